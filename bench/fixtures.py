@@ -1,0 +1,47 @@
+"""The files that the servers are given."""
+
+import os
+from pathlib import Path
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+SAMPLE = "sample.txt"
+LINE_BYTES = 64
+
+
+def write_log(file: Path, size: int) -> Path:
+    """Exactly `size` bytes of text. No two lines are alike, so a misplaced one is noticed."""
+    # Stamping one block with its number is much quicker than formatting a gibibyte of lines.
+    block = b"".join(_line(number) for number in range(min(size, MIB) // LINE_BYTES))
+    with file.open("wb") as output:
+        for number, offset in enumerate(range(0, size, MIB)):
+            output.write(block.replace(b"####", b"%04d" % number)[: size - offset])
+        # Otherwise the kernel writes the file back while we measure.
+        output.flush()
+        os.fsync(output.fileno())
+    return file
+
+
+def write_sample(folder: Path) -> Path:
+    """The 4 KiB file that every server can be asked for."""
+    return write_log(folder / SAMPLE, 4 * KIB)
+
+
+def write_empty_files(folder: Path, count: int) -> None:
+    for number in range(count):
+        (folder / f"{number:06}.txt").touch()
+    os.sync()
+
+
+def last_lines(log: Path, count: int) -> str:
+    with log.open("rb") as file:
+        file.seek(-count * LINE_BYTES, os.SEEK_END)
+        return file.read().decode()
+
+
+def _line(number: int) -> bytes:
+    # The quotes and the line end make each server escape some of its JSON, as real text does.
+    text = b'####.%05d INFO shop "GET /orders/%d" answered in %d ms'
+    return (text % (number, number % 997, number % 89)).ljust(LINE_BYTES - 1) + b"\n"

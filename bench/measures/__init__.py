@@ -1,0 +1,19 @@
+"""Each measure is a module with a `measure` function, which gets the servers and an empty folder.
+
+To add one, write that module and name it below.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from bench.measures import parts, read, start, tail, tools
+from bench.report import Result
+from bench.servers import Lineup
+
+MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
+    "start": start.measure,
+    "read": read.measure,
+    "tail": tail.measure,
+    "parts": parts.measure,
+    "tools": tools.measure,
+}

@@ -1,0 +1,67 @@
+"""The everyday request: one small file, in latency, CPU time and memory."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from bench.client import connect
+from bench.fixtures import write_sample
+from bench.report import Result, Target, mebibytes, microseconds
+from bench.sampling import interleave, medians
+from bench.servers import Lineup, Server
+from bench.usage import cpu_seconds, peak_memory
+
+WARM_UP = 2000  # lets Node's compiler settle
+ROUNDS = 50
+PER_ROUND = 100
+READS = ROUNDS * PER_ROUND
+
+
+def measure(servers: Lineup, folder: Path) -> Result:
+    sample = write_sample(folder)
+    text = sample.read_text()
+    ours = servers.ours
+    contenders = [ours, replace(ours, name=f"{ours.name}, over pipes", pipes=True), *servers.peers]
+
+    with ExitStack() as stack:
+        clients = {server: stack.enter_context(connect(server, folder)) for server in contenders}
+
+        def read(server: Server) -> float:
+            return clients[server].time_read(server.read(sample), text)
+
+        interleave(contenders, read, rounds=1, per_round=WARM_UP)
+        before = {server: cpu_seconds(client.pid) for server, client in clients.items()}
+        latency = medians(interleave(contenders, read, rounds=ROUNDS, per_round=PER_ROUND))
+        cpu = {server: cpu_seconds(clients[server].pid) - before[server] for server in contenders}
+        memory = {server: peak_memory(client.pid) for server, client in clients.items()}
+
+    fastest = min(servers.peers, key=lambda peer: latency[peer])
+    return Result(
+        title="Reading a 4 KiB file",
+        method=(
+            f"{READS:,} reads, one at a time, after {WARM_UP:,} to warm up. The servers take turns "
+            f"of {PER_ROUND}. Those without resources are asked through `read_text_file`."
+        ),
+        columns=["Server", "Median", "CPU time per read", "Peak memory"],
+        rows=[
+            [
+                server.name,
+                microseconds(latency[server]),
+                microseconds(cpu[server] / READS),
+                mebibytes(memory[server]),
+            ]
+            for server in contenders
+        ],
+        targets=[
+            Target(
+                f"Median read, against the fastest peer: {fastest.name}",
+                latency[ours] / latency[fastest],
+                limit=0.6,
+            ),
+            Target(
+                "Peak memory, against the reference server",
+                memory[ours] / memory[servers.reference],
+                limit=1 / 5,
+            ),
+        ],
+    )

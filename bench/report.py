@@ -1,0 +1,88 @@
+"""What a measure gives back, and how it is printed as Markdown."""
+
+import os
+import platform
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bench.fixtures import GIB, MIB
+from bench.servers import Server
+from bench.usage import proc_bytes, proc_field
+
+
+@dataclass(frozen=True)
+class Target:
+    """A figure that should not pass its limit. Ratios within one run travel between machines."""
+
+    label: str
+    value: float
+    limit: float
+    format: str = "{:.3f}"
+
+
+@dataclass(frozen=True)
+class Result:
+    title: str
+    method: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    targets: Sequence[Target]
+
+
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:,.0f} µs"
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:,.1f} ms"
+
+
+def mebibytes(size: float) -> str:
+    return f"{size / MIB:,.1f} MiB"
+
+
+def setup(servers: Sequence[Server]) -> str:
+    processor = proc_field("cpuinfo", "model name") or platform.machine()
+    hardware = (
+        f"{processor}, {len(os.sched_getaffinity(0))} logical cores, "
+        f"{proc_bytes('meminfo', 'MemTotal') / GIB:.0f} GiB of memory, Linux {platform.release()}. "
+        f"The client runs on Python {platform.python_version()}, with stdio over socket pairs."
+    )
+    versions = [[server.name, _version(server)] for server in servers]
+    return _section("Set-up", hardware, _table(["Server", "Version"], versions))
+
+
+def figures(result: Result) -> str:
+    return _section(result.title, result.method, _table(result.columns, result.rows))
+
+
+def verdicts(targets: Sequence[Target]) -> str:
+    rows = [
+        [
+            target.label,
+            target.format.format(target.value),
+            f"at most {target.format.format(target.limit)}",
+            "met" if target.value <= target.limit else "**missed**",
+        ]
+        for target in targets
+    ]
+    return _section("Targets", _table(["Measure", "Measured", "Target", "Verdict"], rows))
+
+
+def _version(server: Server) -> str:
+    printed = subprocess.check_output(server.version_command, text=True)
+    return printed.removeprefix(server.name).strip()
+
+
+def _section(title: str, *paragraphs: str) -> str:
+    return "\n\n".join([f"## {title}", *paragraphs]) + "\n"
+
+
+def _table(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Padded, so that it reads as well in a terminal as it does rendered."""
+    widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
+    rule = ["-" * width for width in widths]
+    return "\n".join(
+        f"| {' | '.join(map(str.ljust, row, widths))} |" for row in [columns, rule, *rows]
+    )

@@ -1,0 +1,107 @@
+"""The servers under test: how each one starts, and how it is asked for a file."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bench.fixtures import SAMPLE
+
+ROOT = Path(__file__).resolve().parent.parent
+TOOLS = ROOT / "target/tools"
+
+Json = dict[str, Any]
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Read:
+    """A request for text, and the key under which its result lists the content."""
+
+    method: str
+    params: Json
+    content_key: str
+
+
+def read_uri(uri: str) -> Read:
+    return Read("resources/read", {"uri": uri}, "contents")
+
+
+def read_as_resource(file: Path) -> Read:
+    return read_uri(file.as_uri())
+
+
+def read_with_tool(file: Path) -> Read:
+    """For the two file servers that offer no resources."""
+    params = {"name": "read_text_file", "arguments": {"path": str(file)}}
+    return Read("tools/call", params, "content")
+
+
+@dataclass(frozen=True, eq=False)
+class Server:
+    name: str
+    command: Callable[[Path], Command]  # given the folder to serve
+    version_command: Command
+    read: Callable[[Path], Read]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    pipes: bool = False  # instead of socket pairs
+
+
+@dataclass(frozen=True)
+class Lineup:
+    ours: Server
+    reference: Server
+    fastmcp: Server
+    rust: Server
+
+    @property
+    def peers(self) -> list[Server]:
+        return [self.reference, self.fastmcp, self.rust]
+
+    @property
+    def all(self) -> list[Server]:
+        return [self.ours, *self.peers]
+
+
+def lineup(binary: Path) -> Lineup:
+    """Our binary, and the peers where scripts/bench installs them."""
+    package = ROOT / "bench/node_modules/@modelcontextprotocol/server-filesystem"
+    node_version = "`${require(process.argv[1]).version} on Node ${process.versions.node}`"
+    python = TOOLS / "fastmcp/bin/python"
+    python_version = (
+        "from importlib.metadata import version; from platform import python_version;"
+        "print(version('fastmcp'), 'on Python', python_version())"
+    )
+    rust = TOOLS / "rust-mcp-filesystem/bin/rust-mcp-filesystem"
+    return Lineup(
+        ours=Server(
+            name="resourcery",
+            command=lambda folder: [binary, "serve", folder],
+            version_command=[binary, "--version"],
+            read=read_as_resource,
+        ),
+        reference=Server(
+            name="server-filesystem (reference)",
+            command=lambda folder: ["node", package / "dist/index.js", folder],
+            version_command=["node", "--print", node_version, package / "package.json"],
+            read=read_with_tool,
+        ),
+        fastmcp=Server(
+            name="FastMCP",
+            command=lambda folder: [python, ROOT / "bench/fastmcp_server.py", folder / SAMPLE],
+            version_command=[python, "-c", python_version],
+            read=read_as_resource,
+            # None of these is part of serving a file, and the update check uses the network.
+            environment={
+                "FASTMCP_CHECK_FOR_UPDATES": "off",
+                "FASTMCP_SHOW_SERVER_BANNER": "false",
+                "FASTMCP_TELEMETRY_MODE": "off",
+            },
+        ),
+        rust=Server(
+            name="rust-mcp-filesystem",
+            command=lambda folder: [rust, folder],
+            version_command=[rust, "--version"],
+            read=read_with_tool,
+        ),
+    )

@@ -1,0 +1,31 @@
+"""What a running process has used, as Linux counts it."""
+
+import time
+from pathlib import Path
+
+
+def proc_field(file: str, name: str) -> str | None:
+    """The value of the first `name: value` line of a file in /proc."""
+    for line in Path("/proc", file).read_text().splitlines():
+        key, _, value = line.partition(":")
+        if key.strip() == name:
+            return value.strip()
+    return None
+
+
+def proc_bytes(file: str, name: str) -> int:
+    value = proc_field(file, name)
+    if value is None:
+        raise LookupError(f"/proc/{file} has no {name}")
+    return int(value.removesuffix(" kB")) * 1024
+
+
+def peak_memory(pid: int) -> int:
+    """The most resident bytes so far. `ru_maxrss` would count ours from before the exec."""
+    return proc_bytes(f"{pid}/status", "VmHWM")
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all threads. /proc has this only in ticks of 10 ms."""
+    clock = (~pid << 3) | 2  # what clock_getcpuclockid(3) gives; Python does not wrap it
+    return time.clock_gettime(clock)

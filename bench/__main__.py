@@ -50,7 +50,7 @@ def main() -> None:
     try:
         run(arguments.names or list(MEASURES), lineup(arguments.binary.resolve()))
     except ServerError as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {error}\n{error.log}".strip())
 
 
 if __name__ == "__main__":

@@ -28,6 +28,11 @@ INITIALIZE = {
 class ServerError(Exception):
     """A server failed or answered wrongly, so its figures would mean nothing."""
 
+    def __init__(self, name: str, complaint: str) -> None:
+        super().__init__(f"{name} {complaint}")
+        self.name = name
+        self.log = ""
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -58,7 +63,7 @@ class Client:
         """Times from the request's first byte to the reply's last, leaving out our JSON work."""
         request_id = next(self._ids)
         request = _encode({"id": request_id, "method": method, "params": params})
-        with _deadline(f"{self.name} did not answer {method} in {PATIENCE_SECONDS} s"):
+        with _deadline(self.name, f"did not answer {method} in {PATIENCE_SECONDS} s"):
             sent = perf_counter()
             self._send(request)
             while line := self._replies.readline():
@@ -67,30 +72,30 @@ class Client:
                 if "method" in message:  # a notification, not the reply
                     continue
                 if message.get("id") != request_id or "result" not in message:
-                    raise ServerError(f"{self.name} answered {method} with {line[:500]!r}")
+                    raise ServerError(self.name, f"answered {method} with {line[:500]!r}")
                 return Reply(message["result"], sent, received)
-        raise ServerError(f"{self.name} exited before it answered {method}")
+        raise ServerError(self.name, f"exited before it answered {method}")
 
     def time_read(self, read: Read, expected: str) -> float:
         """The seconds that one read takes. It must give the expected text."""
         reply = self.request(read.method, read.params)
         content = reply.result.get(read.content_key)
         if not content or content[0].get("text") != expected:
-            raise ServerError(f"{self.name} misread {read.params}: {reply.result!s:.500}")
+            raise ServerError(self.name, f"misread {read.params}: {reply.result!s:.500}")
         return reply.seconds
 
     def _decode(self, line: bytes) -> Json:
         try:
             message: Json = json.loads(line)
         except ValueError:
-            raise ServerError(f"{self.name} wrote {line[:500]!r}, which is not JSON") from None
+            raise ServerError(self.name, f"wrote {line[:500]!r}, which is not JSON") from None
         return message
 
     def _send(self, line: bytes) -> None:
         try:
             os.write(self._requests.fileno(), line)
         except ConnectionError:
-            raise ServerError(f"{self.name} closed its input") from None
+            raise ServerError(self.name, "closed its input") from None
 
 
 @contextmanager
@@ -117,9 +122,9 @@ def connect(server: Server, folder: Path) -> Iterator[Client]:
         try:
             yield Client(server.name, process.pid, launched, requests, replies)
         except ServerError as error:
-            log.seek(0)
-            if output := log.read()[-2000:].decode(errors="replace").strip():
-                raise ServerError(f"{error}\n{server.name} logged:\n{output}") from None
+            if error.name == server.name:  # other servers may be running beside this one
+                log.seek(0)
+                error.log = log.read()[-2000:].decode(errors="replace")
             raise
 
 
@@ -136,11 +141,11 @@ def _encode(message: Json) -> bytes:
 
 
 @contextmanager
-def _deadline(complaint: str) -> Iterator[None]:
+def _deadline(name: str, complaint: str) -> Iterator[None]:
     """An alarm, because a timeout on the stream would add a system call to every timed read."""
 
     def expire(*_: object) -> None:
-        raise ServerError(complaint)
+        raise ServerError(name, complaint)
 
     signal.signal(signal.SIGALRM, expire)
     signal.alarm(PATIENCE_SECONDS)

@@ -32,12 +32,12 @@ def read_whole(server: Server, log: Path) -> Run:
             item = reply.result["contents"][0]
             part = item.get("text", "").encode()
             if not part or part != expected.read(len(part)):
-                raise ServerError(f"{server.name} gave the wrong part for {uri}")
+                raise ServerError(server.name, f"gave the wrong part for {uri}")
             parts += 1
             seconds += reply.seconds
             uri = item.get("_meta", {}).get("resourcery/next")
         if expected.read(1):
-            raise ServerError(f"{server.name} stopped short of the end of {log.name}")
+            raise ServerError(server.name, f"stopped short of the end of {log.name}")
         return Run(parts, seconds, peak_memory(client.pid))
 
 

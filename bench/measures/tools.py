@@ -16,7 +16,7 @@ def list_tools(server: Server, folder: Path) -> list[Json]:
             page = client.request("tools/list", {"cursor": cursor}).result
             tools += page["tools"]
         if not tools:
-            raise ServerError(f"{server.name} lists no tools")
+            raise ServerError(server.name, "lists no tools")
         return tools
 
 

@@ -1,0 +1,216 @@
+//! Completing the variables of templates.
+
+use std::collections::HashSet;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::Catalog;
+use super::resolve::Trail;
+use super::router::{Endpoint, Target};
+use crate::folder::Walk;
+use crate::task::guarded;
+use crate::view::{Form, Views};
+use crate::{Request, Result, Template, Uri, Value, Vars, blocking};
+
+/// The protocol's limit on one answer.
+const MAX_VALUES: usize = 100;
+/// How many files and folders are looked at for one answer.
+const MAX_VISITED: usize = 200_000;
+/// Stands for the variable in a URI, to see where an alias passes it. No real value has a NUL.
+const PROBE: &str = "\0";
+
+/// Values that a variable could take.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Completion {
+    /// The best ones.
+    pub values: Vec<String>,
+    /// How many there are in all.
+    pub total: usize,
+}
+
+/// One variable that is being typed.
+#[derive(Clone, Copy)]
+pub(super) struct Typing<'a> {
+    pub(super) variable: &'a str,
+    pub(super) typed: &'a str,
+    /// The other variables that have values.
+    pub(super) known: &'a Vars,
+}
+
+impl Catalog {
+    /// Values for `variable` of an advertised template: first those that start with `typed`, then
+    /// those that hold it, ignoring case. An unknown template or variable has none.
+    pub async fn complete(
+        &self,
+        template: &str,
+        variable: &str,
+        typed: &str,
+        known: &Vars,
+    ) -> Result<Completion> {
+        let Some(endpoint) = self.advertised(template, variable) else {
+            return Ok(Completion::default());
+        };
+        let typed = if endpoint.template.ends_in_segments() {
+            typed.trim_start_matches('/')
+        } else {
+            typed
+        };
+        let typing = Typing { variable, typed, known };
+        let mut values =
+            guarded(self.limits.timeout, self.candidates(endpoint, typing, &Trail::default()))
+                .await?;
+
+        let (typed, mut seen) = (typed.to_lowercase(), HashSet::new());
+        values.retain(|value| value.to_lowercase().contains(&typed) && seen.insert(value.clone()));
+        values.sort_by_cached_key(|value| !value.to_lowercase().starts_with(&typed));
+        let total = values.len();
+        values.truncate(MAX_VALUES);
+        Ok(Completion { values, total })
+    }
+
+    fn advertised(&self, template: &str, variable: &str) -> Option<&Endpoint> {
+        let shape = Template::parse(template).ok()?.shape();
+        self.router.endpoints().iter().find(|endpoint| {
+            self.is_exposed(endpoint)
+                && endpoint.template.variables().contains(&variable)
+                && endpoint.template.shape() == shape
+        })
+    }
+
+    pub(super) fn is_exposed(&self, endpoint: &Endpoint) -> bool {
+        !matches!(endpoint.target, Target::Source(index, _) if !self.sources[index].expose)
+    }
+
+    /// What the variable could be, not yet narrowed to what was typed.
+    pub(super) fn candidates<'a>(
+        &'a self,
+        endpoint: &'a Endpoint,
+        typing: Typing<'a>,
+        trail: &'a Trail,
+    ) -> BoxFuture<'a, Result<Vec<String>>> {
+        async move {
+            trail.step()?;
+            let found = match endpoint.target {
+                Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
+                Target::Source(index, route) => {
+                    let request = Request { route: route.path, vars: typing.known };
+                    self.sources[index]
+                        .source
+                        .complete(request, typing.variable, typing.typed)
+                        .await
+                }
+            };
+            found.or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })
+        }
+        .boxed()
+    }
+
+    async fn declared_candidates(
+        &self,
+        index: usize,
+        typing: Typing<'_>,
+        trail: &Trail,
+    ) -> Result<Vec<String>> {
+        let declared = &self.declared[index];
+        let param = declared.param(typing.variable).cloned().unwrap_or_default();
+        let completer = declared.completers.iter().find(|(name, _)| name == typing.variable);
+        let target =
+            declared.targets().iter().find(|target| target.variables().contains(&typing.variable));
+
+        let mut values = if let Some((_, complete)) = completer {
+            complete(typing.typed.to_owned(), typing.known.clone()).await?
+        } else if !param.choices().is_empty() {
+            param.choices()
+        } else if declared.list.is_some() {
+            let listed = self.enumerate(index).await?;
+            let vars = listed
+                .iter()
+                .filter_map(|resource| declared.template.matches(&Uri::parse(&resource.uri).ok()?));
+            vars.filter_map(|found| value_given(&found.vars, typing.variable, typing.known))
+                .collect()
+        } else if let Some(target) = target {
+            self.target_candidates(target, typing, &trail.through(index)?).await?
+        } else {
+            Vec::new()
+        };
+        values.retain(|value| param.check(typing.variable, value).is_ok());
+        Ok(values)
+    }
+
+    /// Asks whatever the target of an alias leads to.
+    async fn target_candidates(
+        &self,
+        target: &Template,
+        typing: Typing<'_>,
+        trail: &Trail,
+    ) -> Result<Vec<String>> {
+        let mut probe = typing.known.clone();
+        probe.set(typing.variable, Value::One(PROBE.to_owned()));
+        for name in target.required_variables() {
+            if probe.items(name).iter().all(String::is_empty) {
+                probe.set(name, Value::One("~".to_owned()));
+            }
+        }
+        let uri = target.target(&probe)?;
+        let mut values = self.matching_paths(target, &uri, typing, trail).await?;
+
+        for (endpoint, found) in self.routes(&uri, trail) {
+            let passed_as = found.vars.iter().find(|(_, value)| value.items() == [PROBE]);
+            // A tree of files has had its say above.
+            if let Some((variable, _)) = passed_as.filter(|_| !endpoint.template.ends_in_segments())
+            {
+                let known = found
+                    .vars
+                    .iter()
+                    .filter(|(name, value)| *name != variable && value.text() != "~");
+                let known = known.map(|(name, value)| (name, value.text())).collect();
+                values.extend(
+                    self.candidates(endpoint, Typing { variable, known: &known, ..typing }, trail)
+                        .await?,
+                );
+            }
+        }
+        Ok(values)
+    }
+
+    /// The values that make `target` name something in a folder.
+    async fn matching_paths(
+        &self,
+        target: &Template,
+        sample: &Uri,
+        typing: Typing<'_>,
+        trail: &Trail,
+    ) -> Result<Vec<String>> {
+        let base = sample.truncated(target.fixed_depth());
+        let Some(located) = self.folder_at(&base, trail).await else { return Ok(Vec::new()) };
+        let depth = target.depth().map_or(usize::MAX, |depth| depth - target.fixed_depth());
+        let form = Views::parse(sample.query(), &[]).ok().and_then(|views| views.form);
+        let wants_files = !form.is_some_and(Form::needs_folder);
+        let (target, variable, known) =
+            (target.clone(), typing.variable.to_owned(), typing.known.clone());
+        blocking(move |cancel| {
+            let (mut values, mut visited) = (Vec::new(), 0);
+            let mut walk = Walk::new(located.folder, depth, cancel);
+            while let Some(visit) = walk.next_folder()?.filter(|_| visited < MAX_VISITED) {
+                visited += visit.children.len();
+                let wanted = visit.children.iter().filter(|child| child.is_file() == wants_files);
+                let matches =
+                    wanted.filter_map(|child| target.match_path(&base.join(&visit.path_of(child))));
+                values.extend(matches.filter_map(|vars| value_given(&vars, &variable, &known)));
+            }
+            Ok(values)
+        })
+        .await
+    }
+}
+
+/// The value of `variable` in `vars`, unless they disagree with what is `known` of the others.
+fn value_given(vars: &Vars, variable: &str, known: &Vars) -> Option<String> {
+    let agrees = |(name, value): (&str, &Value)| {
+        name == variable
+            || value.text().is_empty()
+            || vars.get(name).is_none_or(|own| own.text() == value.text())
+    };
+    known.iter().all(agrees).then(|| vars.get(variable).map(Value::text))?
+}

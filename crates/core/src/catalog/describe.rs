@@ -1,0 +1,163 @@
+//! Describing templates, declared resources and the entries of sources to clients.
+
+use super::Catalog;
+use super::resolve::Trail;
+use super::router::{Endpoint, Target};
+use crate::task::guarded;
+use crate::uri::escape;
+use crate::view::{Form, Views};
+use crate::{
+    Backing, Declared, Entry, Error, List, Metadata, Mounted, Resource, Result, Template, Uri,
+    blocking, media,
+};
+
+impl Catalog {
+    /// Declared templates, then those of each source.
+    pub fn templates(&self) -> Vec<Resource> {
+        let describe = |endpoint: &Endpoint| match endpoint.target {
+            Target::Declared(index) => Some(describe_declared(&self.declared[index]))
+                .filter(|_| !endpoint.template.is_fixed()),
+            Target::Source(index, route) => {
+                let source = Some(&self.sources[index]).filter(|source| source.expose)?;
+                let metadata = Metadata {
+                    name: Some(source.name.clone()),
+                    description: Some(format!("{} of {}", route.description?, source.name)),
+                    ..Metadata::default()
+                };
+                Some(Resource {
+                    uri: endpoint.template.to_string(),
+                    metadata,
+                    ..Resource::default()
+                })
+            }
+        };
+        self.router.endpoints().iter().filter_map(describe).collect()
+    }
+
+    /// Every declared resource and template, as far as is known without touching a source.
+    pub fn declared(&self) -> impl ExactSizeIterator<Item = Resource> {
+        self.declared.iter().map(|declared| describe_declared(declared))
+    }
+
+    /// The resources that the `list` of a declared template gives. All of them match it.
+    pub(super) async fn enumerate(&self, index: usize) -> Result<Vec<Resource>> {
+        let declared = self.declared[index].clone();
+        let Some(list) = declared.list.clone() else { return Ok(Vec::new()) };
+        let shared = describe_declared(&declared).metadata;
+        let work = async {
+            let resources = match list {
+                List::Callback(list) => list().await?,
+                List::From(enumeration) => {
+                    let resolved =
+                        self.resolve(&enumeration.from, &Trail::default().through(index)?).await?;
+                    let text = resolved.whole_text(enumeration.from.clone()).await?;
+                    let declared = declared.clone();
+                    blocking(move |_| enumeration.resources(&declared.template, &text)).await?
+                }
+            };
+            let instances =
+                resources.into_iter().map(|resource| instance(&declared, &shared, resource));
+            instances.filter_map(Result::transpose).collect()
+        };
+        guarded(self.limits.timeout, work).await
+    }
+
+    /// Adds what is cheap to know: the size of inline content, and the facts of a single file.
+    pub(super) async fn describe_fixed(&self, declared: &Declared) -> Resource {
+        let mut resource = describe_declared(declared);
+        match &declared.backing {
+            Backing::Inline(inline) => {
+                resource.facts.size = Some(inline.render(&[], &Default::default()).body.size())
+            }
+            Backing::Alias(target) => {
+                if let Some(source) = self.source_rooted_at(target)
+                    && let Ok(root) = guarded(self.limits.timeout, source.source.root()).await
+                {
+                    resource.facts = root.facts;
+                    resource.metadata.mime_type = resource.metadata.mime_type.or(root.mime_type);
+                }
+            }
+            Backing::Bundle(_) | Backing::Handler(_) => {}
+        }
+        resource
+    }
+
+    fn source_rooted_at(&self, target: &Template) -> Option<&Mounted> {
+        let uri = target.sample().ok().filter(|uri| uri.query().is_empty())?;
+        let Target::Source(index, _) = self.router.matches(&uri).first()?.0.target else {
+            return None;
+        };
+        Some(&self.sources[index]).filter(|source| source.mount.uri().key() == uri.key())
+    }
+}
+
+/// Completes one resource of an enumeration, or drops it if `params` would refuse it.
+fn instance(
+    declared: &Declared,
+    shared: &Metadata,
+    resource: Resource,
+) -> Result<Option<Resource>> {
+    let Resource { uri, metadata: own, facts } = resource;
+    let Some(found) = declared.template.matches(&Uri::parse(&uri)?) else {
+        return Err(Error::failed(format!("it gave {uri}, which does not match the template")));
+    };
+    let metadata = Metadata {
+        name: own.name.or_else(|| Some(default_name(&uri))),
+        title: own.title,
+        description: own.description.or_else(|| shared.description.clone()),
+        mime_type: own.mime_type.or_else(|| shared.mime_type.clone()),
+        ..shared.clone()
+    };
+    let uri = escape::make_valid(&uri);
+    Ok(declared.bind(found.vars).is_ok().then_some(Resource { uri, metadata, facts }))
+}
+
+/// The type of what an alias points at, as far as its URI tells.
+fn type_of_target(target: &Template) -> Option<&'static str> {
+    let uri = target.sample().ok()?;
+    let views = Views::parse(uri.query(), &[]).ok()?;
+    match views.form {
+        _ if views.selection.grep.is_some() => Some(media::PLAIN),
+        Some(Form::Tree) => Some(media::PLAIN),
+        Some(Form::Stats | Form::Meta) => Some(media::JSON),
+        _ => media::type_of_name(uri.segments().last()?),
+    }
+}
+
+pub(super) fn describe(source: &Mounted, entry: Entry) -> Resource {
+    let (name, description) = match entry.path.split_last() {
+        None => (source.name.clone(), source.describe()),
+        Some((_, folder)) => {
+            let place = [std::slice::from_ref(&source.name), folder].concat().join("/");
+            (entry.path.join("/"), format!("{} in {place}", entry.noun))
+        }
+    };
+    let metadata = Metadata {
+        name: Some(name),
+        description: Some(description),
+        mime_type: entry.mime_type,
+        ..Metadata::default()
+    };
+    Resource { uri: source.mount.join(&entry.path), metadata, facts: entry.facts }
+}
+
+fn describe_declared(declared: &Declared) -> Resource {
+    let uri = declared.template.to_string();
+    let mut metadata = declared.metadata.clone();
+    metadata.name.get_or_insert_with(|| default_name(&uri));
+    let mime_type = match &declared.backing {
+        Backing::Inline(inline) => Some(inline.mime_type()),
+        Backing::Bundle(_) => Some(media::MARKDOWN),
+        Backing::Alias(target) => type_of_target(target),
+        Backing::Handler(_) => None,
+    };
+    metadata.mime_type = metadata.mime_type.or(mime_type.map(str::to_owned));
+    Resource { uri, metadata, ..Resource::default() }
+}
+
+/// A URI without its scheme, or the scheme if that is all there is.
+fn default_name(uri: &str) -> String {
+    let (scheme, rest) = uri.split_once(':').unwrap_or((uri, ""));
+    let name = escape::decode(rest.trim_matches('/'));
+    if name.is_empty() { scheme.to_owned() } else { name }
+}

@@ -1,0 +1,173 @@
+//! Listing resources, page by page.
+//!
+//! The list is a head (declared resources and the roots of sources) followed by the entries of all
+//! sources, merged from shallow to deep. A cursor names the last entry sent, not a position, so
+//! files that come or go meanwhile make no page repeat or skip.
+
+use std::collections::HashSet;
+
+use futures::future::join_all;
+use serde::{Deserialize, Serialize};
+
+use super::Catalog;
+use super::describe::describe;
+use crate::task::guarded;
+use crate::{Entry, Error, Rank, Resource, Result, Uri, token};
+
+/// Pages double from the first size to the largest, since some hosts read only the first and
+/// others give up after a hundred.
+const FIRST_PAGE: usize = 250;
+const LARGEST_PAGE: usize = 4000;
+const CURSOR_SUBJECT: &str = "resources/list";
+
+/// One page of the list.
+#[derive(Debug, Default)]
+pub struct Page {
+    /// Its resources.
+    pub resources: Vec<Resource>,
+    /// The cursor of the next page.
+    pub next: Option<String>,
+    /// Whether this last page ends at the `listed` limit, with more to be had.
+    pub is_capped: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Cursor {
+    sent: usize,
+    last: Key,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Key {
+    Head { uri: String },
+    Entry { source: usize, path: Vec<String> },
+}
+
+impl Catalog {
+    /// The page after `cursor`, or the first.
+    pub async fn list(&self, cursor: Option<&str>) -> Result<Page> {
+        let open = |cursor| {
+            token::open::<Cursor>(CURSOR_SUBJECT, cursor).ok_or_else(|| {
+                Error::invalid("this server did not give out that cursor; list again without one")
+            })
+        };
+        let cursor = cursor.filter(|cursor| !cursor.is_empty()).map(open).transpose()?;
+        let (sent, last) = cursor.map_or((0, None), |cursor| (cursor.sent, Some(cursor.last)));
+        let room = self.limits.listed.saturating_sub(sent);
+        let size = sent.clamp(FIRST_PAGE, LARGEST_PAGE).min(room);
+
+        let head = self.head().await;
+        let in_head: HashSet<String> =
+            head.iter().filter_map(|resource| key_of(&resource.uri)).collect();
+        let skipped = match &last {
+            None => 0,
+            // If that resource has gone, its successor now stands in its place.
+            Some(Key::Head { uri }) => head
+                .iter()
+                .position(|resource| resource.uri == *uri)
+                .map_or(sent.saturating_sub(1), |at| at + 1),
+            Some(Key::Entry { .. }) => head.len(),
+        };
+        let keyed = |resource: Resource| (Key::Head { uri: resource.uri.clone() }, resource);
+        // One more than fits shows whether the list goes on.
+        let mut page: Vec<(Key, Resource)> =
+            head.into_iter().skip(skipped).take(size + 1).map(keyed).collect();
+
+        let mut after = last;
+        while page.len() <= size {
+            let entries = self.entries(after.as_ref(), size + 1 - page.len()).await;
+            let is_last_batch = page.len() + entries.len() <= size;
+            for (source, entry) in entries {
+                let key = Key::Entry { source, path: entry.path.clone() };
+                if !self.is_shadowed(source, &entry.path, &in_head) {
+                    page.push((key.clone(), describe(&self.sources[source], entry)));
+                }
+                after = Some(key);
+            }
+            if is_last_batch {
+                break;
+            }
+        }
+
+        let has_more = page.len() > size;
+        page.truncate(size);
+        let cursor = page.last().filter(|_| has_more && size < room);
+        let cursor = cursor.map(|(last, _)| Cursor { sent: sent + size, last: last.clone() });
+        Ok(Page {
+            is_capped: has_more && cursor.is_none(),
+            next: cursor.map(|cursor| token::seal(CURSOR_SUBJECT, &cursor)).transpose()?,
+            resources: page.into_iter().map(|(_, resource)| resource).collect(),
+        })
+    }
+
+    async fn head(&self) -> Vec<Resource> {
+        let fixed = self.declared.iter().filter(|declared| declared.template.is_fixed());
+        let mut head = join_all(fixed.map(|declared| self.describe_fixed(declared))).await;
+
+        let enumerations = (0..self.declared.len()).map(|index| async move {
+            warn_on_error(&self.declared[index].template, self.enumerate(index).await)
+        });
+        let roots = self.sources().map(|source| async move {
+            let root = guarded(self.limits.timeout, source.source.root()).await;
+            warn_on_error(&source.mount, root.map(|root| vec![describe(source, root)]))
+        });
+        let (enumerated, roots) =
+            futures::future::join(join_all(enumerations), join_all(roots)).await;
+        let (mut enumerated, roots) = (enumerated.concat(), roots.concat());
+
+        // A long enumeration must not push the roots off the first page.
+        let room = FIRST_PAGE.min(self.limits.listed).saturating_sub(head.len() + roots.len());
+        let overflow = enumerated.split_off(room.min(enumerated.len()));
+        head.extend(enumerated.into_iter().chain(roots).chain(overflow));
+        let mut seen = HashSet::new();
+        head.retain(|resource| seen.insert(key_of(&resource.uri)));
+        head
+    }
+
+    /// The first `limit` entries of all sources that come after `last`.
+    async fn entries(&self, last: Option<&Key>, limit: usize) -> Vec<(usize, Entry)> {
+        let exposed = self.sources.iter().enumerate().filter(|(_, mounted)| mounted.expose);
+        let lists = exposed.map(|(index, mounted)| async move {
+            // Within one depth, sources take their turns in order.
+            let after = match last {
+                Some(Key::Entry { source, path }) if index == *source => {
+                    Rank { depth: path.len(), path: path.clone() }
+                }
+                Some(Key::Entry { source, path }) => {
+                    Rank { depth: path.len() + usize::from(index < *source), path: Vec::new() }
+                }
+                _ => Rank::default(),
+            };
+            let entries = guarded(self.limits.timeout, mounted.source.list(after, limit)).await;
+            // A source that is missing altogether was reported with its root.
+            let entries = entries
+                .or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) });
+            warn_on_error(&mounted.mount, entries).into_iter().map(move |entry| (index, entry))
+        });
+        let mut entries: Vec<_> = join_all(lists).await.into_iter().flatten().collect();
+        entries.sort_by_key(|(_, entry)| entry.path.len());
+        entries.truncate(limit);
+        entries
+    }
+
+    /// Whether an entry's URI is listed already, or belongs to a source mounted within its own.
+    fn is_shadowed(&self, source: usize, path: &[String], in_head: &HashSet<String>) -> bool {
+        let mount = self.sources[source].mount.uri();
+        let uri = mount.join(path);
+        let is_within =
+            |other: &Uri| other.path().len() > mount.path().len() && uri.starts_with(other);
+        in_head.contains(&uri.key()) || self.sources().any(|other| is_within(other.mount.uri()))
+    }
+}
+
+fn key_of(uri: &str) -> Option<String> {
+    Uri::parse(uri).ok().map(|uri| uri.key())
+}
+
+/// One source that fails must not take the list with it.
+fn warn_on_error<T>(subject: &impl std::fmt::Display, listed: Result<Vec<T>>) -> Vec<T> {
+    listed.unwrap_or_else(|error| {
+        tracing::warn!("{subject} is left out of the list: {}", error.explain());
+        Vec::new()
+    })
+}

@@ -1,0 +1,75 @@
+//! Finding the routes that a URI matches, most specific first.
+
+use std::collections::HashMap;
+
+use crate::template::Match;
+use crate::uri::escape::Unit;
+use crate::{Route, Template, Uri};
+
+/// What stands behind a route.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Target {
+    /// An index into the declared resources.
+    Declared(usize),
+    /// An index into the sources, and which of its routes this is.
+    Source(usize, Route),
+}
+
+pub(super) struct Endpoint {
+    pub(super) template: Template,
+    pub(super) target: Target,
+}
+
+pub(super) struct Router {
+    /// Declared resources in the order written, then the routes of each source.
+    endpoints: Vec<Endpoint>,
+    by_scheme: HashMap<String, Scheme>,
+}
+
+/// Indexes into the endpoints, each list from specific to general.
+#[derive(Default)]
+struct Scheme {
+    /// A lookup, so that thousands of fixed URIs cost what one does.
+    fixed: HashMap<Vec<Unit>, Vec<usize>>,
+    variable: Vec<usize>,
+}
+
+impl Router {
+    /// On a tie, the earlier of `endpoints` wins.
+    pub(super) fn new(endpoints: Vec<Endpoint>) -> Self {
+        let mut order: Vec<usize> = (0..endpoints.len()).collect();
+        order.sort_by_cached_key(|index| endpoints[*index].template.specificity());
+        let mut by_scheme = HashMap::<String, Scheme>::new();
+        for index in order {
+            let template = &endpoints[index].template;
+            let scheme = by_scheme.entry(template.scheme().to_owned()).or_default();
+            match template.fixed_path() {
+                Some(path) => scheme.fixed.entry(canonical(path)).or_default().push(index),
+                None => scheme.variable.push(index),
+            }
+        }
+        Self { endpoints, by_scheme }
+    }
+
+    pub(super) fn endpoints(&self) -> &[Endpoint] {
+        &self.endpoints
+    }
+
+    pub(super) fn has_scheme(&self, scheme: &str) -> bool {
+        self.by_scheme.contains_key(scheme)
+    }
+
+    pub(super) fn matches(&self, uri: &Uri) -> Vec<(&Endpoint, Match)> {
+        let Some(scheme) = self.by_scheme.get(uri.scheme()) else { return Vec::new() };
+        let fixed = scheme.fixed.get(&canonical(uri.path())).into_iter().flatten();
+        fixed
+            .chain(&scheme.variable)
+            .map(|index| &self.endpoints[*index])
+            .filter_map(|endpoint| Some((endpoint, endpoint.template.matches(uri)?)))
+            .collect()
+    }
+}
+
+fn canonical(path: &[Unit]) -> Vec<Unit> {
+    path.iter().map(|unit| unit.canonical()).collect()
+}

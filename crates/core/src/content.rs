@@ -1,0 +1,162 @@
+//! What a source hands back.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::time::SystemTime;
+
+use encoding_rs::Encoding;
+
+use crate::limits::{MAX_WHOLE, SMALL_BODY};
+use crate::{Error, Folder, Result, media};
+
+/// The content of a resource, before any view or budget.
+pub enum Content {
+    /// One piece of text or binary content.
+    Item(Item),
+    /// Several, which share the budget.
+    Items(Vec<Item>),
+    /// A folder, which the pipeline lists and walks.
+    Folder(Box<dyn Folder>),
+}
+
+/// A body, with what is known about it.
+pub struct Item {
+    /// The bytes.
+    pub body: Body,
+    /// Its own URI, where that is not the one that was read.
+    pub uri: Option<String>,
+    /// A file name, from which a missing `mime_type` is guessed.
+    pub name: String,
+    /// Its media type.
+    pub mime_type: Option<String>,
+    /// When it last changed.
+    pub modified: Option<SystemTime>,
+    /// What it is decoded as if it is text without a byte-order mark. UTF-8 by default.
+    pub encoding: Option<&'static Encoding>,
+    /// Whether it is text. By default the content decides.
+    pub is_text: Option<bool>,
+}
+
+impl Item {
+    /// Content that is text or binary, as it turns out.
+    pub fn new(body: Body) -> Self {
+        Self {
+            body,
+            uri: None,
+            name: String::new(),
+            mime_type: None,
+            modified: None,
+            encoding: None,
+            is_text: None,
+        }
+    }
+
+    /// Text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { is_text: Some(true), ..Self::new(Body::bytes(text.into().into_bytes())) }
+    }
+
+    /// Text that is JSON.
+    pub fn json(json: impl Into<String>) -> Self {
+        Self::text(json).with_type(media::JSON)
+    }
+
+    /// Binary content.
+    pub fn blob(bytes: Vec<u8>) -> Self {
+        Self { is_text: Some(false), ..Self::new(Body::bytes(bytes)) }
+    }
+
+    /// Sets the media type.
+    pub fn with_type(self, mime_type: impl Into<String>) -> Self {
+        Self { mime_type: Some(mime_type.into()), ..self }
+    }
+
+    /// The media type that a read would give it.
+    pub fn detect_type(mut self) -> Result<String> {
+        let head = self.body.head()?;
+        Ok(self.type_if(self.has_text(&head), &head))
+    }
+
+    pub(crate) fn has_text(&self, head: &[u8]) -> bool {
+        self.is_text.unwrap_or_else(|| media::is_text(head, self.encoding))
+    }
+
+    pub(crate) fn type_if(&self, is_text: bool, head: &[u8]) -> String {
+        self.mime_type.clone().unwrap_or_else(|| match is_text {
+            true => media::text_type(&self.name).to_owned(),
+            false => media::binary_type(&self.name, head).to_owned(),
+        })
+    }
+}
+
+trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+/// Bytes that can be read from anywhere, so that a view need not load them whole.
+pub struct Body {
+    reader: Box<dyn Seekable>,
+    size: u64,
+    version: Option<u32>,
+    is_small: bool,
+}
+
+impl Body {
+    /// Bytes in memory.
+    pub fn bytes(bytes: Vec<u8>) -> Self {
+        let (size, is_small) = (bytes.len() as u64, bytes.len() <= SMALL_BODY);
+        Self { reader: Box::new(Cursor::new(bytes)), size, version: None, is_small }
+    }
+
+    /// An open file of this size. `version` changes whenever its content may have.
+    pub fn file(file: File, size: u64, version: u32) -> io::Result<Self> {
+        if size > SMALL_BODY as u64 {
+            return Ok(Self {
+                reader: Box::new(file),
+                size,
+                version: Some(version),
+                is_small: false,
+            });
+        }
+        // Read to the end, not to `size`: files under /proc and /sys misstate theirs.
+        let mut bytes = Vec::with_capacity(size as usize + 1);
+        file.take(MAX_WHOLE as u64).read_to_end(&mut bytes)?;
+        Ok(Self { version: Some(version), ..Self::bytes(bytes) })
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub(crate) fn version(&self) -> Option<u32> {
+        self.version
+    }
+
+    /// Whether it is in memory and short, so that using it takes next to no time.
+    pub(crate) fn is_small(&self) -> bool {
+        self.is_small
+    }
+
+    pub(crate) fn stream(&mut self, range: Range<u64>) -> Result<impl Read + '_> {
+        self.reader.seek(SeekFrom::Start(range.start))?;
+        Ok((&mut self.reader).take(range.end.saturating_sub(range.start)))
+    }
+
+    /// The start, which tells what it is.
+    pub(crate) fn head(&mut self) -> Result<Vec<u8>> {
+        self.read(0..media::HEAD as u64)
+    }
+
+    /// The bytes in `range`, as far as it lies within the body.
+    pub(crate) fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; range.end.min(self.size).saturating_sub(range.start) as usize];
+        self.stream(range)?.read_exact(&mut bytes).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::failed("it was truncated while being read; read it again")
+            }
+            _ => error.into(),
+        })?;
+        Ok(bytes)
+    }
+}

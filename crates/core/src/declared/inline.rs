@@ -1,0 +1,59 @@
+//! Content written in the config, with `{variable}` filled in.
+
+use serde_json::Value as Json;
+
+use crate::{Item, Value, Vars, media};
+
+/// The `text` or `json` of a declared resource.
+#[derive(Clone, Debug)]
+pub enum Inline {
+    /// Text.
+    Text(String),
+    /// JSON. Variables are filled in inside string values only, so they never become structure.
+    Json(Json),
+}
+
+impl Inline {
+    pub(crate) fn mime_type(&self) -> &'static str {
+        match self {
+            Self::Text(_) => media::PLAIN,
+            Self::Json(_) => media::JSON,
+        }
+    }
+
+    /// The content, where `names` are the template's variables. Other braces are left alone.
+    pub(crate) fn render(&self, names: &[&str], vars: &Vars) -> Item {
+        let value_of = |name: &str| {
+            names.contains(&name).then(|| vars.get(name).map(Value::text).unwrap_or_default())
+        };
+        let text = match self {
+            Self::Text(text) => fill(text, &value_of),
+            Self::Json(json) => fill_json(json, &value_of).to_string(),
+        };
+        Item::text(text).with_type(self.mime_type())
+    }
+}
+
+/// Replaces each `{name}` that has a value, in one pass, so that a value is never filled in again.
+pub(super) fn fill(text: &str, value_of: &dyn Fn(&str) -> Option<String>) -> String {
+    let mut pieces = text.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((value_of(name)?, rest))) {
+            Some((value, rest)) => filled.extend([value.as_str(), rest]),
+            None => filled.extend(["{", piece]),
+        }
+    }
+    filled
+}
+
+fn fill_json(json: &Json, value_of: &dyn Fn(&str) -> Option<String>) -> Json {
+    match json {
+        Json::String(text) => fill(text, value_of).into(),
+        Json::Array(items) => items.iter().map(|item| fill_json(item, value_of)).collect(),
+        Json::Object(fields) => {
+            fields.iter().map(|(key, value)| (key.clone(), fill_json(value, value_of))).collect()
+        }
+        other => other.clone(),
+    }
+}

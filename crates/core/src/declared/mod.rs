@@ -1,0 +1,103 @@
+//! Declared resources: the ones that a config or a program names one by one.
+
+mod enumeration;
+mod inline;
+mod param;
+
+use std::sync::Arc;
+
+pub use enumeration::Enumeration;
+use futures::future::BoxFuture;
+pub use inline::Inline;
+pub use param::{Param, ParamType};
+
+use crate::{Content, Metadata, Origin, Resource, Result, Template, Value, Vars};
+
+/// Code that reads a resource, given its variables.
+pub type Handler = Arc<dyn Fn(Vars) -> BoxFuture<'static, Result<Content>> + Send + Sync>;
+/// Code that enumerates a template.
+pub type Lister = Arc<dyn Fn() -> BoxFuture<'static, Result<Vec<Resource>>> + Send + Sync>;
+/// Code that gives candidates for a variable, given what was typed and the other variables.
+pub type Completer =
+    Arc<dyn Fn(String, Vars) -> BoxFuture<'static, Result<Vec<String>>> + Send + Sync>;
+
+/// A fixed URI or a template, and what stands behind it.
+#[derive(Clone)]
+pub struct Declared {
+    /// Its URI.
+    pub template: Template,
+    /// Where its content comes from.
+    pub backing: Backing,
+    /// What its author says about it.
+    pub metadata: Metadata,
+    /// Rules for its variables, by name.
+    pub params: Vec<(String, Param)>,
+    /// How to list what the template stands for.
+    pub list: Option<List>,
+    /// How to complete its variables, by name.
+    pub completers: Vec<(String, Completer)>,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// Where the content of a [`Declared`] resource comes from.
+#[derive(Clone)]
+pub enum Backing {
+    /// Content written in the config.
+    Inline(Inline),
+    /// Code.
+    Handler(Handler),
+    /// Another URI, with the variables passed on.
+    Alias(Template),
+    /// Several other URIs, each of which may be a glob.
+    Bundle(Vec<Template>),
+}
+
+/// How to list the resources that a template stands for.
+#[derive(Clone)]
+pub enum List {
+    /// From the JSON objects in another resource.
+    From(Arc<Enumeration>),
+    /// By calling code.
+    Callback(Lister),
+}
+
+impl Declared {
+    /// A resource with nothing said about it yet.
+    pub fn new(template: Template, backing: Backing) -> Self {
+        Self {
+            template,
+            backing,
+            metadata: Metadata::default(),
+            params: Vec::new(),
+            list: None,
+            completers: Vec::new(),
+            origin: Origin::default(),
+        }
+    }
+
+    /// The other URIs that it is made from.
+    pub(crate) fn targets(&self) -> &[Template] {
+        match &self.backing {
+            Backing::Alias(target) => std::slice::from_ref(target),
+            Backing::Bundle(members) => members,
+            Backing::Inline(_) | Backing::Handler(_) => &[],
+        }
+    }
+
+    pub(crate) fn param(&self, name: &str) -> Option<&Param> {
+        self.params.iter().find(|(key, _)| key == name).map(|(_, param)| param)
+    }
+
+    /// Checks `vars` against `params`, and fills in defaults.
+    pub(crate) fn bind(&self, mut vars: Vars) -> Result<Vars> {
+        for (name, param) in &self.params {
+            match (vars.get(name), &param.default) {
+                (Some(value), _) => param.check(name, &value.text())?,
+                (None, Some(default)) => vars.set(name, Value::One(default.clone())),
+                (None, None) => {}
+            }
+        }
+        Ok(vars)
+    }
+}

@@ -1,0 +1,45 @@
+//! URIs, routing and the one pipeline that every read goes through.
+//!
+//! ```text
+//! parse URI → route → source → view → budget → reply
+//! ```
+//!
+//! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
+//! [`Catalog`] does everything that applies to all of them.
+
+mod catalog;
+mod content;
+mod declared;
+mod error;
+mod folder;
+mod limits;
+mod media;
+mod nearest;
+mod problem;
+mod reply;
+mod resource;
+mod source;
+mod task;
+mod template;
+mod token;
+mod uri;
+mod view;
+
+pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
+pub use content::{Body, Content, Item};
+pub use declared::{
+    Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use folder::{Child, ChildKind, Folder, complete_path, list_files};
+pub use limits::{Budget, Limits, format_size};
+pub use media::{FOLDER_TYPE, encoding_for};
+pub use nearest::{did_you_mean, nearest};
+pub use problem::{Location, Origin, Problem, Severity};
+pub use reply::{Data, FolderEntry, Part, Reply};
+pub use resource::{Audience, Facts, Icon, Metadata, Resource, timestamp};
+pub use source::{Entry, Mounted, Rank, Request, Route, Source};
+pub use task::{Cancel, blocking};
+pub use template::{Template, Value, Vars};
+pub use uri::escape::make_valid as valid_uri;
+pub use uri::{Mount, Uri};

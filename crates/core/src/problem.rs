@@ -1,0 +1,79 @@
+//! What is wrong with a configuration, and where.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A line of a config file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Location {
+    /// The file, as the user named it.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+/// Where a source or a declared resource was written. Empty for one that comes from code.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    /// Its first line.
+    pub start: Option<Location>,
+    /// The line of each of its keys.
+    pub keys: Vec<(String, Location)>,
+}
+
+impl Origin {
+    /// The line of the first of `keys` that is there, or else the first line.
+    pub fn of(&self, keys: &[&str]) -> Option<Location> {
+        keys.iter()
+            .find_map(|key| self.keys.iter().find(|(name, _)| name == key))
+            .map(|(_, location)| location.clone())
+            .or_else(|| self.start.clone())
+    }
+}
+
+/// How bad a [`Problem`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// It works, but probably not as meant.
+    Warning,
+    /// Something does not work.
+    Error,
+}
+
+/// One finding, printed the way compilers do so that editors can jump to it.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// How bad it is.
+    pub severity: Severity,
+    /// Where to look.
+    pub location: Option<Location>,
+    /// What is wrong, and what to do.
+    pub message: String,
+}
+
+impl Problem {
+    /// Something that does not work.
+    pub fn error(location: Option<Location>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, location, message: message.into() }
+    }
+
+    /// Something that works, but probably not as meant.
+    pub fn warning(location: Option<Location>, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, location, message: message.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = &self.location {
+            write!(f, "{location}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}

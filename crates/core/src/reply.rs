@@ -1,0 +1,81 @@
+//! What a read gives.
+
+use serde::{Deserialize, Serialize};
+
+/// The answer to one read.
+#[derive(Debug, Default)]
+pub struct Reply {
+    /// Its content. The first part is the main one.
+    pub parts: Vec<Part>,
+    /// What was left out or altered, and how to get the rest.
+    pub notices: Vec<String>,
+}
+
+/// One content item.
+#[derive(Debug)]
+pub struct Part {
+    /// Its own URI, where that is not the one that was read.
+    pub uri: Option<String>,
+    /// Its media type.
+    pub mime_type: String,
+    /// Its content.
+    pub data: Data,
+    /// Where it continues.
+    pub next: Option<String>,
+}
+
+/// Text or binary content.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Data {
+    /// Decoded text.
+    Text(String),
+    /// Anything else.
+    Blob(Vec<u8>),
+}
+
+impl Data {
+    /// The content as bytes.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Blob(bytes) => bytes,
+        }
+    }
+}
+
+impl Reply {
+    pub(crate) fn of(mime_type: impl Into<String>, data: Data, next: Option<String>) -> Self {
+        let part = Part { uri: None, mime_type: mime_type.into(), data, next };
+        Self { parts: vec![part], notices: Vec::new() }
+    }
+
+    /// The URI of the next part of this answer.
+    pub fn next(&self) -> Option<&str> {
+        self.parts.first()?.next.as_deref()
+    }
+
+    /// The entries, if this is the answer to reading a folder.
+    pub fn folder_entries(&self) -> Option<Vec<FolderEntry>> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Listing {
+            entries: Vec<FolderEntry>,
+        }
+        let listing: Listing = serde_json::from_slice(self.parts.first()?.data.as_bytes()).ok()?;
+        Some(listing.entries)
+    }
+}
+
+/// One entry of the answer to reading a folder.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FolderEntry {
+    /// Its name within the folder.
+    pub name: String,
+    /// `None` for an entry of an unexposed source that no declared resource reaches.
+    pub uri: Option<String>,
+    /// Its media type.
+    pub mime_type: String,
+    /// `None` for a subfolder.
+    pub size: Option<u64>,
+}

@@ -1,0 +1,119 @@
+//! The trait that every kind of source implements.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use crate::{Content, Facts, Mount, Origin, Result, Vars};
+
+/// Somewhere that resources come from.
+///
+/// A source knows nothing of views, budgets, cursors or where it is mounted: paths are relative to
+/// its mount. It must not connect to anything before its first use.
+#[async_trait]
+pub trait Source: Send + Sync + 'static {
+    /// What it holds, in a few words, for when its author gave no description.
+    fn summary(&self) -> String;
+
+    /// The URIs that it answers.
+    fn routes(&self) -> Vec<Route>;
+
+    /// Describes its root. An error means that it cannot be reached.
+    async fn root(&self) -> Result<Entry>;
+
+    /// Up to `limit` entries below the root that rank after `after`, in order of [`Rank`].
+    async fn list(&self, after: Rank, limit: usize) -> Result<Vec<Entry>>;
+
+    /// Reads one resource.
+    async fn read(&self, request: Request<'_>) -> Result<Content>;
+
+    /// Candidates for `variable`, of which `typed` has been typed. The catalog filters them.
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        variable: &str,
+        typed: &str,
+    ) -> Result<Vec<String>>;
+
+    /// Reaches the source, and gives warnings about it for `resourcery check`.
+    async fn check(&self) -> Result<Vec<String>> {
+        self.root().await.map(|_| Vec::new())
+    }
+}
+
+/// One shape of URI that a source answers.
+#[derive(Clone, Copy, Debug)]
+pub struct Route {
+    /// The template below the mount, such as `{/path*}` or `/tables/{table}`.
+    pub path: &'static str,
+    /// What it gives. Only a route with a description is advertised as a template.
+    pub description: Option<&'static str>,
+}
+
+/// A URI that matched one of a source's routes.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The [`Route::path`] that matched.
+    pub route: &'static str,
+    /// The decoded values of its variables.
+    pub vars: &'a Vars,
+}
+
+/// A resource that a source lists.
+#[derive(Clone, Debug, Default)]
+pub struct Entry {
+    /// Its decoded segments below the mount.
+    pub path: Vec<String>,
+    /// What sort of thing it is, such as `File`.
+    pub noun: &'static str,
+    /// Its media type.
+    pub mime_type: Option<String>,
+    /// Its size and age.
+    pub facts: Facts,
+}
+
+/// A place in the order of a listing: shallow before deep, then by path.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    /// The number of segments.
+    pub depth: usize,
+    /// The segments. None at all stands before everything of that depth.
+    pub path: Vec<String>,
+}
+
+impl Rank {
+    /// Whether an entry at `path` comes later.
+    pub fn precedes(&self, path: &[String]) -> bool {
+        (self.depth, self.path.as_slice()) < (path.len(), path)
+    }
+}
+
+/// A source, with what its author says about it.
+#[derive(Clone)]
+pub struct Mounted {
+    /// Its name.
+    pub name: String,
+    /// The source.
+    pub source: Arc<dyn Source>,
+    /// Where it is found.
+    pub mount: Mount,
+    /// What it holds.
+    pub description: Option<String>,
+    /// If false, only declared resources reach it.
+    pub expose: bool,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+impl Mounted {
+    /// An exposed source without a description.
+    pub fn new(name: impl Into<String>, mount: Mount, source: Arc<dyn Source>) -> Self {
+        let (name, origin) = (name.into(), Origin::default());
+        Self { name, source, mount, description: None, expose: true, origin }
+    }
+
+    /// What it holds.
+    pub fn describe(&self) -> String {
+        self.description.clone().unwrap_or_else(|| self.source.summary())
+    }
+}

@@ -1,0 +1,56 @@
+//! Running work so that it can be given up on, and so that a panic costs one request.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures::FutureExt;
+
+use crate::{Error, Result};
+
+/// Tells blocking work that nobody is waiting for it any more.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// Fails once the request was cancelled or timed out. Long loops call it on every turn.
+    pub fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) { Err(Error::failed("cancelled")) } else { Ok(()) }
+    }
+}
+
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Runs `work` off the async threads. Dropping the future cancels it.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let cancel = Cancel::default();
+    let _guard = CancelOnDrop(cancel.clone());
+    tokio::task::spawn_blocking(move || work(&cancel)).await.unwrap_or_else(|_| Err(panicked()))
+}
+
+/// Turns a panic or an overrun of `timeout` into an error.
+pub(crate) async fn guarded<T>(
+    timeout: Duration,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    match tokio::time::timeout(timeout, AssertUnwindSafe(work).catch_unwind()).await {
+        Ok(Ok(result)) => result,
+        Ok(Err(_)) => Err(panicked()),
+        Err(_) => Err(Error::failed(format!(
+            "timed out after {timeout:?}; ask for less, or raise `timeout` under [limits]"
+        ))),
+    }
+}
+
+fn panicked() -> Error {
+    Error::failed("the handler panicked; the server's standard error has the details")
+}

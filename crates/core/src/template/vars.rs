@@ -1,0 +1,65 @@
+//! The values of a template's variables.
+
+/// The decoded value of one variable.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    /// The value of most variables.
+    One(String),
+    /// The value of `{/x*}` or `{?x*}`.
+    Many(Vec<String>),
+}
+
+impl Value {
+    /// The value as one text, with slashes between several.
+    pub fn text(&self) -> String {
+        self.items().join("/")
+    }
+
+    /// The value as a list.
+    pub fn items(&self) -> &[String] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Many(many) => many,
+        }
+    }
+}
+
+/// Variables and their values. An optional variable that was left out is absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Vars(Vec<(String, Value)>);
+
+impl Vars {
+    /// The value of `name`.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// The value of `name` as a list, which is empty if it has none.
+    pub fn items(&self, name: &str) -> &[String] {
+        self.get(name).map_or(&[], Value::items)
+    }
+
+    /// Gives `name` a value.
+    pub fn set(&mut self, name: &str, value: Value) {
+        match self.0.iter_mut().find(|(key, _)| key == name) {
+            Some((_, slot)) => *slot = value,
+            None => self.0.push((name.to_owned(), value)),
+        }
+    }
+
+    /// Every variable that has a value.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value))
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Vars {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (name.into(), Value::One(value.into())))
+                .collect(),
+        )
+    }
+}

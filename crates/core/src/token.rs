@@ -1,0 +1,49 @@
+//! Cursors and next-URI tokens.
+//!
+//! A token carries its whole state, so it outlives the process that made it. The checksum catches
+//! one that was mistyped, made up or moved to another URI. It is not a signature: a token only
+//! says where to go on, so forging one grants nothing.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// Writes `state` as URI-safe text that is valid only for `subject`.
+pub(crate) fn seal(subject: &str, state: &impl Serialize) -> Result<String> {
+    let mut bytes =
+        postcard::to_allocvec(state).map_err(|error| Error::failed(error.to_string()))?;
+    bytes.extend(checksum(subject, &bytes));
+    Ok(URL_SAFE_NO_PAD.encode(bytes))
+}
+
+/// The state in a token that [`seal`] made for `subject`.
+pub(crate) fn open<T: DeserializeOwned>(subject: &str, token: &str) -> Option<T> {
+    let bytes = URL_SAFE_NO_PAD.decode(token).ok()?;
+    let (state, sum) = bytes.split_last_chunk()?;
+    (checksum(subject, state) == *sum).then(|| postcard::from_bytes(state).ok())?
+}
+
+fn checksum(subject: &str, state: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(subject.as_bytes());
+    hasher.update(state);
+    hasher.finalize().to_le_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_opens_only_unchanged_and_for_its_subject() {
+        let token = seal("a", &(7u64, "x")).unwrap();
+        assert_eq!(open("a", &token), Some((7u64, "x".to_owned())));
+        assert_eq!(open::<(u64, String)>("b", &token), None);
+        for cut in 0..token.len() {
+            assert_eq!(open::<(u64, String)>("a", &token[..cut]), None);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Text in parts, narrowed by `lines`, `grep` and `tail`.
+
+use serde::{Deserialize, Serialize};
+
+use super::grep::{Grep, Place};
+use super::params::{LineRange, Views};
+use super::text::Text;
+use super::witness::{Witness, changed};
+use crate::Result;
+
+/// Where in a text the next part starts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Mark {
+    span: Span,
+    place: Place,
+    witness: Witness,
+}
+
+/// The bytes that an answer is drawn from.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Span {
+    start: u64,
+    /// `None` follows the body as it grows.
+    end: Option<u64>,
+}
+
+/// One part of a text.
+#[derive(Default)]
+pub(super) struct Excerpt {
+    pub(super) text: String,
+    pub(super) next: Option<Mark>,
+    pub(super) notices: Vec<String>,
+}
+
+impl Excerpt {
+    fn empty(notice: String) -> Self {
+        Self { notices: vec![notice], ..Self::default() }
+    }
+}
+
+/// The part of `text` that starts at `resume`, or else the first.
+pub(super) fn excerpt(
+    text: &mut Text,
+    views: &Views,
+    budget: usize,
+    resume: Option<Mark>,
+) -> Result<Excerpt> {
+    let (mut span, mut place) = match &resume {
+        Some(mark) => mark.reopen(text)?,
+        None => match line_span(text, views.selection.lines)? {
+            Ok(found) => found,
+            Err(lines) => return Ok(Excerpt::empty(format!("There are only {lines} lines."))),
+        },
+    };
+    let end = span.end.unwrap_or(text.size());
+    let tail = views.selection.tail.filter(|_| resume.is_none());
+    if tail.is_some() {
+        span.end = Some(end);
+    }
+
+    let (content, next, is_malformed) = if let Some(pattern) = &views.selection.grep {
+        let grep = Grep::new(pattern, views.context.unwrap_or(0), span.start..end)?;
+        if let Some(count) = tail {
+            place = grep.tail(text, place, count)?.unwrap_or(Place::at(end, u64::MAX));
+        }
+        let output = grep.output(text, place, budget)?;
+        if output.text.is_empty() && resume.is_none() {
+            return Ok(Excerpt::empty(format!("No line matches `{pattern}`.")));
+        }
+        (output.text, output.next, output.is_malformed)
+    } else {
+        if let Some(count) = tail {
+            place.offset = text.back(span.start..end, count)?.0;
+        }
+        let piece = text.take(place.offset..end, budget)?;
+        (piece.text, (piece.end < end).then(|| Place::at(piece.end, 0)), piece.is_malformed)
+    };
+
+    let mut excerpt = Excerpt { text: content, ..Excerpt::default() };
+    if let Some(next) = next {
+        let earlier = resume.map(|mark| mark.witness);
+        let witness = Witness::cover(earlier, text, place.offset..next.offset)?;
+        excerpt.next = Some(Mark { span, place: next, witness });
+    }
+    if is_malformed {
+        excerpt.notices.push(format!(
+            "Some bytes are not valid {} and were replaced by U+FFFD. If the text has another \
+             encoding, name it with the `encoding` parameter, as in ?encoding=windows-1252.",
+            text.encoding.name()
+        ));
+    }
+    Ok(excerpt)
+}
+
+impl Mark {
+    fn reopen(&self, text: &mut Text) -> Result<(Span, Place)> {
+        self.witness.verify(text)?;
+        let end = self.span.end.unwrap_or(text.size());
+        if ![self.span.start, self.place.offset, end, text.size()].is_sorted() {
+            return Err(changed());
+        }
+        Ok((self.span, self.place))
+    }
+}
+
+/// The bytes of `lines` and the first of them, or else how few lines there are.
+fn line_span(text: &mut Text, lines: Option<LineRange>) -> Result<Result<(Span, Place), u64>> {
+    let LineRange { first, last } = lines.unwrap_or(LineRange { first: 1, last: None });
+    let (start, passed) = text.forward(text.start, first - 1)?;
+    if lines.is_some() && start == text.size() {
+        return Ok(Err(passed));
+    }
+    let end = last.map(|last| text.forward(start, last - first + 1)).transpose()?;
+    Ok(Ok((Span { start, end: end.map(|(end, _)| end) }, Place::at(start, first))))
+}

@@ -1,0 +1,236 @@
+//! The view and budget stages: from content to a reply.
+//!
+//! Both happen in one step, since a view that knows the budget can stop early and seek.
+
+mod folder;
+mod grep;
+mod group;
+mod item;
+mod lines;
+mod params;
+mod part;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
+mod witness;
+
+pub(crate) use folder::{Access, Located};
+pub(crate) use group::{Group, Member};
+pub(crate) use params::{Form, Views};
+pub(crate) use part::Continuation;
+use part::Position;
+
+use crate::limits::MAX_WHOLE;
+use crate::{Budget, Cancel, Data, Error, Item, Reply, Result, Uri, blocking, format_size};
+
+/// Content that was found, with the views that are still to be applied to it.
+pub(crate) struct Resolved {
+    pub(crate) shape: Shape,
+    /// Innermost first. There are several where the views of an alias and of its caller cannot be
+    /// applied in one step.
+    views: Vec<Views>,
+    /// The type that a declared resource gives to the result of the views so far.
+    declared_type: Option<String>,
+}
+
+pub(crate) enum Shape {
+    Item(Item),
+    Folder(Located),
+    Group(Group),
+}
+
+/// One rendering in progress.
+#[derive(Clone)]
+struct Request<'a> {
+    /// What was asked for, on which next-URIs are built.
+    uri: &'a Uri,
+    budget: Budget,
+    /// Whether the result feeds a further step, so that a part of it would not do.
+    is_whole: bool,
+    /// The bundle members that have been entered.
+    members: Vec<u32>,
+    /// The members still to enter before `resume` applies.
+    resume_in: &'a [u32],
+    resume: Option<&'a Position>,
+    cancel: &'a Cancel,
+}
+
+impl<'a> Request<'a> {
+    fn link(&self, position: Position) -> Result<String> {
+        if self.is_whole {
+            return Err(Error::invalid(format!(
+                "a further step needs all of this at once, and it is over the limit of {} for \
+                 that; narrow it first",
+                format_size(MAX_WHOLE as u64)
+            )));
+        }
+        Continuation { members: self.members.clone(), position }.uri(self.uri)
+    }
+
+    /// For rendering all of something that a further step needs.
+    fn whole(&self) -> Self {
+        let budget = Budget { text: MAX_WHOLE, ..self.budget };
+        Self { budget, is_whole: true, resume_in: &[], resume: None, ..self.clone() }
+    }
+
+    fn for_member(&self, key: u32, budget: Budget) -> Self {
+        let members = [self.members.as_slice(), &[key]].concat();
+        Self {
+            budget,
+            members,
+            resume_in: self.resume_in.get(1..).unwrap_or_default(),
+            ..self.clone()
+        }
+    }
+}
+
+impl Resolved {
+    pub(crate) fn new(shape: Shape) -> Self {
+        Self { shape, views: vec![Views::default()], declared_type: None }
+    }
+
+    /// Adds views, which apply to the result of those that are there.
+    pub(crate) fn viewed(mut self, mut outer: Views) -> Self {
+        if outer.converts() || outer.selection.grep.is_some() {
+            self.declared_type = None;
+        }
+        // Only the innermost step sees bytes.
+        if let Some(innermost) = self.views.first_mut() {
+            innermost.encoding = outer.encoding.take().or(innermost.encoding);
+        }
+        let rest = self.views.last_mut().and_then(|inner| inner.absorb(outer));
+        self.views.extend(rest);
+        self
+    }
+
+    pub(crate) fn typed(mut self, mime_type: Option<&String>) -> Self {
+        let Some(mime_type) = mime_type.cloned() else { return self };
+        match &mut self.shape {
+            Shape::Item(item) if !self.views.iter().any(Views::converts) => {
+                item.mime_type = Some(mime_type)
+            }
+            Shape::Group(Group { is_joined: false, members }) => {
+                for member in members {
+                    if let Ok(Self { shape: Shape::Item(item), .. }) = &mut member.content {
+                        item.mime_type.get_or_insert_with(|| mime_type.clone());
+                    }
+                }
+            }
+            _ => self.declared_type = Some(mime_type),
+        }
+        self
+    }
+
+    /// One part of the answer to `uri`: the one at `resume`, or else the first.
+    pub(crate) async fn part(
+        self,
+        uri: Uri,
+        budget: Budget,
+        resume: Option<Continuation>,
+    ) -> Result<Reply> {
+        let mut reply = self.run(uri, budget, resume, false).await?;
+        for part in &reply.parts {
+            if let Some(next) = &part.next {
+                let subject = part.uri.as_deref().unwrap_or("This answer");
+                reply
+                    .notices
+                    .push(format!("{subject} is longer than one part. For the next, read {next}"));
+            }
+        }
+        Ok(reply)
+    }
+
+    /// All of the answer to `uri`, which must be text.
+    pub(crate) async fn whole_text(self, uri: Uri) -> Result<String> {
+        let reply = self.run(uri, Budget { text: MAX_WHOLE, blob: MAX_WHOLE }, None, true).await?;
+        match reply.parts.into_iter().next().map(|part| part.data) {
+            Some(Data::Text(text)) => Ok(text),
+            _ => Err(Error::invalid("it is not text")),
+        }
+    }
+
+    async fn run(
+        self,
+        uri: Uri,
+        budget: Budget,
+        resume: Option<Continuation>,
+        is_whole: bool,
+    ) -> Result<Reply> {
+        let is_quick = matches!(&self.shape, Shape::Item(item) if item.body.is_small())
+            && self.views.iter().all(|views| views.selection.grep.is_none());
+        let work = move |cancel: &Cancel| {
+            self.render(&Request {
+                uri: &uri,
+                budget,
+                is_whole,
+                members: Vec::new(),
+                resume_in: resume.as_ref().map_or(&[], |resume| &resume.members),
+                resume: resume.as_ref().map(|resume| &resume.position),
+                cancel,
+            })
+        };
+        if is_quick { work(&Cancel::default()) } else { blocking(work).await }
+    }
+
+    fn render(mut self, request: &Request) -> Result<Reply> {
+        let views = self.views.pop().unwrap_or_default();
+        views.check()?;
+        let declared_type = self.declared_type.take();
+        let mut reply = match self.shape {
+            _ if !self.views.is_empty() => self.render_then(&views, request)?,
+            Shape::Group(group) => group::render(group, &views, request)?,
+            _ if !request.resume_in.is_empty() => return Err(witness::changed()),
+            Shape::Item(item) => item::render(item, &views, request)?,
+            Shape::Folder(located) => folder::render(located, &views, request)?,
+        };
+        if let (Some(part), Some(mime_type)) = (reply.parts.first_mut(), declared_type)
+            && part.uri.is_none()
+        {
+            part.mime_type = mime_type;
+        }
+        Ok(reply)
+    }
+
+    /// Renders all of this, and applies `outer` to the result.
+    fn render_then(self, outer: &Views, request: &Request) -> Result<Reply> {
+        let inner = self.render(&request.whole())?;
+        let items = inner.parts.into_iter().map(|part| {
+            let item = match part.data {
+                Data::Text(text) => Item::text(text),
+                Data::Blob(bytes) => Item::blob(bytes),
+            };
+            Item { uri: part.uri, ..item.with_type(part.mime_type) }
+        });
+        let mut reply = Self::of_items(items.collect()).viewed(outer.clone()).render(request)?;
+        reply.notices.extend(inner.notices);
+        Ok(reply)
+    }
+
+    pub(crate) fn of_items(mut items: Vec<Item>) -> Self {
+        if items.len() == 1
+            && let Some(item) = items.pop_if(|item| item.uri.is_none())
+        {
+            return Self::new(Shape::Item(item));
+        }
+        let member = |mut item: Item| Member {
+            uri: item.uri.take(),
+            content: Ok(Self::new(Shape::Item(item))),
+        };
+        Self::new(Shape::Group(Group {
+            members: items.into_iter().map(member).collect(),
+            is_joined: false,
+        }))
+    }
+
+    /// A guess, for sharing a budget. What a view leaves is taken to be small.
+    fn likely_size(&self) -> u64 {
+        let is_narrowed =
+            self.views.iter().any(|views| views.converts() || !views.selection.is_all());
+        match &self.shape {
+            Shape::Item(item) if !is_narrowed => item.body.size(),
+            Shape::Item(item) => item.body.size().min(8 * 1024),
+            Shape::Folder(_) | Shape::Group(_) => 8 * 1024,
+        }
+    }
+}

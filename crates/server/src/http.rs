@@ -1,0 +1,99 @@
+//! Streamable HTTP, behind checks of `Host` and `Origin` against DNS rebinding.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::io;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::any;
+use bytes::Bytes;
+use http::{Request, Response, StatusCode};
+use http_body_util::combinators::BoxBody;
+use resourcery_core::{Error, Result};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::net::TcpListener;
+
+use crate::{MAX_MESSAGE, Server};
+
+/// Where the protocol is served.
+pub const PATH: &str = "/mcp";
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+
+/// The protocol's endpoint, whatever path it is mounted at.
+#[derive(Clone)]
+pub struct HttpService(StreamableHttpService<Server, LocalSessionManager>);
+
+impl HttpService {
+    /// Answers one request.
+    pub async fn handle<B>(&self, request: Request<B>) -> Response<BoxBody<Bytes, Infallible>>
+    where
+        B: http_body::Body<Error: Display> + Send + 'static,
+    {
+        self.0.handle(request).await
+    }
+}
+
+impl Server {
+    /// The endpoint, which also answers to `extra_host`.
+    pub fn http_service(&self, extra_host: Option<String>) -> HttpService {
+        let hosts = LOOPBACK
+            .map(str::to_owned)
+            .into_iter()
+            .chain(self.options.hosts.clone())
+            .chain(extra_host);
+        let local_origins = LOOPBACK
+            .iter()
+            .flat_map(|host| [format!("http://{host}:*"), format!("https://{host}:*")]);
+        let config = StreamableHttpServerConfig::default()
+            .with_allowed_hosts(hosts)
+            .with_allowed_origins(local_origins.chain(self.options.origins.clone()))
+            .with_json_response(true)
+            .with_max_request_body_bytes(MAX_MESSAGE);
+        let server = self.clone();
+        HttpService(StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config))
+    }
+
+    /// Serves [`PATH`] until the future is dropped.
+    pub async fn serve_http(&self, listener: TcpListener) -> io::Result<()> {
+        use axum::serve::ListenerExt;
+
+        // Rebinding needs a name, so the address that we listen on is as safe as loopback.
+        let address = listener.local_addr()?;
+        let service =
+            self.http_service((!address.ip().is_unspecified()).then(|| address.to_string()));
+        let router = Router::new()
+            .route(
+                PATH,
+                any(async move |request: axum::extract::Request| service.handle(request).await),
+            )
+            .fallback(async || {
+                (StatusCode::NOT_FOUND, format!("Not found. The MCP endpoint is {PATH}.\n"))
+            });
+        // Without this, the second write of a streamed reply waits for an acknowledgement.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        axum::serve(listener, router).await
+    }
+}
+
+/// Checks an entry of `origins`, and spells out its port, since rmcp takes none to mean any.
+pub fn parse_origin(origin: &str) -> Result<String> {
+    let trimmed = origin.trim_end_matches('/');
+    let (without_port, any_port) =
+        trimmed.strip_suffix(":*").map_or((trimmed, false), |rest| (rest, true));
+    let uri = without_port
+        .parse::<http::Uri>()
+        .ok()
+        .filter(|uri| matches!(uri.path(), "" | "/") && uri.query().is_none());
+    let Some((uri, scheme)) = uri.as_ref().and_then(|uri| Some((uri, uri.scheme_str()?))) else {
+        return Err(Error::invalid(format!(
+            "`{origin}` is not an origin such as https://app.example.com"
+        )));
+    };
+    Ok(match scheme {
+        "http" if uri.port().is_none() && !any_port => format!("{trimmed}:80"),
+        "https" if uri.port().is_none() && !any_port => format!("{trimmed}:443"),
+        _ => trimmed.to_owned(),
+    })
+}

@@ -1,0 +1,34 @@
+//! The few lines that tell a model what this server holds.
+
+use resourcery_core::Catalog;
+
+use crate::Options;
+
+/// Instructions go into every conversation, so they stay short however much is served.
+const MAX_LINES: usize = 12;
+const MAX_DESCRIPTION: usize = 100;
+
+pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
+    let sources =
+        catalog.sources().map(|source| (source.mount.to_string(), Some(source.describe())));
+    let declared = catalog.declared().map(|resource| (resource.uri, resource.metadata.description));
+    let total = catalog.sources().count() + catalog.declared().len();
+
+    let mut text = format!("{} holds these read-only resources:\n", options.name);
+    for (uri, description) in sources.chain(declared).take(MAX_LINES) {
+        match description.as_deref().and_then(|description| description.lines().next()) {
+            Some(line) => {
+                text += &format!("- {uri} {}\n", &line[..line.floor_char_boundary(MAX_DESCRIPTION)])
+            }
+            None => text += &format!("- {uri}\n"),
+        }
+    }
+    if total > MAX_LINES {
+        text += &format!("- and {} more\n", total - MAX_LINES);
+    }
+    if options.tools {
+        text += "Use the `list` and `read` tools to reach them. ";
+    }
+    text + "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
+            ?grep=REGEX to any text, and ?as=tree to a folder."
+}

@@ -1,0 +1,16 @@
+//! The Model Context Protocol, on rmcp: a catalog on stdio or Streamable HTTP, in both eras.
+
+#[cfg(feature = "client")]
+pub mod client;
+mod handler;
+mod http;
+mod instructions;
+mod stdio;
+mod tools;
+mod wire;
+
+pub use handler::{Options, Server};
+pub use http::{HttpService, PATH, parse_origin};
+
+/// The largest message that a client may send, on either transport.
+const MAX_MESSAGE: usize = 4 * 1024 * 1024;

@@ -1,0 +1,198 @@
+//! One message per line, on standard input and output.
+//!
+//! rmcp has a transport for this, but it answers a malformed line with silence, and uses blocking
+//! threads when the streams are sockets, which is what hosts written in Node provide.
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use resourcery_core::format_size;
+use rmcp::model::{ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use rmcp::{ErrorData, RoleServer, ServiceExt};
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::{MAX_MESSAGE, Server};
+
+/// How long work in flight may go on after the input has ended. It lets a script pipe requests in
+/// and still get the replies, and is short because the usual cause is a host that has died.
+const GRACE: Duration = Duration::from_secs(1);
+const READ_BUFFER: usize = 64 * 1024;
+
+type Input = Box<dyn AsyncRead + Send + Unpin>;
+type Output = Box<dyn AsyncWrite + Send + Unpin>;
+
+impl Server {
+    /// Serves one client on standard input and output, until the input ends.
+    pub async fn serve_stdio(&self) -> io::Result<()> {
+        let (input, output) = sockets().unwrap_or_else(|| {
+            let (input, output) = rmcp::transport::io::stdio_pipes();
+            (Box::new(input), Box::new(output))
+        });
+        let ended = CancellationToken::new();
+        let lines = Lines {
+            input: BufReader::with_capacity(READ_BUFFER, input),
+            output: Arc::new(Mutex::new(output)),
+            line: Vec::new(),
+            is_skipping: false,
+            refusal: None,
+            ended: ended.clone(),
+        };
+        let serve = async {
+            match self.clone().serve(lines).await {
+                Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
+                Err(_) if ended.is_cancelled() => Ok(()),
+                Err(error) => Err(io::Error::other(error)),
+            }
+        };
+        tokio::select! {
+            outcome = serve => outcome,
+            () = async { ended.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+        }
+    }
+}
+
+/// The standard streams, driven without blocking, if both are sockets.
+#[cfg(unix)]
+fn sockets() -> Option<(Input, Output)> {
+    use std::os::fd::{AsFd, BorrowedFd};
+    use std::os::unix::net::UnixStream;
+
+    let socket = |fd: BorrowedFd| {
+        fd.try_clone_to_owned()
+            .map(UnixStream::from)
+            .ok()
+            .filter(|socket| socket.local_addr().is_ok())
+    };
+    let drive = |socket: UnixStream| {
+        socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok()
+    };
+    let (input, output) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
+    Some((Box::new(drive(input)?), Box::new(drive(output)?)))
+}
+
+#[cfg(not(unix))]
+fn sockets() -> Option<(Input, Output)> {
+    None
+}
+
+/// rmcp drops a `receive` whenever something else happens first, so all progress is kept here.
+struct Lines {
+    input: BufReader<Input>,
+    output: Arc<Mutex<Output>>,
+    line: Vec<u8>,
+    /// Whether the rest of an oversized line is being thrown away.
+    is_skipping: bool,
+    /// An error that is on its way out. Waiting for it keeps bad input from piling them up.
+    refusal: Option<JoinHandle<io::Result<()>>>,
+    ended: CancellationToken,
+}
+
+impl Lines {
+    /// The next line, or the start of one that is too long.
+    async fn next_line(&mut self) -> Option<Vec<u8>> {
+        loop {
+            let room = (MAX_MESSAGE + 1 - self.line.len()) as u64;
+            let count =
+                (&mut self.input).take(room).read_until(b'\n', &mut self.line).await.ok()?;
+            if count == 0 && self.line.is_empty() {
+                return None;
+            }
+            let line = std::mem::take(&mut self.line);
+            if !std::mem::replace(&mut self.is_skipping, !line.ends_with(b"\n")) {
+                return Some(line);
+            }
+        }
+    }
+}
+
+impl Transport<RoleServer> for Lines {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let output = self.output.clone();
+        async move {
+            let mut line = serde_json::to_vec(&message)?;
+            drop(message);
+            line.push(b'\n');
+            let mut output = output.lock().await;
+            output.write_all(&line).await?;
+            output.flush().await
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        loop {
+            if let Some(refusal) = &mut self.refusal {
+                let _ = refusal.await;
+                self.refusal = None;
+            }
+            let Some(line) = self.next_line().await else {
+                self.ended.cancel();
+                return None;
+            };
+            match parse(&line) {
+                Ok(Some(message)) => return Some(message),
+                Ok(None) => {}
+                Err(refusal) => self.refusal = Some(tokio::spawn(self.send(*refusal))),
+            }
+        }
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// The message on a line, if it has one that matters, or else the error to answer it with.
+fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Box<ServerJsonRpcMessage>> {
+    let refuse = |error, id| Box::new(JsonRpcMessage::error(error, id));
+    if line.len() > MAX_MESSAGE && !line.ends_with(b"\n") {
+        let message =
+            format!("the message is over the limit of {}", format_size(MAX_MESSAGE as u64));
+        return Err(refuse(ErrorData::invalid_request(message, None), leading_id(line)));
+    }
+    // PowerShell starts what it pipes with a byte-order mark.
+    let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line).trim_ascii();
+    match serde_json::from_slice(line) {
+        Ok(request @ JsonRpcMessage::Request(_)) => return Ok(Some(request)),
+        // We send no requests, so no response is for us.
+        Ok(JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)) => return Ok(None),
+        Err(_) if line.is_empty() => return Ok(None),
+        Ok(JsonRpcMessage::Notification(_)) | Err(_) => {}
+    }
+
+    let json: Value = serde_json::from_slice(line).map_err(|error| {
+        refuse(ErrorData::parse_error(format!("the line is not JSON: {error}"), None), None)
+    })?;
+    if json["method"].is_string() && json.get("id").is_none() {
+        // A notification never gets an answer, not even a bad one.
+        return Ok(serde_json::from_value(json).ok());
+    }
+    let message = match json.is_array() {
+        true => "batches are not supported; send one message on each line",
+        false => {
+            r#"expected a JSON-RPC request: `"jsonrpc": "2.0"`, an `id`, a `method`, and `params` as an object"#
+        }
+    };
+    Err(refuse(
+        ErrorData::invalid_request(message, None),
+        serde_json::from_value(json["id"].clone()).ok(),
+    ))
+}
+
+/// The id of a message of which only the start is known, if it comes before the parameters.
+fn leading_id(start: &[u8]) -> Option<RequestId> {
+    let start = String::from_utf8_lossy(&start[..start.len().min(1024)]);
+    let before_params = start.split("\"params\"").next()?;
+    let value = before_params.split_once("\"id\"")?.1.trim_start().strip_prefix(':')?;
+    serde_json::from_value(serde_json::Deserializer::from_str(value).into_iter().next()?.ok()?).ok()
+}

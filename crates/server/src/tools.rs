@@ -1,0 +1,219 @@
+//! Tools that mirror the resources, for hosts that let a model use nothing else.
+
+use std::sync::Arc;
+
+use resourcery_core::{
+    Budget, Catalog, Data, Error, FolderEntry, Limits, Part, Reply, Resource, Result, Uri,
+    did_you_mean, format_size,
+};
+use rmcp::ErrorData;
+use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+use crate::wire;
+
+/// The types that models accept.
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+/// In base64, this stays under the 1 MB at which some hosts drop a result.
+const MAX_IMAGE_BYTES: usize = 700 * 1024;
+/// Kept free in a result for its notices, besides the length of a URI.
+const NOTICE_ROOM: usize = 512;
+
+pub(crate) fn definitions() -> Vec<Tool> {
+    let tool = |name: &'static str, description: &'static str, uri: &str, required: &[&str]| {
+        let schema = json!({
+            "type": "object",
+            "properties": { "uri": { "type": "string", "description": uri } },
+            "required": required,
+        });
+        let annotations =
+            ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
+        Tool::new(name, description, Arc::new(rmcp::model::object(schema))).annotate(annotations)
+    };
+    vec![
+        tool(
+            "list",
+            "List this server's resources and URI templates, or what is in one folder.",
+            "A folder, or the start of the URIs wanted. Omit for an overview.",
+            &[],
+        ),
+        tool(
+            "read",
+            "Read a resource. Query parameters narrow it: lines=10-40, tail=100, grep=REGEX with \
+             context=N, encoding=LABEL, as=meta; for a folder, as=tree with depth=N, or as=stats. \
+             A long answer ends with the URI of its next part.",
+            "Such as docs:///guide.md?grep=install. A filled-in template works too.",
+            &["uri"],
+        ),
+    ]
+}
+
+/// A failure that the model can mend is a result, not a protocol error, so that it gets to see it.
+pub(crate) async fn call(
+    catalog: &Catalog,
+    name: &str,
+    arguments: JsonObject,
+) -> Result<CallToolResult, ErrorData> {
+    let outcome = match (name, uri_argument(&arguments)) {
+        ("list" | "read", Err(error)) => Err(error),
+        ("list", Ok(uri)) => list(catalog, uri).await.map(|text| vec![ContentBlock::text(text)]),
+        ("read", Ok(Some(uri))) => read(catalog, uri).await,
+        ("read", Ok(None)) => {
+            Err(Error::invalid("`read` needs `uri`; the `list` tool shows what there is"))
+        }
+        _ => {
+            let hint = did_you_mean(name, &["list", "read"]);
+            return Err(ErrorData::invalid_params(format!("unknown tool `{name}`; {hint}"), None));
+        }
+    };
+    Ok(outcome.map_or_else(
+        |error| CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+        CallToolResult::success,
+    ))
+}
+
+fn uri_argument(arguments: &JsonObject) -> Result<Option<&str>> {
+    if let Some(other) = arguments.keys().find(|name| *name != "uri") {
+        return Err(Error::invalid(format!(
+            "unknown argument `{other}`; the only one is `uri`, and views go in its query, as in ?tail=100"
+        )));
+    }
+    match arguments.get("uri") {
+        None | Some(Value::Null) => Ok(None),
+        Some(Value::String(uri)) => Ok(Some(uri.as_str()).filter(|uri| !uri.is_empty())),
+        Some(_) => Err(Error::invalid("`uri` must be a string")),
+    }
+}
+
+fn budget(limits: &Limits, uri: &str) -> Budget {
+    let text = limits.tool.saturating_sub(NOTICE_ROOM + uri.len()).max(limits.tool / 2);
+    Budget { text: text.max(Limits::SMALLEST_PART), blob: limits.blob }
+}
+
+async fn read(catalog: &Catalog, uri: &str) -> Result<Vec<ContentBlock>> {
+    let Reply { parts, notices } = catalog.read(uri, budget(catalog.limits(), uri)).await?;
+    let text_size = |part: &Part| if let Data::Text(text) = &part.data { text.len() } else { 0 };
+    if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > catalog.limits().tool {
+        return Err(Error::invalid(format!(
+            "its {} items do not fit the `tool` limit of one result; read them one by one, or without as=raw",
+            parts.len()
+        )));
+    }
+
+    let mut image_room = MAX_IMAGE_BYTES;
+    let mut block = |part: Part| match (part.data, part.uri) {
+        (Data::Text(text), Some(own)) => ContentBlock::text(format!("## {own}\n\n{text}")),
+        (Data::Text(text), None) => ContentBlock::text(text),
+        (Data::Blob(bytes), own) => {
+            let is_image = IMAGE_TYPES.contains(&part.mime_type.as_str());
+            if is_image && bytes.len() <= image_room {
+                image_room -= bytes.len();
+                return ContentBlock::image(wire::base64(&bytes), part.mime_type);
+            }
+            let why = match is_image {
+                true => format!(
+                    "a tool result holds {} of images at most",
+                    format_size(MAX_IMAGE_BYTES as u64)
+                ),
+                false => "it is binary".to_owned(),
+            };
+            ContentBlock::text(format!(
+                "{} ({}, {}) is not shown: {why}. The user can attach it as a resource.",
+                own.as_deref().unwrap_or(uri),
+                part.mime_type,
+                format_size(bytes.len() as u64)
+            ))
+        }
+    };
+    let mut blocks: Vec<_> = parts.into_iter().map(&mut block).collect();
+    blocks.extend((!notices.is_empty()).then(|| ContentBlock::text(notices.join("\n"))));
+    Ok(blocks)
+}
+
+async fn list(catalog: &Catalog, uri: Option<&str>) -> Result<String> {
+    let Some(uri) = uri else { return overview(catalog, None).await };
+    let reply = catalog.read(uri, budget(catalog.limits(), uri)).await;
+    if let Ok(reply) = &reply
+        && let Some(entries) = reply.folder_entries()
+    {
+        let line = |entry: &FolderEntry| {
+            describe_line(
+                entry.uri.as_ref().unwrap_or(&entry.name),
+                Some(&entry.mime_type),
+                entry.size,
+                None,
+            ) + "\n"
+        };
+        let lines: String = entries.iter().map(line).collect();
+        return Ok(match reply.next() {
+            Some(next) => format!("{lines}There are more entries. For the next, list {next}"),
+            None if lines.is_empty() => "The folder is empty.".to_owned(),
+            None => lines,
+        });
+    }
+    match overview(catalog, Some(&Uri::parse(uri)?)).await? {
+        nothing if nothing.is_empty() => {
+            reply.map(|_| format!("{uri} is not a folder; use the `read` tool."))
+        }
+        found => Ok(found),
+    }
+}
+
+/// Templates, then as many listed resources as fit, narrowed to those below `prefix`.
+async fn overview(catalog: &Catalog, prefix: Option<&Uri>) -> Result<String> {
+    let room = budget(catalog.limits(), "").text;
+    let mut text = String::new();
+    let mut add = |resources: Vec<Resource>, label: &str| {
+        let is_wanted = |resource: &Resource| {
+            prefix.is_none_or(|prefix| {
+                Uri::parse(&resource.uri).is_ok_and(|uri| uri.starts_with(prefix))
+            })
+        };
+        resources.into_iter().filter(is_wanted).all(|Resource { uri, metadata, facts }| {
+            let line = describe_line(
+                &uri,
+                metadata.mime_type.as_deref(),
+                facts.size,
+                metadata.description.as_deref(),
+            );
+            let fits = text.len() + label.len() + line.len() < room;
+            text.extend([label, &line, "\n"].into_iter().filter(|_| fits));
+            fits
+        })
+    };
+
+    let mut is_whole = add(catalog.templates(), "Template: ");
+    let mut cursor = None;
+    while is_whole {
+        let page = catalog.list(cursor.as_deref()).await?;
+        is_whole = add(page.resources, "") && !page.is_capped;
+        cursor = page.next;
+        if cursor.is_none() {
+            break;
+        }
+    }
+    if !is_whole && (prefix.is_none() || !text.is_empty()) {
+        text +=
+            "There is more. List a folder or the start of a URI, or read a folder with ?as=tree.";
+    }
+    Ok(text)
+}
+
+/// One resource on one line, as in `docs:///a.md (text/markdown, 2 KiB): What it holds`.
+fn describe_line(
+    uri: &str,
+    mime_type: Option<&str>,
+    size: Option<u64>,
+    description: Option<&str>,
+) -> String {
+    let facts: Vec<String> =
+        mime_type.map(str::to_owned).into_iter().chain(size.map(format_size)).collect();
+    let mut line = uri.to_owned();
+    if !facts.is_empty() {
+        line += &format!(" ({})", facts.join(", "));
+    }
+    if let Some(description) = description.and_then(|description| description.lines().next()) {
+        line += &format!(": {description}");
+    }
+    line
+}

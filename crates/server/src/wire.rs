@@ -1,0 +1,99 @@
+//! The catalog's types as the protocol spells them.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use resourcery_core::{
+    Audience, Data, Error, ErrorKind, Icon, Metadata, Part, Reply, Resource, timestamp,
+};
+use rmcp::ErrorData;
+use rmcp::model::{self, Annotations, MetaObject, ResourceContents, ResourceTemplate, Role};
+use serde_json::{Value, json};
+
+/// On a content item: the URI of its next part.
+pub(crate) const NEXT: &str = "resourcery/next";
+/// On a content item: it holds notices, not content.
+pub(crate) const NOTICE: &str = "resourcery/notice";
+/// On the last page of the list: it ends at the `listed` limit.
+pub(crate) const CAPPED: &str = "resourcery/capped";
+
+pub(crate) fn meta(key: &str, value: impl Into<Value>) -> MetaObject {
+    MetaObject([(key.to_owned(), value.into())].into_iter().collect())
+}
+
+pub(crate) fn base64(bytes: &[u8]) -> String {
+    STANDARD.encode(bytes)
+}
+
+/// `uri` is echoed as the client spelled it, since some hosts drop an item that has another.
+pub(crate) fn contents(uri: &str, reply: Reply) -> Vec<ResourceContents> {
+    let item = |part: Part| {
+        let uri = part.uri.unwrap_or_else(|| uri.to_owned());
+        let item = match part.data {
+            Data::Text(text) => ResourceContents::text(text, uri),
+            Data::Blob(bytes) => ResourceContents::blob(base64(&bytes), uri),
+        }
+        .with_mime_type(part.mime_type);
+        match part.next {
+            Some(next) => item.with_meta(meta(NEXT, next)),
+            None => item,
+        }
+    };
+    let notices = (!reply.notices.is_empty()).then(|| {
+        ResourceContents::text(reply.notices.join("\n"), uri).with_meta(meta(NOTICE, true))
+    });
+    reply.parts.into_iter().map(item).chain(notices).collect()
+}
+
+/// rmcp changes the code for a missing resource to the one that the client's revision has.
+pub(crate) fn error(error: &Error, uri: Option<&str>) -> ErrorData {
+    match error.kind() {
+        ErrorKind::NotFound => {
+            ErrorData::resource_not_found(error.to_string(), uri.map(|uri| json!({ "uri": uri })))
+        }
+        ErrorKind::Invalid => ErrorData::invalid_params(error.to_string(), None),
+        ErrorKind::Failed => ErrorData::internal_error(error.to_string(), None),
+    }
+}
+
+pub(crate) fn resource(Resource { uri, metadata, facts }: Resource) -> model::Resource {
+    let mut resource = model::Resource::new(uri, metadata.name.clone().unwrap_or_default());
+    resource.annotations = annotations(&metadata, facts.modified.and_then(timestamp));
+    resource.icons =
+        (!metadata.icons.is_empty()).then(|| metadata.icons.into_iter().map(icon).collect());
+    resource.title = metadata.title;
+    resource.description = metadata.description;
+    resource.mime_type = metadata.mime_type;
+    resource.size = facts.size;
+    resource
+}
+
+pub(crate) fn template(template: Resource) -> ResourceTemplate {
+    let described = resource(template);
+    let mut template = ResourceTemplate::new(described.uri, described.name);
+    template.annotations = described.annotations;
+    template.icons = described.icons;
+    template.title = described.title;
+    template.description = described.description;
+    template.mime_type = described.mime_type;
+    template
+}
+
+fn annotations(metadata: &Metadata, last_modified: Option<String>) -> Option<Annotations> {
+    let role = |audience: &Audience| match audience {
+        Audience::User => Role::User,
+        Audience::Assistant => Role::Assistant,
+    };
+    let mut annotations = Annotations::default();
+    annotations.audience =
+        (!metadata.audience.is_empty()).then(|| metadata.audience.iter().map(role).collect());
+    annotations.priority = metadata.priority;
+    annotations.last_modified = last_modified;
+    (annotations != Annotations::default()).then_some(annotations)
+}
+
+fn icon(Icon { src, mime_type, sizes }: Icon) -> model::Icon {
+    let mut icon = model::Icon::new(src);
+    icon.mime_type = mime_type;
+    icon.sizes = sizes;
+    icon
+}

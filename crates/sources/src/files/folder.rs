@@ -1,0 +1,247 @@
+//! Going from a folder to what is in it. Listing and lookup share one step, [`Directory::admit`],
+//! so that they cannot disagree about what is visible.
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use cap_std::fs::FileType;
+use encoding_rs::Encoding;
+use resourcery_core::{Body, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result};
+use unicode_normalization::UnicodeNormalization;
+
+use super::gitignore::Rules;
+use super::policy::Policy;
+use super::root::{Root, io_error, not_regular, version};
+
+/// Where a name also opens under other spellings (letter case, short names), the policy has to see
+/// the stored one.
+const NAMES_HAVE_ALIASES: bool = !cfg!(target_os = "linux");
+
+/// A visible file or folder.
+pub(super) enum Node {
+    File(Document),
+    Folder(Directory),
+}
+
+/// A visible file.
+pub(super) struct Document {
+    root: Arc<Root>,
+    /// Relative to the root, and free of links.
+    path: PathBuf,
+    name: String,
+}
+
+/// A visible folder.
+#[derive(Clone)]
+pub(super) struct Directory {
+    root: Arc<Root>,
+    /// Relative to the root, and free of links.
+    path: PathBuf,
+    rules: Arc<Rules>,
+    /// Those of the root, from which the target of a link is checked.
+    root_rules: Arc<Rules>,
+}
+
+impl Node {
+    pub(super) fn root(path: &Path, policy: &Arc<Policy>) -> Result<Self> {
+        let real = path.canonicalize().map_err(|error| io_error(error, path))?;
+        let metadata = real.metadata().map_err(|error| io_error(error, path))?;
+        policy.admit_root(path, &real, metadata.is_dir())?;
+        if metadata.is_dir() {
+            let root = Root::open(real, policy)?;
+            let rules = policy.rules_at_root(&root.path)?;
+            return Ok(Self::Folder(Directory {
+                root,
+                path: PathBuf::new(),
+                root_rules: rules.clone(),
+                rules,
+            }));
+        }
+        let (Some(parent), Some(stored), true) =
+            (real.parent(), real.file_name(), metadata.is_file())
+        else {
+            return Err(not_regular(path));
+        };
+        let name = path.file_name().unwrap_or(stored).to_string_lossy().into_owned();
+        Ok(Self::File(Document {
+            root: Root::open(parent.to_owned(), policy)?,
+            path: stored.into(),
+            name,
+        }))
+    }
+
+    pub(super) fn child(self, name: &str) -> Result<Self> {
+        let Self::Folder(folder) = self else { return Err(Error::not_found()) };
+        let child = folder.lookup(name)?;
+        Ok(match child.kind {
+            ChildKind::File => Self::File(Document {
+                path: folder.path_of(&child),
+                root: folder.root,
+                name: child.name,
+            }),
+            ChildKind::Folder | ChildKind::LinkedFolder => Self::Folder(folder.enter(&child)),
+        })
+    }
+}
+
+impl Document {
+    pub(super) fn read(self, encoding: Option<&'static Encoding>) -> Result<Item> {
+        let (file, metadata) = self.root.open_file(&self.path)?;
+        let body = Body::file(file, metadata.len(), version(&metadata))?;
+        Ok(Item {
+            name: self.name,
+            modified: metadata.modified().ok(),
+            encoding,
+            ..Item::new(body)
+        })
+    }
+
+    pub(super) fn describe(self, encoding: Option<&'static Encoding>) -> Result<Entry> {
+        let facts = self.root.facts(&self.path).unwrap_or_default();
+        let mime_type = self.read(encoding)?.detect_type()?;
+        Ok(Entry { mime_type: Some(mime_type), facts, ..Entry::default() })
+    }
+}
+
+impl Directory {
+    pub(super) fn own_facts(&self) -> Facts {
+        self.root.facts(&self.path).unwrap_or_default()
+    }
+
+    /// Why something in this folder is not shown, if anything is not.
+    pub(super) fn first_refusal(&self) -> Result<Option<Error>> {
+        Ok(self
+            .entries()?
+            .filter(|(name, _)| name != ".git")
+            .find_map(|(name, kind)| self.admit(&name, kind, false).err()))
+    }
+
+    fn entries(&self) -> Result<impl Iterator<Item = (std::ffi::OsString, FileType)>> {
+        let entries = self
+            .root
+            .dir
+            .read_dir(Path::new(".").join(&self.path))
+            .map_err(|error| io_error(error, &self.path))?;
+        Ok(entries.flatten().filter_map(|entry| {
+            // Some file systems leave the type out of a folder's entries.
+            let kind = entry.file_type().ok().filter(|kind| *kind != FileType::unknown());
+            Some((entry.file_name(), kind.or_else(|| Some(entry.metadata().ok()?.file_type()))?))
+        }))
+    }
+
+    fn lookup(&self, name: &str) -> Result<Child> {
+        let is_plain = Path::new(name).components().eq([Component::Normal(name.as_ref())]);
+        // On Windows, a colon names a stream within a file.
+        if !is_plain || (cfg!(windows) && name.contains(':')) {
+            return Err(
+                Error::not_found().because(format!("`{name}` cannot be the name of a file"))
+            );
+        }
+        let path = self.path.join(name);
+        match self.root.dir.symlink_metadata(&path).map_err(|error| io_error(error, &path)) {
+            Ok(metadata) => self.admit(name.as_ref(), metadata.file_type(), NAMES_HAVE_ALIASES),
+            Err(miss) if miss.is_not_found() && !name.is_ascii() => {
+                let same = self
+                    .entries()?
+                    .find(|(stored, _)| stored.to_string_lossy().nfc().eq(name.nfc()));
+                let (stored, kind) = same.ok_or(miss)?;
+                self.admit(&stored, kind, false)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The child with this name, if the policy shows it and, for a link, its target too.
+    fn admit(&self, name: &OsStr, kind: FileType, may_be_alias: bool) -> Result<Child> {
+        let path = self.path.join(name);
+        let is_link = kind.is_symlink();
+        let real = (is_link || may_be_alias).then(|| self.root.resolve(&path)).transpose()?;
+        let real = real.filter(|real| *real != path);
+        let kind = match &real {
+            Some(real) => self.admit_target(real)?,
+            None => kind,
+        };
+        if !kind.is_dir() && !kind.is_file() {
+            return Err(not_regular(&path));
+        }
+        self.root.policy.admit(&self.root.path, &path, kind.is_dir(), &self.rules)?;
+        Ok(Child {
+            name: name.to_string_lossy().into_owned(),
+            kind: match (kind.is_dir(), is_link) {
+                (false, _) => ChildKind::File,
+                (true, false) => ChildKind::Folder,
+                (true, true) => ChildKind::LinkedFolder,
+            },
+            stored_at: real.or_else(|| name.to_str().is_none().then_some(path)),
+        })
+    }
+
+    /// Checks every step from the root to `real`, and gives what is there.
+    fn admit_target(&self, real: &Path) -> Result<FileType> {
+        let metadata = self.root.dir.symlink_metadata(Path::new(".").join(real));
+        let kind = metadata.map_err(|error| io_error(error, real))?.file_type();
+        let mut folder = self.top();
+        for name in real {
+            let path = folder.path.join(name);
+            self.root.policy.admit(
+                &self.root.path,
+                &path,
+                path != real || kind.is_dir(),
+                &folder.rules,
+            )?;
+            folder = folder.descend(name);
+        }
+        Ok(kind)
+    }
+
+    fn path_of(&self, child: &Child) -> PathBuf {
+        child.stored_at.clone().unwrap_or_else(|| self.path.join(&child.name))
+    }
+
+    fn enter(&self, child: &Child) -> Self {
+        match &child.stored_at {
+            Some(real) => real.iter().fold(self.top(), |folder, name| folder.descend(name)),
+            None => self.descend(child.name.as_ref()),
+        }
+    }
+
+    fn top(&self) -> Self {
+        Self { path: PathBuf::new(), rules: self.root_rules.clone(), ..self.clone() }
+    }
+
+    fn descend(&self, name: &OsStr) -> Self {
+        let (root, root_rules) = (self.root.clone(), self.root_rules.clone());
+        Self { root, path: self.path.join(name), rules: self.rules.below(name), root_rules }
+    }
+}
+
+impl Folder for Directory {
+    fn children(&self) -> Result<Vec<Child>> {
+        let mut children = Vec::new();
+        for (name, kind) in self.entries()? {
+            match self.admit(&name, kind, false) {
+                Ok(child) => children.push(child),
+                Err(error) if error.is_not_found() || kind.is_symlink() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(children)
+    }
+
+    fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
+        Box::new(self.enter(child))
+    }
+
+    fn facts(&self, child: &Child) -> Option<Facts> {
+        self.root.facts(&self.path_of(child))
+    }
+
+    fn head(&self, child: &Child, length: usize) -> Option<Vec<u8>> {
+        let (file, _) = self.root.open_file(&self.path_of(child)).ok()?;
+        let mut head = Vec::with_capacity(length);
+        file.take(length as u64).read_to_end(&mut head).ok()?;
+        Some(head)
+    }
+}

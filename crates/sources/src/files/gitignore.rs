@@ -1,0 +1,131 @@
+//! What git ignores.
+//!
+//! The `ignore` crate's own directory matcher never notices an edit, and would block on an ignore
+//! file that is a pipe. So this chains its per-file matchers, and checks each file's version on use.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
+use resourcery_core::{Error, Result, format_size};
+
+use super::root::{io_error, version};
+
+const MAX_FILE: u64 = 1024 * 1024;
+const MAX_CACHED: usize = 4096;
+
+/// Compiles ignore files, and keeps them until they change.
+pub(super) struct Loader {
+    global: Option<PathBuf>,
+    compiled: Mutex<HashMap<PathBuf, (u32, Arc<Gitignore>)>>,
+}
+
+impl Loader {
+    pub(super) fn shared() -> Arc<Self> {
+        static SHARED: LazyLock<Arc<Loader>> = LazyLock::new(|| {
+            Arc::new(Loader { global: gitconfig_excludes_path(), compiled: Mutex::default() })
+        });
+        SHARED.clone()
+    }
+
+    /// A file that is there but cannot be used is an error: going on without it would show what
+    /// it hides.
+    fn load(&self, path: &Path) -> Result<Option<Arc<Gitignore>>> {
+        let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else {
+            return Ok(None);
+        };
+        let version = version(&metadata);
+        let compiled = || self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, matcher)) = compiled().get(path).filter(|(known, _)| *known == version) {
+            return Ok(Some(matcher.clone()));
+        }
+        if metadata.len() > MAX_FILE {
+            return Err(Error::failed(format!(
+                "an ignore file is over the limit of {}; shorten it, or set `ignored = true`",
+                format_size(MAX_FILE)
+            )));
+        }
+
+        let bytes = std::fs::read(path).map_err(|error| io_error(error, path))?;
+        let mut builder = GitignoreBuilder::new(".");
+        for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
+            // Git, too, passes over a line that makes no sense.
+            let _ = builder.add_line(None, line);
+        }
+        let matcher = builder
+            .build()
+            .map_err(|error| Error::failed(format!("an ignore file cannot be used: {error}")))?;
+        let matcher = Arc::new(matcher);
+        let mut compiled = compiled();
+        if compiled.len() >= MAX_CACHED {
+            compiled.clear();
+        }
+        compiled.insert(path.to_owned(), (version, matcher.clone()));
+        Ok(Some(matcher))
+    }
+}
+
+/// The rules for what is in one folder: its own, loaded on first use, and those from above.
+pub(super) struct Rules {
+    folder: PathBuf,
+    above: Option<Arc<Rules>>,
+    /// `None` ignores nothing.
+    loader: Option<Arc<Loader>>,
+    own: OnceLock<Result<Vec<Arc<Gitignore>>>>,
+}
+
+impl Rules {
+    /// The rules at `root`, with those of the repository that it is in.
+    pub(super) fn at_root(root: &Path, loader: Option<Arc<Loader>>) -> Result<Arc<Self>> {
+        let top = |folder: &Path| {
+            Arc::new(Self {
+                folder: folder.to_owned(),
+                above: None,
+                loader: loader.clone(),
+                own: OnceLock::new(),
+            })
+        };
+        let repository = loader
+            .as_ref()
+            .and_then(|_| root.ancestors().find(|folder| folder.join(".git").exists()));
+        let Some(repository) = repository else { return Ok(top(root)) };
+
+        let mut rules = top(repository);
+        for name in root.iter().skip(repository.iter().count()) {
+            // Whoever serves an ignored folder by name wants what is in it.
+            if rules.ignore(&rules.folder.join(name), true)? {
+                return Ok(top(root));
+            }
+            rules = rules.below(name);
+        }
+        Ok(rules)
+    }
+
+    pub(super) fn below(self: &Arc<Self>, name: &OsStr) -> Arc<Self> {
+        let (folder, loader) = (self.folder.join(name), self.loader.clone());
+        Arc::new(Self { folder, above: Some(self.clone()), loader, own: OnceLock::new() })
+    }
+
+    /// Whether `absolute` is ignored. As in git, the nearest file that mentions it decides.
+    pub(super) fn ignore(&self, absolute: &Path, is_dir: bool) -> Result<bool> {
+        for rules in std::iter::successors(Some(self), |rules| rules.above.as_deref()) {
+            for matcher in rules.own.get_or_init(|| rules.load()).as_ref().map_err(Error::clone)? {
+                let Ok(relative) = absolute.strip_prefix(&rules.folder) else { break };
+                let found = matcher.matched(relative, is_dir);
+                if !found.is_none() {
+                    return Ok(found.is_ignore());
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    fn load(&self) -> Result<Vec<Arc<Gitignore>>> {
+        let Some(loader) = &self.loader else { return Ok(Vec::new()) };
+        let own = [".gitignore", ".git/info/exclude"].map(|name| self.folder.join(name));
+        let global = loader.global.as_ref().filter(|_| self.above.is_none());
+        own.iter().chain(global).filter_map(|path| loader.load(path).transpose()).collect()
+    }
+}

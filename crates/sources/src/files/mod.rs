@@ -1,0 +1,160 @@
+//! The `files` source: a folder, or a single file.
+
+mod folder;
+mod gitignore;
+mod patterns;
+mod policy;
+mod root;
+mod secrets;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use encoding_rs::Encoding;
+use folder::Node;
+use policy::Policy;
+use resourcery_core::{
+    Content, Entry, FOLDER_TYPE, Rank, Request, Result, Route, Source, blocking, complete_path,
+    list_files,
+};
+use serde::Deserialize;
+
+use crate::{Configure, Context, EncodingLabel, one_or_many};
+
+/// The keys of a `files` source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The folder or file.
+    pub path: PathBuf,
+    /// If there are any, only files that match one of these patterns are served.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub include: Vec<String>,
+    /// Patterns of files and folders to hide.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub exclude: Vec<String>,
+    /// Whether to serve what git ignores.
+    #[serde(default)]
+    pub ignored: bool,
+    /// Patterns of files to serve although they look secret, or git ignores them.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub reveal: Vec<String>,
+    /// The encoding of text without a byte-order mark.
+    pub encoding: Option<EncodingLabel>,
+}
+
+/// A folder, or a single file.
+#[derive(Clone)]
+pub struct Files {
+    path: Arc<PathBuf>,
+    policy: Arc<Policy>,
+    encoding: Option<&'static Encoding>,
+    is_single_file: bool,
+}
+
+impl Files {
+    /// Opens the root afresh, so that one which was replaced, or has only now appeared, works.
+    fn find(&self, segments: &[String]) -> Result<Node> {
+        segments
+            .iter()
+            .try_fold(Node::root(&self.path, &self.policy)?, |node, name| node.child(name))
+    }
+
+    fn content(&self, segments: &[String]) -> Result<Content> {
+        Ok(match self.find(segments)? {
+            Node::Folder(folder) => Content::Folder(Box::new(folder)),
+            Node::File(file) => Content::Item(file.read(self.encoding)?),
+        })
+    }
+}
+
+impl Configure for Files {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, context: &Context) -> Result<Self> {
+        let path = context.resolve(&settings.path)?;
+        Ok(Self {
+            policy: Arc::new(Policy::new(&settings, context)?),
+            encoding: settings.encoding.map(|label| label.0),
+            is_single_file: path.is_file(),
+            path: Arc::new(path),
+        })
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.find(&[]).err().map(|error| error.explain())
+    }
+}
+
+#[async_trait]
+impl Source for Files {
+    fn summary(&self) -> String {
+        if self.is_single_file { "A file" } else { "A folder of files" }.to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        vec![match self.is_single_file {
+            true => Route { path: "", description: None },
+            false => Route { path: "{/path*}", description: Some("Files and folders") },
+        }]
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        match self.find(&[])? {
+            Node::Folder(folder) => Ok(Entry {
+                mime_type: Some(FOLDER_TYPE.to_owned()),
+                facts: folder.own_facts(),
+                ..Entry::default()
+            }),
+            Node::File(file) => file.describe(self.encoding),
+        }
+    }
+
+    async fn list(&self, after: Rank, limit: usize) -> Result<Vec<Entry>> {
+        let files = self.clone();
+        blocking(move |cancel| match files.find(&[])? {
+            Node::Folder(root) => list_files(Box::new(root), &after, limit, cancel),
+            Node::File(_) => Ok(Vec::new()),
+        })
+        .await
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let segments = request.vars.items("path");
+        if segments.iter().all(|segment| segment.is_ascii()) {
+            // A few system calls cost less than a hand-off to another thread.
+            return self.content(segments);
+        }
+        // Finding a name in another normal form reads its whole folder.
+        let (files, segments) = (self.clone(), segments.to_vec());
+        blocking(move |_| files.content(&segments)).await
+    }
+
+    async fn complete(&self, _: Request<'_>, _variable: &str, typed: &str) -> Result<Vec<String>> {
+        let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
+        path.pop();
+        let files = self.clone();
+        blocking(move |_| match files.find(&path)? {
+            Node::Folder(folder) => complete_path(&folder, &path),
+            Node::File(_) => Ok(Vec::new()),
+        })
+        .await
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        let folder = match self.find(&[])? {
+            Node::Folder(folder) => folder,
+            Node::File(file) => return file.read(None).map(|_| Vec::new()),
+        };
+        if !self.list(Rank::default(), 1).await?.is_empty() {
+            return Ok(Vec::new());
+        }
+        let example = folder.first_refusal()?.map(|error| format!("; {}", error.explain()));
+        Ok(vec![format!(
+            "{} has no visible files{}",
+            self.path.display(),
+            example.unwrap_or_default()
+        )])
+    }
+}

@@ -1,0 +1,68 @@
+//! The patterns of `include`, `exclude` and `reveal`, which read like lines of a `.gitignore`.
+
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use resourcery_core::{Error, Result};
+
+pub(super) struct Patterns {
+    matcher: Gitignore,
+    /// For each pattern, the path that it starts with before any wildcard. Empty for one that
+    /// matches at any depth.
+    starts: Vec<PathBuf>,
+}
+
+impl Patterns {
+    pub(super) fn new(key: &str, patterns: &[String]) -> Result<Self> {
+        let mut builder = GitignoreBuilder::new(".");
+        builder.allow_unclosed_class(false);
+        let mut starts = Vec::new();
+        for written in patterns {
+            let invalid = |why: &dyn std::fmt::Display| {
+                Error::invalid(format!("`{key}` has a bad pattern, `{written}`: {why}"))
+            };
+            if written.contains('\\') {
+                return Err(invalid(
+                    &"separate folders with `/`, and write `[*]` for a star itself",
+                ));
+            }
+            // In a `.gitignore`, these would match nothing and start a comment.
+            let pattern = match written.strip_prefix("./") {
+                Some(rest) => format!("/{rest}"),
+                None if written.starts_with('#') => format!("\\{written}"),
+                None => written.clone(),
+            };
+            builder.add_line(None, &pattern).map_err(|error| invalid(&error))?;
+            starts.extend((!pattern.starts_with('!')).then(|| literal_start(&pattern)));
+        }
+        let matcher =
+            builder.build().map_err(|error| Error::invalid(format!("`{key}`: {error}")))?;
+        Ok(Self { matcher, starts })
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.matcher.is_empty()
+    }
+
+    pub(super) fn matches(&self, path: &Path, is_dir: bool) -> bool {
+        self.matcher.matched(path, is_dir).is_ignore()
+    }
+
+    /// Whether some pattern might match something in `folder`.
+    pub(super) fn could_match_in(&self, folder: &Path) -> bool {
+        self.starts.iter().any(|start| start.starts_with(folder) || folder.starts_with(start))
+    }
+
+    /// Whether some pattern spells out a path through `folder`.
+    pub(super) fn name_something_in(&self, folder: &Path) -> bool {
+        self.starts.iter().any(|start| start.starts_with(folder))
+    }
+}
+
+fn literal_start(pattern: &str) -> PathBuf {
+    if !pattern.trim_end_matches('/').contains('/') {
+        return PathBuf::new();
+    }
+    let segments = pattern.split('/').filter(|segment| !segment.is_empty());
+    segments.take_while(|segment| !segment.contains(['*', '?', '[', '{'])).collect()
+}

@@ -1,0 +1,124 @@
+//! What is visible. This is the only place that decides it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use resourcery_core::Result;
+
+use super::gitignore::{Loader, Rules};
+use super::patterns::Patterns;
+use super::root::hidden;
+use super::{Settings, secrets};
+use crate::Context;
+
+const LOOKS_SECRET: &str = "it looks like a secret; name it in `reveal` to serve it";
+const IS_OWN_FILE: &str = "it is part of this server's configuration";
+
+pub(super) struct Policy {
+    include: Patterns,
+    exclude: Patterns,
+    reveal: Patterns,
+    /// `None` if what git ignores is served.
+    gitignore: Option<Arc<Loader>>,
+    own_files: Vec<PathBuf>,
+}
+
+impl Policy {
+    pub(super) fn new(settings: &Settings, context: &Context) -> Result<Self> {
+        Ok(Self {
+            include: Patterns::new("include", &settings.include)?,
+            exclude: Patterns::new("exclude", &settings.exclude)?,
+            reveal: Patterns::new("reveal", &settings.reveal)?,
+            gitignore: (!settings.ignored).then(Loader::shared),
+            own_files: context.own_files.clone(),
+        })
+    }
+
+    pub(super) fn rules_at_root(&self, root: &Path) -> Result<Arc<Rules>> {
+        Rules::at_root(root, self.gitignore.clone())
+    }
+
+    /// Checks the root itself. It was asked for by name, so only the guards against accidents apply.
+    pub(super) fn admit_root(&self, named: &Path, real: &Path, is_dir: bool) -> Result<()> {
+        if self.is_own_file(real) {
+            return Err(hidden(named, IS_OWN_FILE));
+        }
+        let name = Path::new(real.file_name().unwrap_or_default());
+        let looks_secret =
+            secrets::is_secret(real) || (!is_dir && real.parent().is_some_and(secrets::is_secret));
+        if looks_secret && !self.reveal.matches(name, is_dir) {
+            return Err(hidden(named, LOOKS_SECRET));
+        }
+        Ok(())
+    }
+
+    /// Checks `path`, whose parent is visible and has these `rules`.
+    pub(super) fn admit(
+        &self,
+        root: &Path,
+        path: &Path,
+        is_dir: bool,
+        rules: &Rules,
+    ) -> Result<()> {
+        let absolute = root.join(path);
+        let why = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git")) {
+            "it is git's own data"
+        } else if self.is_own_file(&absolute) {
+            IS_OWN_FILE
+        } else if self.exclude.matches(path, is_dir) {
+            "it matches `exclude`"
+        } else if !self.is_included(path, is_dir) {
+            "it does not match `include`"
+        } else if self.reveal.matches(path, is_dir)
+            || (is_dir && self.reveal.name_something_in(path))
+        {
+            return Ok(());
+        } else if self.is_secret(root, path) {
+            LOOKS_SECRET
+        } else if rules.ignore(&absolute, is_dir)?
+            || self.is_in_ignored_folder(root, path, rules)?
+        {
+            "git ignores it; set `ignored = true`, or name it in `reveal`, to serve it"
+        } else {
+            return Ok(());
+        };
+        Err(hidden(path, why))
+    }
+
+    fn is_own_file(&self, absolute: &Path) -> bool {
+        self.own_files.iter().any(|own| own.as_os_str().eq_ignore_ascii_case(absolute))
+    }
+
+    fn is_included(&self, path: &Path, is_dir: bool) -> bool {
+        self.include.is_empty()
+            || (is_dir && self.include.could_match_in(path))
+            || self.include.matches(path, is_dir)
+            || folders_above(path).any(|folder| self.include.matches(folder, true))
+    }
+
+    fn is_secret(&self, root: &Path, path: &Path) -> bool {
+        secrets::is_secret(&root.join(path))
+            || self.merely_opened(path).any(|folder| secrets::is_secret(&root.join(folder)))
+    }
+
+    fn is_in_ignored_folder(&self, root: &Path, path: &Path, rules: &Rules) -> Result<bool> {
+        for folder in self.merely_opened(path) {
+            if rules.ignore(&root.join(folder), true)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The folders above `path` that may be visible only as the way to something in `reveal`, which
+    /// does not reveal the rest of what they hold.
+    fn merely_opened<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a Path> {
+        folders_above(path)
+            .take_while(|folder| !self.reveal.is_empty() && !self.reveal.matches(folder, true))
+            .filter(|folder| self.reveal.name_something_in(folder))
+    }
+}
+
+fn folders_above(path: &Path) -> impl Iterator<Item = &Path> {
+    path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty())
+}

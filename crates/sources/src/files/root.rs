@@ -1,0 +1,93 @@
+//! The open root of a source, through which the operating system confines every read.
+
+use std::fs::{File, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+use resourcery_core::{Error, Facts, Result};
+
+use super::policy::Policy;
+
+pub(super) struct Root {
+    pub(super) dir: Dir,
+    /// Canonical.
+    pub(super) path: PathBuf,
+    pub(super) policy: Arc<Policy>,
+}
+
+impl Root {
+    pub(super) fn open(path: PathBuf, policy: &Arc<Policy>) -> Result<Arc<Self>> {
+        let dir = Dir::open_ambient_dir(&path, cap_std::ambient_authority())
+            .map_err(|error| io_error(error, &path))?;
+        Ok(Arc::new(Self { dir, path, policy: policy.clone() }))
+    }
+
+    /// Opens a regular file. Whatever has taken its place since it was looked at, this neither
+    /// blocks nor leaves the root.
+    pub(super) fn open_file(&self, path: &Path) -> Result<(File, Metadata)> {
+        let mut options = OpenOptions::new();
+        options.read(true).follow(FollowSymlinks::No).nonblock(true);
+        let file =
+            self.dir.open_with(path, &options).map_err(|error| io_error(error, path))?.into_std();
+        let metadata = file.metadata()?;
+        if !metadata.is_file() {
+            return Err(not_regular(path));
+        }
+        Ok((file, metadata))
+    }
+
+    pub(super) fn facts(&self, path: &Path) -> Option<Facts> {
+        let metadata = self.dir.symlink_metadata(Path::new(".").join(path)).ok()?;
+        let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
+        Some(Facts { size: metadata.is_file().then(|| metadata.len()), modified })
+    }
+
+    /// Where `path` really is, with links followed and names as stored, if that is within the root.
+    pub(super) fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        let real =
+            self.path.join(path).canonicalize().map_err(|_| hidden(path, "it is a broken link"))?;
+        let within = real
+            .strip_prefix(&self.path)
+            .map_err(|_| hidden(path, "it is a link that leaves the root"))?;
+        Ok(within.to_owned())
+    }
+}
+
+/// A number that changes whenever the content of the file may have.
+pub(super) fn version(metadata: &Metadata) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+    #[cfg(unix)]
+    {
+        // Copying and syncing tools put the modification time back, but cannot do so with these.
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+    }
+    hasher.finish() as u32
+}
+
+pub(super) fn hidden(path: &Path, why: &str) -> Error {
+    Error::not_found().because(format!("{} is hidden: {why}", path.display()))
+}
+
+pub(super) fn not_regular(path: &Path) -> Error {
+    hidden(path, "it is neither a regular file nor a folder")
+}
+
+/// Clients are not told `path`, which may show the layout of the machine.
+pub(super) fn io_error(error: io::Error, path: &Path) -> Error {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    match error.kind() {
+        NotFound | NotADirectory | InvalidFilename | InvalidInput => {
+            Error::not_found().because(format!("{} does not exist", path.display()))
+        }
+        _ => {
+            let reason = format!("{} cannot be read: {error}", path.display());
+            Error::from(error).because(reason)
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The usual names of files and folders that hold secrets.
+
+use std::path::Path;
+
+const NAMES: &[&str] = &[
+    ".aws",
+    ".azure",
+    ".bash_history",
+    ".boto",
+    ".dev.vars",
+    ".dockercfg",
+    ".envrc",
+    ".git-credentials",
+    ".gnupg",
+    ".htpasswd",
+    ".kube",
+    ".my.cnf",
+    ".mysql_history",
+    ".netrc",
+    ".npmrc",
+    ".password-store",
+    ".pgpass",
+    ".psql_history",
+    ".pypirc",
+    ".s3cfg",
+    ".ssh",
+    ".terraformrc",
+    ".vault-token",
+    ".zsh_history",
+    "_netrc",
+    "credentials.json",
+    "kubeconfig",
+    "secring.gpg",
+];
+
+/// Names that are harmless anywhere but in this folder.
+const NAMES_IN_FOLDER: &[(&str, &str)] = &[
+    (".cargo", "credentials"),
+    (".cargo", "credentials.toml"),
+    (".config", "gcloud"),
+    (".docker", "config.json"),
+    (".gem", "credentials"),
+    ("gh", "hosts.yml"),
+];
+
+const EXTENSIONS: &[&str] =
+    &["jks", "kdbx", "key", "keystore", "p12", "p8", "pem", "pfx", "ppk", "tfstate"];
+const SSH_KEYS: &[&str] = &["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+/// What editors and people add to the name of a copy.
+const BACKUP_ENDINGS: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".swp"];
+/// What marks an environment file as a pattern to copy, without real values.
+const EXAMPLE_WORDS: &[&str] = &["dist", "example", "sample", "template"];
+
+/// Whether the last part of `path` has the name of a secret. Letter case makes no difference.
+pub(super) fn is_secret(path: &Path) -> bool {
+    let Some(name) = path.file_name() else { return false };
+    let name = name.to_string_lossy().to_ascii_lowercase();
+    let name = BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    let is_in = |folder: &str| {
+        path.parent()
+            .and_then(Path::file_name)
+            .is_some_and(|parent| parent.eq_ignore_ascii_case(folder))
+    };
+
+    NAMES.contains(&name)
+        || NAMES_IN_FOLDER.iter().any(|(folder, secret)| name == *secret && is_in(folder))
+        || name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+        || (SSH_KEYS.iter().any(|key| name.starts_with(key)) && !name.ends_with(".pub"))
+        || is_environment_file(name)
+}
+
+fn is_environment_file(name: &str) -> bool {
+    let has_the_name = name.ends_with(".env")
+        || name.strip_prefix(".env").is_some_and(|rest| rest.starts_with(['.', '-', '_']));
+    has_the_name && !name.split(['.', '-', '_']).any(|word| EXAMPLE_WORDS.contains(&word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_secrets_from_their_lookalikes() {
+        for secret in [
+            ".env",
+            ".ENV.local",
+            "prod.env",
+            ".env~",
+            "a/id_rsa",
+            "tls.KEY",
+            "x.tfstate.backup",
+            ".docker/config.json",
+        ] {
+            assert!(is_secret(Path::new(secret)), "{secret}");
+        }
+        for harmless in [
+            ".env.example",
+            "example.env",
+            ".environment",
+            "env.rs",
+            "id_rsa.pub",
+            "key",
+            "config.json",
+            ".gitignore",
+        ] {
+            assert!(!is_secret(Path::new(harmless)), "{harmless}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What all kinds of source share in going from config keys to something that serves.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, marker::PhantomData};
+
+use encoding_rs::Encoding;
+use resourcery_core::{Error, Result, Source, encoding_for};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+/// A kind of source that a config can name.
+pub trait Configure: Source + Sized {
+    /// The keys of its table, besides those that every source takes.
+    type Settings: DeserializeOwned;
+
+    /// Makes the source, without connecting to anything.
+    fn configure(settings: Self::Settings, context: &Context) -> Result<Self>;
+
+    /// What is plainly wrong already, for a warning at start-up. It must be quick.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+}
+
+/// What a source needs to know about the config that it is part of.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// The folder that relative paths start from.
+    pub base: PathBuf,
+    /// The canonical paths of the server's own files, which no source may serve.
+    pub own_files: Vec<PathBuf>,
+}
+
+impl Context {
+    /// Where a path in the config points. A leading `~` is the home folder.
+    pub fn resolve(&self, path: &Path) -> Result<PathBuf> {
+        // An empty variable must not quietly serve the whole project.
+        if path.as_os_str().is_empty() {
+            return Err(Error::invalid("the path is empty; write `.` for the config's own folder"));
+        }
+        if path.to_string_lossy().contains(char::is_control) {
+            return Err(Error::invalid(format!(
+                "the path {path:?} has a control character; between double quotes a backslash \
+                 starts an escape, so use `/` or single quotes"
+            )));
+        }
+        Ok(match (path.strip_prefix("~"), std::env::home_dir()) {
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => self.base.join(path),
+        })
+    }
+}
+
+/// The value of an `encoding` key.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct EncodingLabel(pub &'static Encoding);
+
+impl TryFrom<String> for EncodingLabel {
+    type Error = Error;
+
+    fn try_from(label: String) -> Result<Self> {
+        encoding_for(&label).map(Self)
+    }
+}
+
+/// Reads a key that takes a list, where people also write a single value without brackets.
+pub fn one_or_many<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    // An untagged enum would do this too, but would lose the place and the cause of an error.
+    struct OneOrMany<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> Visitor<'de> for OneOrMany<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("a string or a list")
+        }
+
+        fn visit_str<E: serde::de::Error>(self, one: &str) -> Result<Vec<T>, E> {
+            T::deserialize(one.into_deserializer()).map(|one| vec![one])
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, one: A) -> Result<Vec<T>, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(one)).map(|one| vec![one])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, many: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(many))
+        }
+    }
+
+    deserializer.deserialize_any(OneOrMany(PhantomData))
+}

@@ -1,0 +1,72 @@
+//! The commands and their flags.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+/// Serve files and declared resources to any Model Context Protocol (MCP) client, read-only.
+#[derive(Parser)]
+#[command(name = "resourcery", version, arg_required_else_help = true)]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Serve an MCP client, on standard input and output unless --http is given
+    #[command(after_help = "Example: resourcery serve docs README.md")]
+    Serve {
+        /// A folder or a file, which is mounted at its own file:/// URL
+        #[arg(value_name = "TARGET")]
+        targets: Vec<PathBuf>,
+        /// The config to use [default: ./resourcery.toml, unless there are targets]
+        #[arg(long, short, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// Serve Streamable HTTP at /mcp, on a loopback port or on HOST:PORT
+        #[arg(long, value_name = "ADDRESS")]
+        http: Option<String>,
+    },
+    /// List resources, or what is in a folder
+    #[command(after_help = "Example: resourcery list docs:///guides")]
+    List {
+        /// A folder, or the start of the URIs wanted
+        uri: Option<String>,
+        /// List the URI templates instead
+        #[arg(long)]
+        templates: bool,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Write the content of a resource, all parts of it, to standard output
+    #[command(after_help = "Example: resourcery read 'docs:///app.log?grep=ERROR&tail=20'")]
+    Read {
+        /// The resource, with any views in its query
+        uri: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Validate the config, reach every source, and try every declared resource
+    #[command(after_help = "Example: resourcery check --config examples/shop/resourcery.toml")]
+    Check {
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+/// Which server a command works on, and how it prints.
+#[derive(Args)]
+pub(super) struct Common {
+    /// The config to use [default: ./resourcery.toml]
+    #[arg(long, short, value_name = "FILE")]
+    pub(super) config: Option<PathBuf>,
+    /// A folder or a file to work on; may be repeated
+    #[arg(long, short, value_name = "TARGET")]
+    pub(super) source: Vec<PathBuf>,
+    /// Any MCP server: its URL, or the command that starts it
+    #[arg(long, short, value_name = "URL|COMMAND", conflicts_with_all = ["config", "source"])]
+    pub(super) remote: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub(super) json: bool,
+}

@@ -1,0 +1,133 @@
+//! `resourcery check`.
+
+use std::io::{self, Write};
+
+use resourcery_core::{Problem, Severity, Template};
+use resourcery_server::client::Client;
+use serde_json::json;
+
+use super::args::Common;
+use super::{Connection, Failure, Outcome, print_json, printable, targets};
+
+/// How many of a remote server's resources are read. More would be a crawl.
+const SAMPLE: usize = 20;
+
+/// What was looked at, and what was found.
+struct Report {
+    checked: String,
+    problems: Vec<Problem>,
+}
+
+pub(super) async fn run(common: &Common) -> Outcome {
+    let report = match common.remote {
+        Some(_) => {
+            Connection::with(common, async |server| check_remote(&server.client).await).await?
+        }
+        None => check_local(common).await,
+    };
+    let errors =
+        report.problems.iter().filter(|problem| problem.severity == Severity::Error).count();
+    let printed = if common.json { print_as_json(&report, errors) } else { print(&report, errors) };
+    if errors > 0 { Err(Failure::Messages(Vec::new())) } else { printed }
+}
+
+async fn check_local(common: &Common) -> Report {
+    let mut setup = targets::setup(common.config.as_deref(), &common.source);
+    let mut problems = std::mem::take(&mut setup.warnings);
+    let server = match setup.build() {
+        Ok(server) => server,
+        Err(errors) => {
+            problems.extend(errors);
+            problems.sort_by(|a, b| a.location.cmp(&b.location));
+            return Report { checked: "the config".to_owned(), problems };
+        }
+    };
+
+    let catalog = server.catalog();
+    let found = catalog.check().await;
+    // Reaching a source finds again, as an error, what start-up only warns about.
+    problems.retain(|early| !found.iter().any(|problem| problem.message.ends_with(&early.message)));
+    problems.extend(found);
+    let (sources, declared) = (catalog.sources().count(), catalog.declared().len());
+    if sources + declared == 0 {
+        problems
+            .push(Problem::warning(None, "nothing is served; add [sources.NAME] or [[resources]]"));
+    }
+    problems.sort_by(|a, b| a.location.cmp(&b.location));
+    Report {
+        checked: format!(
+            "{} and {}",
+            count(sources, "exposed source"),
+            count(declared, "declared resource")
+        ),
+        problems,
+    }
+}
+
+async fn check_remote(client: &Client) -> Outcome<Report> {
+    let (resources, templates) = (client.resources().await?.items, client.templates().await?.items);
+    let mut problems = Vec::new();
+    for template in templates.iter().filter_map(|template| template["uriTemplate"].as_str()) {
+        problems.extend(
+            Template::parse(template).err().map(|error| Problem::warning(None, error.to_string())),
+        );
+    }
+    for uri in resources.iter().take(SAMPLE).filter_map(|resource| resource["uri"].as_str()) {
+        match client.read(uri).await {
+            Err(error) => problems
+                .push(Problem::error(None, format!("{uri} is listed, but does not read: {error}"))),
+            Ok(reply) if reply.parts.first().is_none_or(|first| first.uri.is_some()) => {
+                let message = format!(
+                    "{uri} does not answer with an item of that URI first, so some hosts show nothing"
+                );
+                problems.push(Problem::warning(None, message));
+            }
+            Ok(_) => {}
+        }
+    }
+    let read = resources.len().min(SAMPLE);
+    let checked = format!(
+        "{} and {read} of {}",
+        count(templates.len(), "template"),
+        count(resources.len(), "resource")
+    );
+    Ok(Report { checked, problems })
+}
+
+fn print(report: &Report, errors: usize) -> Outcome {
+    let mut out = io::stdout().lock();
+    for problem in &report.problems {
+        writeln!(out, "{}: {}", severity(problem), printable(&problem.to_string()))?;
+    }
+    let verdict = match report.problems.len() - errors {
+        0 if errors == 0 => "no problems".to_owned(),
+        warnings => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
+    };
+    Ok(writeln!(out, "Checked {}: {verdict}.", report.checked)?)
+}
+
+fn print_as_json(report: &Report, errors: usize) -> Outcome {
+    let problem = |problem: &Problem| {
+        let location = problem.location.as_ref();
+        json!({
+            "severity": severity(problem),
+            "file": location.map(|location| &*location.file),
+            "line": location.map(|location| location.line),
+            "message": problem.message,
+        })
+    };
+    print_json(
+        &json!({ "ok": errors == 0, "problems": report.problems.iter().map(problem).collect::<Vec<_>>() }),
+    )
+}
+
+fn severity(problem: &Problem) -> &'static str {
+    match problem.severity {
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,65 @@
+//! The server that `list` and `read` talk to.
+
+use std::sync::Arc;
+
+use resourcery_core::{Catalog, Data, Error, Part, Reply};
+use resourcery_server::client::Client;
+use serde_json::json;
+
+use super::args::Common;
+use super::{Failure, Outcome, targets};
+
+pub(super) struct Connection {
+    pub(super) client: Client,
+    /// The catalog behind the client, unless the server is remote.
+    local: Option<Arc<Catalog>>,
+}
+
+impl Connection {
+    /// Connects, does `work`, and closes the connection however that went.
+    pub(super) async fn with<T>(
+        common: &Common,
+        work: impl AsyncFnOnce(&Self) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let connection = match &common.remote {
+            Some(remote) => Self { client: Client::remote(remote).await?, local: None },
+            None => {
+                let server = targets::setup(common.config.as_deref(), &common.source).start()?;
+                Self { local: Some(server.catalog()), client: Client::local(server).await? }
+            }
+        };
+        let outcome = work(&connection).await;
+        connection.client.close().await;
+        outcome
+    }
+
+    /// The first part of a resource, or all of a folder: its parts are each whole JSON, so they
+    /// cannot just be written one after another.
+    pub(super) async fn read(&self, uri: &str) -> Result<Reply, Error> {
+        let mut reply = self.client.read(uri).await?;
+        let Some(mut entries) = reply.next().and_then(|_| reply.folder_entries()) else {
+            return Ok(reply);
+        };
+        while let Some(next) = reply.next() {
+            reply = self.client.read(next).await?;
+            entries.extend(
+                reply
+                    .folder_entries()
+                    .ok_or_else(|| Error::failed("a part of the folder has no entries"))?,
+            );
+        }
+        let data = Data::Text(json!({ "entries": entries }).to_string());
+        Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], notices: Vec::new() })
+    }
+
+    /// Adds to a miss the reason that no client is told, since this user can read the config anyway.
+    pub(super) async fn explain(&self, uri: &str, error: Error) -> Failure {
+        if let Some(catalog) = self.local.as_ref().filter(|_| error.is_not_found())
+            && let Err(miss) = catalog.read(uri, catalog.limits().read_budget()).await
+            && let Some(reason) = miss.private_reason()
+        {
+            return Failure::new(format!("{error}\n  ({reason})"));
+        }
+        error.into()
+    }
+}

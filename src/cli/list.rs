@@ -1,0 +1,98 @@
+//! `resourcery list`.
+
+use std::io::{self, IsTerminal, Write};
+
+use resourcery_core::{Reply, Uri, format_size};
+use serde_json::{Value, json};
+
+use super::{Connection, Outcome, print_json, printable};
+
+pub(super) async fn run(
+    server: &Connection,
+    uri: Option<&str>,
+    templates: bool,
+    as_json: bool,
+) -> Outcome {
+    let items = match uri {
+        Some(uri) if !templates => below(server, uri).await?,
+        _ => listed(server, uri, templates).await?,
+    };
+    if as_json {
+        return print_json(&Value::Array(items));
+    }
+    if items.is_empty() {
+        tracing::info!(
+            "There is nothing to list.{}",
+            if templates { "" } else { " Try --templates." }
+        );
+    }
+    print(&items)
+}
+
+/// The entries of a folder, or else the listed resources that start with `uri`.
+async fn below(server: &Connection, uri: &str) -> Outcome<Vec<Value>> {
+    let reply = server.read(uri).await;
+    if let Some(entries) = reply.as_ref().ok().and_then(Reply::folder_entries) {
+        return Ok(entries.iter().map(|entry| json!(entry)).collect());
+    }
+    let items = listed(server, Some(uri), false).await?;
+    match reply {
+        Err(error) if items.is_empty() => Err(server.explain(uri, error).await),
+        _ => Ok(items),
+    }
+}
+
+async fn listed(server: &Connection, prefix: Option<&str>, templates: bool) -> Outcome<Vec<Value>> {
+    let mut listing = if templates {
+        server.client.templates().await?
+    } else {
+        server.client.resources().await?
+    };
+    if listing.is_capped {
+        tracing::info!(
+            "The server lists only its first {} resources. List a folder to see all that is in it.",
+            listing.items.len()
+        );
+    }
+    if let Some(prefix) = prefix.map(Uri::parse).transpose()? {
+        listing
+            .items
+            .retain(|item| Uri::parse(address(item)).is_ok_and(|uri| uri.starts_with(&prefix)));
+    }
+    Ok(listing.items)
+}
+
+fn address(item: &Value) -> &str {
+    ["uri", "uriTemplate", "name"].iter().find_map(|key| item[key].as_str()).unwrap_or_default()
+}
+
+/// Aligned columns on a terminal; in a pipe, tabs between them and sizes in bytes.
+fn print(items: &[Value]) -> Outcome {
+    const WIDEST_COLUMN: usize = 60;
+    let is_terminal = io::stdout().is_terminal();
+    let row = |item: &Value| {
+        let text = |key: &str| printable(item[key].as_str().unwrap_or_default());
+        let size = item["size"]
+            .as_u64()
+            .map(|size| if is_terminal { format_size(size) } else { size.to_string() });
+        [printable(address(item)), text("mimeType"), size.unwrap_or_default(), text("description")]
+    };
+    let rows: Vec<[String; 4]> = items.iter().map(row).collect();
+    let widest = |column: usize| {
+        rows.iter().map(|row| row[column].len()).max().unwrap_or(0).min(WIDEST_COLUMN)
+    };
+    let (uri_width, type_width, size_width) = (widest(0), widest(1), widest(2));
+
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    for row @ [uri, mime_type, size, description] in &rows {
+        if is_terminal {
+            let line = format!(
+                "{uri:uri_width$}  {mime_type:type_width$}  {size:>size_width$}  {description}"
+            );
+            writeln!(out, "{}", line.trim_end())?;
+        } else {
+            writeln!(out, "{}", row.join("\t"))?;
+        }
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,111 @@
+//! The command line. It is not part of the library's API.
+
+mod args;
+mod check;
+mod connection;
+mod list;
+mod log;
+mod read;
+mod serve;
+mod targets;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use connection::Connection;
+use resourcery_core::{Error, Problem};
+use tokio::runtime::Builder;
+
+/// Why a command did not succeed.
+enum Failure {
+    /// What to tell the user, a line each.
+    Messages(Vec<String>),
+    /// Whoever was reading our output has stopped, as `head` does.
+    OutputClosed,
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+impl Failure {
+    fn new(message: impl Into<String>) -> Self {
+        Self::Messages(vec![message.into()])
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
+impl From<Vec<Problem>> for Failure {
+    fn from(problems: Vec<Problem>) -> Self {
+        Self::Messages(problems.iter().map(Problem::to_string).collect())
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::OutputClosed
+        } else {
+            Self::new(error.to_string())
+        }
+    }
+}
+
+/// Runs the `resourcery` command.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    log::init();
+    match run(command) {
+        Ok(()) | Err(Failure::OutputClosed) => ExitCode::SUCCESS,
+        Err(Failure::Messages(messages)) => {
+            messages.iter().for_each(|message| tracing::error!("{message}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Outcome {
+    // One client is served fastest by one thread, with no hand-offs between threads.
+    let mut runtime = match command {
+        Command::Serve { http: Some(_), .. } => Builder::new_multi_thread(),
+        _ => Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Serve { targets, config, http } => {
+                serve::run(config.as_deref(), &targets, http.as_deref()).await
+            }
+            Command::List { uri, templates, common } => {
+                Connection::with(&common, async |server| {
+                    list::run(server, uri.as_deref(), templates, common.json).await
+                })
+                .await
+            }
+            Command::Read { uri, common } => {
+                Connection::with(&common, async |server| read::run(server, &uri, common.json).await)
+                    .await
+            }
+            Command::Check { common } => check::run(&common).await,
+        }
+    });
+    // Work that is stuck in a system call must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}
+
+fn print_json(json: &serde_json::Value) -> Outcome {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    writeln!(out, "{json:#}")?;
+    Ok(out.flush()?)
+}
+
+/// Text from a server, made safe to show on one line of a terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}

@@ -1,0 +1,92 @@
+//! `resourcery read`.
+
+use std::collections::HashSet;
+use std::io::{self, IsTerminal, Write};
+
+use resourcery_core::{Data, Part, format_size};
+use resourcery_server::client::to_json;
+use serde_json::json;
+
+use super::{Connection, Failure, Outcome, print_json, printable};
+
+pub(super) async fn run(server: &Connection, uri: &str, as_json: bool) -> Outcome {
+    if as_json {
+        let mut parts = Vec::new();
+        let notices = each_part(server, uri, |part| {
+            parts.push(part);
+            Ok(())
+        });
+        let notices = notices.await?;
+        return print_json(&json!({ "contents": to_json(uri, joined(parts), notices) }));
+    }
+
+    let is_terminal = io::stdout().is_terminal();
+    let notices = each_part(server, uri, |part| write(&part, is_terminal)).await?;
+    notices.iter().for_each(|notice| tracing::info!("note: {}", printable(notice)));
+    Ok(())
+}
+
+/// Gives `take` each item, followed by its later parts. Returns the notices that are not about those.
+async fn each_part(
+    server: &Connection,
+    uri: &str,
+    mut take: impl FnMut(Part) -> Outcome,
+) -> Outcome<Vec<String>> {
+    let first = match server.read(uri).await {
+        Ok(reply) => reply,
+        Err(error) => return Err(server.explain(uri, error).await),
+    };
+    let mut followed = HashSet::new();
+    let mut notices = first.notices;
+    let mut waiting: Vec<Part> = first.parts.into_iter().rev().collect();
+    while let Some(part) = waiting.pop() {
+        let next = part.next.clone();
+        take(part)?;
+        let Some(next) = next else { continue };
+        notices.retain(|notice| !notice.contains(&next));
+        let reply = server.client.read(&next).await?;
+        if !followed.insert(next) {
+            return Err(Failure::new("the server's parts go round in a circle"));
+        }
+        waiting.extend(reply.parts.into_iter().rev());
+        notices.extend(reply.notices);
+    }
+    let mut seen = HashSet::new();
+    notices.retain(|notice| seen.insert(notice.clone()));
+    Ok(notices)
+}
+
+/// Makes one item of each text and its later parts.
+fn joined(parts: Vec<Part>) -> Vec<Part> {
+    let mut items: Vec<Part> = Vec::new();
+    for part in parts {
+        match (items.last_mut(), &part.data) {
+            (Some(Part { data: Data::Text(text), next: next @ Some(_), .. }), Data::Text(more)) => {
+                text.push_str(more);
+                *next = part.next;
+            }
+            _ => items.push(part),
+        }
+    }
+    items
+}
+
+fn write(part: &Part, is_terminal: bool) -> Outcome {
+    let mut out = io::stdout().lock();
+    match &part.data {
+        Data::Blob(bytes) if is_terminal => {
+            let size = format_size(bytes.len() as u64);
+            tracing::info!(
+                "note: {size} of {} is not shown on a terminal; redirect it to a file",
+                printable(&part.mime_type)
+            );
+        }
+        data => {
+            out.write_all(data.as_bytes())?;
+            if is_terminal && part.next.is_none() && !data.as_bytes().ends_with(b"\n") {
+                writeln!(out)?;
+            }
+        }
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,70 @@
+//! From `--config` and targets to what is served.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use resourcery_core::{Error, Mount, Mounted, Problem, Result};
+use resourcery_sources::files::{Files, Settings};
+use resourcery_sources::{Configure, Context};
+
+use crate::config::Setup;
+
+const DEFAULT_CONFIG: &str = "resourcery.toml";
+
+pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
+    let default = Path::new(DEFAULT_CONFIG);
+    let mut setup = match config {
+        Some(folder) if folder.is_dir() => Setup::load(&folder.join(default)),
+        Some(file) => Setup::load(file),
+        None if !targets.is_empty() => Setup::default(),
+        None if default.exists() => Setup::load(default),
+        None => {
+            let message = format!(
+                "there is no {DEFAULT_CONFIG} in this folder; name a config with --config FILE, or a \
+                 folder, as in `resourcery serve .` or `resourcery list --source .`"
+            );
+            Setup { errors: vec![Problem::error(None, message)], ..Setup::default() }
+        }
+    };
+
+    for target in targets {
+        if let Err(error) = add(&mut setup, target) {
+            setup.errors.push(Problem::error(None, error.to_string()));
+        }
+    }
+    // One missing folder of several is a warning. With nothing left to serve, it is surely a slip.
+    if config.is_none()
+        && !targets.is_empty()
+        && setup.warnings.len() == setup.catalog.sources.len()
+    {
+        setup.errors.append(&mut setup.warnings);
+    }
+    setup
+}
+
+fn add(setup: &mut Setup, target: &Path) -> Result<()> {
+    let context = Context { base: PathBuf::new(), ..setup.context.clone() };
+    let path = absolute(&context.resolve(target)?)?;
+    let mount = Mount::for_path(&path)?;
+    if setup.catalog.sources.iter().any(|source| source.mount.to_string() == mount.to_string()) {
+        return Ok(());
+    }
+
+    let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned();
+    let files = Files::configure(Settings { path, ..Settings::default() }, &context)?;
+    setup.warnings.extend(files.warning().map(|warning| Problem::warning(None, warning)));
+    setup.catalog.sources.push(Mounted::new(name, mount, Arc::new(files)));
+    Ok(())
+}
+
+/// Keeps links as the user named them, except where `..` can only be resolved through them.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)
+        .map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
+    let has_parent = path.components().any(|component| component == Component::ParentDir);
+    Ok(path
+        .canonicalize()
+        .ok()
+        .filter(|_| has_parent)
+        .unwrap_or_else(|| path.components().collect()))
+}

@@ -1,0 +1,140 @@
+//! `${VAR}` and `${VAR:-default}` in the strings of a config.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use resourcery_core::Problem;
+use toml::Spanned;
+use toml::de::DeValue;
+
+use super::document::{Document, Table};
+
+/// The process's variables, and behind them those of `env_file`.
+#[derive(Default)]
+pub(super) struct Environment {
+    from_file: HashMap<String, String>,
+}
+
+impl Environment {
+    pub(super) fn load(&mut self, path: &Path) -> Result<(), Problem> {
+        let document = Document::read(path)?;
+        for pair in dotenvy::from_read_iter(document.text.as_bytes()) {
+            // The crate's own message would quote the line, and with it a secret.
+            let (name, value) = pair.map_err(|error| {
+                let at = match &error {
+                    dotenvy::Error::LineParse(text, _) => document.text.find(text.trim()),
+                    _ => None,
+                };
+                document.error(
+                    at.unwrap_or(0),
+                    "expected NAME=value, with quotes around a value that has spaces",
+                )
+            })?;
+            self.from_file.insert(name, value);
+        }
+        Ok(())
+    }
+
+    /// Fills in every string of `table`, or names the first variable that is not set. In `${name}`,
+    /// a name that is one of `own` is a dollar sign before a template's variable.
+    pub(super) fn expand<'a>(
+        &self,
+        mut table: Table<'a>,
+        own: &[&str],
+    ) -> Result<Table<'a>, Problem> {
+        let document = table.document;
+        table
+            .entries
+            .iter_mut()
+            .try_for_each(|(_, value)| self.expand_value(value, own, document))?;
+        Ok(table)
+    }
+
+    fn expand_value(
+        &self,
+        value: &mut Spanned<DeValue>,
+        own: &[&str],
+        document: &Document,
+    ) -> Result<(), Problem> {
+        let start = value.span().start;
+        match value.get_mut() {
+            DeValue::String(text) if text.contains("${") => {
+                let expanded = self.expand_text(text, own).map_err(|name| {
+                    let advice =
+                        format!("set it, put it in `env_file`, or write ${{{name}:-default}}");
+                    document.error(start, format!("the variable {name} is not set; {advice}"))
+                })?;
+                *text = expanded.into();
+                Ok(())
+            }
+            DeValue::Array(items) => {
+                items.iter_mut().try_for_each(|item| self.expand_value(item, own, document))
+            }
+            DeValue::Table(table) => {
+                table.iter_mut().try_for_each(|(_, item)| self.expand_value(item, own, document))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The error is the name of a variable that is not set.
+    fn expand_text(&self, mut text: &str, own: &[&str]) -> Result<String, String> {
+        let mut expanded = String::new();
+        while let Some((before, rest)) = text.split_once("${") {
+            let reference = reference(rest).filter(|(name, ..)| !own.contains(name));
+            text = match (before.strip_suffix('$'), reference) {
+                (None, Some((name, default, after))) => {
+                    let value =
+                        self.get(name).filter(|value| !value.is_empty() || default.is_none());
+                    expanded.extend([before, value.as_deref().or(default).ok_or(name)?]);
+                    after
+                }
+                // `$${` is the way to write `${` itself.
+                (escaped, _) => {
+                    expanded.extend([escaped.unwrap_or(before), "${"]);
+                    rest
+                }
+            };
+        }
+        Ok(expanded + text)
+    }
+
+    fn get(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok().or_else(|| self.from_file.get(name).cloned())
+    }
+}
+
+/// The name, the default and what follows, if `text` is the rest of a `${…}`.
+fn reference(text: &str) -> Option<(&str, Option<&str>, &str)> {
+    let (inside, after) = text.split_once('}')?;
+    let (name, default) =
+        inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_name.then_some((name, default, after))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn expands_references_and_leaves_the_rest() {
+        let variables = [("R_SET", "${R_UNSET}"), ("R_EMPTY", "")];
+        let environment = Environment {
+            from_file: variables.map(|(name, value)| (name.into(), value.into())).into(),
+        };
+        for (text, expected) in [
+            ("a${R_SET}b${R_EMPTY}", Ok("a${R_UNSET}b")),
+            ("${R_UNSET:-sqlite:a.db} ${R_EMPTY:-x} ${R_UNSET:-}", Ok("sqlite:a.db x ")),
+            (
+                "$${R_SET} ${price} ${{ x }} ${a.b} ${} $R_SET ${",
+                Ok("${R_SET} ${price} ${{ x }} ${a.b} ${} $R_SET ${"),
+            ),
+            ("${R_SET}${R_UNSET}", Err("R_UNSET")),
+        ] {
+            let expanded = environment.expand_text(text, &["price"]);
+            assert_eq!(expanded.as_deref().map_err(String::as_str), expected, "{text}");
+        }
+    }
+}

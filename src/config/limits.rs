@@ -1,0 +1,94 @@
+//! `[limits]`, and sizes and durations as people write them.
+
+use std::time::Duration;
+
+use jiff::{Span, SpanRelativeTo};
+use resourcery_core::{Limits, Problem};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::document::Table;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    read: Option<Size>,
+    tool: Option<Size>,
+    blob: Option<Size>,
+    listed: Option<Count>,
+    timeout: Option<Time>,
+}
+
+pub(super) fn read(table: Table) -> Result<Limits, Problem> {
+    let keys: Keys = table.clone().decode(&[])?;
+    let defaults = Limits::default();
+    let limits = Limits {
+        read: keys.read.map_or(defaults.read, |size| size.0),
+        tool: keys.tool.map_or(defaults.tool, |size| size.0),
+        blob: keys.blob.map_or(defaults.blob, |size| size.0),
+        listed: keys.listed.map_or(defaults.listed, |count| count.0),
+        timeout: keys.timeout.map_or(defaults.timeout, |time| time.0),
+    };
+    limits.check().map_err(|(key, message)| table.error(key, message))?;
+    Ok(limits)
+}
+
+/// A number may come as text, since that is all that `${VAR}` gives.
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct Size(usize);
+
+impl TryFrom<Value> for Size {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let size = as_text(&value)
+            .parse::<bytesize::ByteSize>()
+            .ok()
+            .and_then(|size| size.as_u64().try_into().ok());
+        size.map(Self)
+            .ok_or_else(|| format!("{value} is not a size such as \"512 KiB\" or \"10 MB\""))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct Count(usize);
+
+impl TryFrom<Value> for Count {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        match as_text(&value) {
+            all if all.eq_ignore_ascii_case("all") => Ok(Self(usize::MAX)),
+            text => text
+                .parse()
+                .map(Self)
+                .map_err(|_| format!("{value} is neither a whole number nor \"all\"")),
+        }
+    }
+}
+
+/// A duration above zero.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Value")]
+pub(super) struct Time(pub(super) Duration);
+
+impl TryFrom<Value> for Time {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let parse = || {
+            let span: Span = as_text(&value).to_lowercase().parse().ok()?;
+            Duration::try_from(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
+        };
+        let time = parse().filter(|time| !time.is_zero());
+        time.map(Self).ok_or_else(|| {
+            format!("{value} is not a duration such as \"500ms\", \"30s\" or \"5m\"")
+        })
+    }
+}

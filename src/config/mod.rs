@@ -1,0 +1,139 @@
+//! `resourcery.toml`, turned into ready-to-use objects in one step.
+//!
+//! Each table is read on its own, so that one run reports every mistake, and so that an unset
+//! variable disables only the table that needs it.
+
+mod document;
+mod environment;
+mod limits;
+mod resources;
+mod sources;
+
+use std::path::{Path, PathBuf};
+
+use document::{Document, Table};
+use environment::Environment;
+use resourcery_core::{CatalogBuilder, Problem};
+use resourcery_server::{Options, Server, parse_origin};
+use resourcery_sources::{Context, one_or_many};
+use serde::Deserialize;
+
+/// Everything that makes a server, whether it came from a config, the command line or code.
+#[derive(Default)]
+pub(crate) struct Setup {
+    pub(crate) catalog: CatalogBuilder,
+    pub(crate) options: Options,
+    pub(crate) context: Context,
+    /// What stops the server from starting.
+    pub(crate) errors: Vec<Problem>,
+    /// What it starts in spite of.
+    pub(crate) warnings: Vec<Problem>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct ServerKeys {
+    name: Option<String>,
+    env_file: Option<PathBuf>,
+    tools: Option<bool>,
+    #[serde(deserialize_with = "one_or_many")]
+    hosts: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    origins: Vec<String>,
+}
+
+impl Setup {
+    /// Reads a config. Whatever is wrong with it ends up in `errors` and `warnings`.
+    pub(crate) fn load(path: &Path) -> Self {
+        let mut setup = Self::default();
+        if let Err(problem) = Document::read(path).and_then(|document| setup.apply(path, &document))
+        {
+            setup.errors.push(problem);
+        }
+        setup
+    }
+
+    /// Builds the server and logs the warnings, or gives every reason why it cannot start.
+    pub(crate) fn start(mut self) -> Result<Server, Vec<Problem>> {
+        let warnings = std::mem::take(&mut self.warnings);
+        let server = self.build()?;
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(server)
+    }
+
+    pub(crate) fn build(mut self) -> Result<Server, Vec<Problem>> {
+        match self.catalog.build() {
+            Ok(catalog) if self.errors.is_empty() => return Ok(Server::new(catalog, self.options)),
+            Ok(_) => {}
+            Err(problems) => self.errors.extend(problems),
+        }
+        self.errors.sort_by(|a, b| a.location.cmp(&b.location));
+        Err(self.errors)
+    }
+
+    fn apply(&mut self, path: &Path, document: &Document) -> Result<(), Problem> {
+        let mut root = document.parse()?;
+        self.context.base = path.parent().unwrap_or(Path::new("")).to_owned();
+        self.context.own_files.extend(path.canonicalize());
+
+        let (server, limits) = (root.take_table("server")?, root.take_table("limits")?);
+        let (sources, resources) =
+            (root.take_named_tables("sources")?, root.take_tables("resources")?);
+        self.errors.extend(root.unknown_keys(&["server", "limits", "sources", "resources"]));
+
+        let mut environment = Environment::default();
+        let applied = self.apply_server(server, &mut environment);
+        self.errors.extend(applied.err());
+        match environment.expand(limits, &[]).and_then(limits::read) {
+            Ok(limits) => self.catalog.limits = limits,
+            Err(problem) => self.errors.push(problem),
+        }
+        for (name, table) in sources {
+            let added = self.add_source(&name, table, &environment);
+            self.errors.extend(added.err());
+        }
+        for table in resources {
+            let added = self.add_resource(table, &environment);
+            self.errors.extend(added.err());
+        }
+        Ok(())
+    }
+
+    fn apply_server(&mut self, table: Table, environment: &mut Environment) -> Result<(), Problem> {
+        // The other keys may use what this one loads.
+        let first: ServerKeys =
+            environment.expand(table.clone().split_off(&["env_file"]), &[])?.decode(&[])?;
+        if let Some(file) = first.env_file {
+            let file =
+                self.context.resolve(&file).map_err(|error| table.error("env_file", error))?;
+            self.context.own_files.extend(file.canonicalize());
+            if file.exists() {
+                environment.load(&file)?;
+            } else {
+                self.warnings
+                    .push(table.warning("env_file", format!("{} does not exist", file.display())));
+            }
+        }
+
+        let keys: ServerKeys = environment.expand(table.clone(), &[])?.decode(&[])?;
+        if let Some(host) = keys
+            .hosts
+            .iter()
+            .find(|host| host.contains('*') || host.parse::<http::uri::Authority>().is_err())
+        {
+            return Err(
+                table.error("hosts", format!("`{host}` is not a host such as context.example.com"))
+            );
+        }
+        let origins =
+            keys.origins.iter().map(|origin| parse_origin(origin)).collect::<Result<_, _>>();
+        let defaults = Options::default();
+        self.options = Options {
+            name: keys.name.unwrap_or(defaults.name),
+            tools: keys.tools.unwrap_or(defaults.tools),
+            hosts: keys.hosts,
+            origins: origins.map_err(|error| table.error("origins", error))?,
+        };
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! `[[resources]]`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use resourcery_core::{
+    Audience, Backing, Declared, Enumeration, Error, Icon, Inline, List, Metadata, Param,
+    ParamType, Problem, Template, Uri,
+};
+use resourcery_sources::{EncodingLabel, one_or_many};
+use serde::Deserialize;
+use serde_json::Value as Json;
+
+use super::Setup;
+use super::document::Table;
+use super::environment::Environment;
+
+const BACKINGS: [&str; 4] = ["text", "json", "file", "from"];
+/// The keys of a `files` source that make sense beside `file`.
+const FILE_KEYS: [&str; 3] = ["ignored", "reveal", "encoding"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+#[cfg_attr(not(feature = "files"), expect(dead_code))]
+struct Keys {
+    uri: String,
+    text: Option<String>,
+    json: Option<Json>,
+    file: Option<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    from: Vec<String>,
+    name: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+    mime_type: Option<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    audience: Vec<Audience>,
+    priority: Option<f32>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    icons: Vec<Icon>,
+    #[serde(default)]
+    params: BTreeMap<String, ParamKeys>,
+    list: Option<ListKeys>,
+    #[serde(default)]
+    ignored: bool,
+    #[serde(default, deserialize_with = "one_or_many")]
+    reveal: Vec<String>,
+    encoding: Option<EncodingLabel>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `type`, `pattern`, `values` or `default`")]
+struct ParamKeys {
+    #[serde(default, rename = "type")]
+    kind: ParamType,
+    pattern: Option<String>,
+    #[serde(default)]
+    values: Vec<Json>,
+    default: Option<Json>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with `from`, and perhaps `select` and `name`")]
+struct ListKeys {
+    from: String,
+    select: Option<String>,
+    name: Option<String>,
+    title: Option<String>,
+    description: Option<String>,
+}
+
+impl Setup {
+    pub(super) fn add_resource(
+        &mut self,
+        table: Table,
+        environment: &Environment,
+    ) -> Result<(), Problem> {
+        let written = table.text("uri").unwrap_or("a resource").to_owned();
+        let template = Template::parse(&written).ok().filter(|_| !written.contains("${"));
+        let own = template.as_ref().map(Template::variables).unwrap_or_default();
+        let table = match environment.expand(table, &own) {
+            Ok(table) => table,
+            Err(unset) => {
+                self.disable(&written, unset);
+                return Ok(());
+            }
+        };
+
+        let keys: Keys = table.clone().decode(&[])?;
+        let template = Template::parse(&keys.uri).map_err(|error| table.error("uri", error))?;
+        let backing = self.backing(&keys, &table)?;
+        let params = keys.params.into_iter().map(|(name, keys)| Ok((name, keys.into_param()?)));
+        let params =
+            params.collect::<Result<_, Error>>().map_err(|error| table.error("params", error))?;
+        let list = keys
+            .list
+            .map(ListKeys::into_list)
+            .transpose()
+            .map_err(|error| table.error("list", error))?;
+        let Keys { name, title, description, mime_type, audience, priority, icons, .. } = keys;
+        self.catalog.declared.push(Declared {
+            metadata: Metadata { name, title, description, mime_type, audience, priority, icons },
+            params,
+            list,
+            origin: table.origin(),
+            ..Declared::new(template, backing)
+        });
+        Ok(())
+    }
+
+    fn backing(&mut self, keys: &Keys, table: &Table) -> Result<Backing, Problem> {
+        let present = |names: &[&'static str]| -> Vec<&str> {
+            names.iter().copied().filter(|key| table.entries.contains_key(*key)).collect()
+        };
+        let given = present(&BACKINGS);
+        if given.len() != 1 {
+            let has = if given.is_empty() { "none".to_owned() } else { given.join(" and ") };
+            let message =
+                format!("{} needs exactly one of {}, and has {has}", keys.uri, BACKINGS.join(", "));
+            return Err(table.error(given.last().unwrap_or(&"uri"), message));
+        }
+        if let (Some(key), None) = (present(&FILE_KEYS).first(), &keys.file) {
+            return Err(table.error(key, format!("`{key}` applies only beside `file`")));
+        }
+
+        let backing = if let Some(text) = &keys.text {
+            Ok(Backing::Inline(Inline::Text(text.clone())))
+        } else if let Some(json) = &keys.json {
+            inline_json(json).map(|json| Backing::Inline(Inline::Json(json)))
+        } else if let Some(file) = &keys.file {
+            return self.file_backing(file, keys, table);
+        } else {
+            alias_or_bundle(&keys.from, table.text("from").is_some())
+        };
+        backing.map_err(|error| table.error(given[0], error))
+    }
+
+    /// A `file` is an alias into a `files` source of its own, rooted at the folder before the first
+    /// variable. That gives it the same confinement, visibility and completion.
+    #[cfg(feature = "files")]
+    fn file_backing(&mut self, file: &str, keys: &Keys, table: &Table) -> Result<Backing, Problem> {
+        use resourcery_core::{Mount, Mounted};
+        use resourcery_sources::files::{Files, Settings};
+
+        let (root, pattern) =
+            match file.find('{').map(|variable| file[..variable].rfind(std::path::is_separator)) {
+                None => (file, ""),
+                Some(None) => (".", file),
+                Some(Some(separator)) => file.split_at(separator + 1),
+            };
+        let settings = Settings {
+            path: root.into(),
+            ignored: keys.ignored,
+            reveal: keys.reveal.clone(),
+            encoding: keys.encoding,
+            ..Settings::default()
+        };
+        let source = self.make_source::<Files>(&keys.uri, settings, table, "file")?;
+        let mount = Mount::private(self.catalog.sources.len())
+            .map_err(|error| table.error("file", error))?;
+        let target = mount.file_template(pattern).map_err(|error| table.error("file", error))?;
+        self.catalog.sources.push(Mounted {
+            expose: false,
+            origin: table.origin(),
+            ..Mounted::new(&keys.uri, mount, source)
+        });
+        Ok(Backing::Alias(target))
+    }
+
+    #[cfg(not(feature = "files"))]
+    fn file_backing(&mut self, _: &str, _: &Keys, table: &Table) -> Result<Backing, Problem> {
+        Err(table.error("file", "`file` needs the cargo feature `files`"))
+    }
+}
+
+/// A list is a bundle even if it has one member.
+fn alias_or_bundle(from: &[String], is_single: bool) -> Result<Backing, Error> {
+    match from {
+        [] => Err(Error::invalid("`from` is empty; give it at least one URI")),
+        [target] if is_single => Template::parse(target).map(Backing::Alias),
+        members => members
+            .iter()
+            .map(|member| Template::parse(member))
+            .collect::<Result<_, _>>()
+            .map(Backing::Bundle),
+    }
+}
+
+/// `json` is written in TOML or, since TOML has no null, as JSON in a string.
+fn inline_json(json: &Json) -> Result<Json, Error> {
+    match json {
+        Json::String(text) => serde_json::from_str(text).map_err(|error| {
+            Error::invalid(format!(
+                "`json` is a string, so it must hold JSON ({error}); or write it as a TOML table"
+            ))
+        }),
+        other => Ok(with_plain_dates(other.clone())),
+    }
+}
+
+/// The TOML crate hands a date over as an object with one private key.
+fn with_plain_dates(json: Json) -> Json {
+    match json {
+        Json::Array(items) => items.into_iter().map(with_plain_dates).collect(),
+        Json::Object(mut fields) => {
+            fields.remove("$__toml_private_datetime").unwrap_or_else(|| {
+                fields.into_iter().map(|(key, value)| (key, with_plain_dates(value))).collect()
+            })
+        }
+        other => other,
+    }
+}
+
+impl ParamKeys {
+    fn into_param(self) -> Result<Param, Error> {
+        let text = |value: Json| match with_plain_dates(value) {
+            Json::String(text) => text,
+            other => other.to_string(),
+        };
+        let mut param = Param::default();
+        param.kind = self.kind;
+        param.values = self.values.into_iter().map(text).collect();
+        param.default = self.default.map(text);
+        self.pattern.map(|pattern| param.set_pattern(&pattern)).transpose()?;
+        Ok(param)
+    }
+}
+
+impl ListKeys {
+    fn into_list(self) -> Result<List, Error> {
+        let Self { from, select, name, title, description } = self;
+        let labels = Metadata { name, title, description, ..Metadata::default() };
+        Ok(List::From(Arc::new(Enumeration::new(Uri::parse(&from)?, select.as_deref(), labels)?)))
+    }
+}

@@ -1,0 +1,50 @@
+//! Serve files and your own data as [Model Context Protocol](https://modelcontextprotocol.io)
+//! resources.
+//!
+//! A handler is an async function, and its types do the rest:
+//!
+//! ```no_run
+//! use resourcery::{Files, Json, Params, Server};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct UserId {
+//!     id: u64,
+//! }
+//!
+//! async fn find_user(id: u64) -> Option<serde_json::Value> {
+//!     (id == 1).then(|| serde_json::json!({ "id": 1, "role": "admin" }))
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), resourcery::Error> {
+//!     Server::new("shop")
+//!         .resource("config://app/currency", || async { "EUR" })
+//!         .resource("db://users/{id}", |Params(UserId { id })| async move {
+//!             find_user(id).await.map(Json)
+//!         })
+//!         .source("docs", Files::new("docs"))
+//!         .serve_stdio()
+//!         .await
+//! }
+//! ```
+//!
+//! Every resource gets views such as `?grep=` and `?tail=`, answers in parts, and the `list` and
+//! `read` tools.
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod config;
+mod library;
+
+pub use library::content::{Content, IntoContent, Json};
+pub use library::error::Error;
+pub use library::handler::Handler;
+pub use library::limits::Limits;
+pub use library::params::Params;
+pub use library::resource::{Audience, Entry, IntoList, Resource, Typed};
+pub use library::server::Server;
+pub use library::service::HttpService;
+#[cfg(feature = "files")]
+pub use library::source::Files;
+pub use library::source::Source;

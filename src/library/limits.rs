@@ -1,0 +1,38 @@
+use std::time::Duration;
+
+/// The limits under `[limits]` in a config, with the same defaults.
+#[derive(Clone, Copy, Debug, Default)]
+#[must_use]
+pub struct Limits(pub(crate) resourcery_core::Limits);
+
+impl Limits {
+    /// The bytes of text in one part of a read. 512 KiB by default.
+    pub fn read(mut self, bytes: usize) -> Self {
+        self.0.read = bytes;
+        self
+    }
+
+    /// The bytes in one tool result. 32 KiB by default.
+    pub fn tool(mut self, bytes: usize) -> Self {
+        self.0.tool = bytes;
+        self
+    }
+
+    /// The bytes of binary content in one read. 10 MiB by default.
+    pub fn blob(mut self, bytes: usize) -> Self {
+        self.0.blob = bytes;
+        self
+    }
+
+    /// The entries in all pages of the list. 1,000 by default; `usize::MAX` lifts the cap.
+    pub fn listed(mut self, entries: usize) -> Self {
+        self.0.listed = entries;
+        self
+    }
+
+    /// How long one request may take. 30 seconds by default.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.0.timeout = timeout;
+        self
+    }
+}

@@ -1,0 +1,214 @@
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use futures::FutureExt;
+use resourcery_core::{
+    self as core, Backing, Completer, Declared, Icon, List, Metadata, Template, Vars,
+};
+
+use super::handler::sealed::Erased;
+use crate::Error;
+
+/// A URI or an RFC 6570 template, with what is said about it. A plain string converts into one.
+#[must_use]
+pub struct Resource {
+    uri: String,
+    metadata: Metadata,
+    list: Option<List>,
+    completers: Vec<(String, Completer)>,
+}
+
+/// Who a resource is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// The person.
+    User,
+    /// The model.
+    Assistant,
+}
+
+/// The setters that [`Resource`] and [`Entry`] share.
+macro_rules! describes {
+    () => {
+        describes! {
+            /// Sets a short name. By default it is the URI without its scheme.
+            name
+            /// Sets a name for people.
+            title
+            /// Says what it holds, which is how a model decides to read it.
+            description
+            /// Sets the media type.
+            mime_type
+        }
+    };
+    ($($(#[$doc:meta])* $field:ident)+) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: impl Into<String>) -> Self {
+            self.metadata.$field = Some($field.into());
+            self
+        }
+    )+};
+}
+
+impl Resource {
+    /// A resource at `uri`, such as `config://app/settings` or `db://users/{id}`.
+    pub fn new(uri: impl Into<String>) -> Self {
+        Self { uri: uri.into(), metadata: Metadata::default(), list: None, completers: Vec::new() }
+    }
+
+    describes!();
+
+    /// Adds to who it is for.
+    pub fn audience(mut self, audience: Audience) -> Self {
+        self.metadata.audience.push(match audience {
+            Audience::User => core::Audience::User,
+            Audience::Assistant => core::Audience::Assistant,
+        });
+        self
+    }
+
+    /// Says how much it matters, from 0 to 1.
+    pub fn priority(mut self, priority: f32) -> Self {
+        self.metadata.priority = Some(priority);
+        self
+    }
+
+    /// Adds an icon, by its `https:` or `data:` URI.
+    pub fn icon(mut self, src: impl Into<String>) -> Self {
+        self.metadata.icons.push(Icon { src: src.into(), ..Icon::default() });
+        self
+    }
+
+    /// Lists the resources that the template stands for. They also complete its variables.
+    pub fn list<Fut>(mut self, list: impl Fn() -> Fut + Send + Sync + 'static) -> Self
+    where
+        Fut: Future<Output: IntoList<Entry>> + Send + 'static,
+    {
+        let describe = |Entry { uri, metadata, facts }| core::Resource { uri, metadata, facts };
+        let list = move || {
+            list()
+                .map(move |entries| Ok(items(entries)?.into_iter().map(describe).collect()))
+                .boxed()
+        };
+        self.list = Some(List::Callback(Arc::new(list)));
+        self
+    }
+
+    /// Gives candidates for `variable`. Those that do not hold what was typed are dropped, so the
+    /// callback may just return them all.
+    pub fn complete<Fut>(
+        mut self,
+        variable: impl Into<String>,
+        complete: impl Fn(Typed) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output: IntoList<String>> + Send + 'static,
+    {
+        let complete = move |text, known| complete(Typed { text, known }).map(items).boxed();
+        self.completers.push((variable.into(), Arc::new(complete)));
+        self
+    }
+
+    pub(crate) fn declare(self, handler: Erased) -> core::Result<Declared> {
+        let template = Template::parse(&self.uri)?;
+        handler
+            .wants
+            .check(&template.variables())
+            .map_err(|why| core::Error::invalid(format!("{template}: {why}")))?;
+        let mut metadata = self.metadata;
+        metadata.mime_type = metadata.mime_type.or(handler.mime_type.map(str::to_owned));
+        Ok(Declared {
+            metadata,
+            list: self.list,
+            completers: self.completers,
+            ..Declared::new(template, Backing::Handler(handler.call))
+        })
+    }
+}
+
+impl<T: Into<String>> From<T> for Resource {
+    fn from(uri: T) -> Self {
+        Self::new(uri)
+    }
+}
+
+/// One resource that a [`Resource::list`] callback gives.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Entry {
+    uri: String,
+    metadata: Metadata,
+    facts: core::Facts,
+}
+
+impl Entry {
+    /// The resource at `uri`, which must match the template. Percent-encode any `/`, `?` or `%`
+    /// within a value.
+    pub fn new(uri: impl Into<String>) -> Self {
+        Self { uri: uri.into(), metadata: Metadata::default(), facts: core::Facts::default() }
+    }
+
+    describes!();
+
+    /// Sets the size in bytes.
+    pub fn size(mut self, size: u64) -> Self {
+        self.facts.size = Some(size);
+        self
+    }
+
+    /// Says when it last changed.
+    pub fn modified(mut self, time: SystemTime) -> Self {
+        self.facts.modified = Some(time);
+        self
+    }
+}
+
+/// What has been typed, for a [`Resource::complete`] callback.
+#[derive(Clone, Debug)]
+pub struct Typed {
+    text: String,
+    known: Vars,
+}
+
+impl Typed {
+    /// The variable's value so far.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The value of another variable, if it has been filled in.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.known.get(name).map(core::Value::text)
+    }
+}
+
+/// What a callback can return: a `Vec` or an array, or a `Result` of one.
+pub trait IntoList<T> {
+    /// The items.
+    fn into_list(self) -> Result<Vec<T>, Error>;
+}
+
+impl<T, U: Into<T>> IntoList<T> for Vec<U> {
+    fn into_list(self) -> Result<Vec<T>, Error> {
+        Ok(self.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T, U: Into<T>, const N: usize> IntoList<T> for [U; N] {
+    fn into_list(self) -> Result<Vec<T>, Error> {
+        Vec::from(self).into_list()
+    }
+}
+
+impl<T, L: IntoList<T>, E: Into<Box<dyn std::error::Error + Send + Sync>>> IntoList<T>
+    for Result<L, E>
+{
+    fn into_list(self) -> Result<Vec<T>, Error> {
+        self.map_err(Error::from_any)?.into_list()
+    }
+}
+
+fn items<T>(list: impl IntoList<T>) -> core::Result<Vec<T>> {
+    list.into_list().map_err(|error| error.0)
+}

@@ -1,0 +1,102 @@
+use std::path::Path;
+
+use resourcery_core::{self as core, Problem};
+use resourcery_server::parse_origin;
+use tokio::net::{TcpListener, ToSocketAddrs};
+
+use crate::config::Setup;
+use crate::{Error, Handler, HttpService, Limits, Resource, Source};
+
+/// A server in the making.
+///
+/// Mistakes, such as a bad template or a handler that wants a variable its template lacks, are
+/// reported together by whichever method starts it.
+#[must_use]
+pub struct Server {
+    setup: Setup,
+}
+
+impl Server {
+    /// A server with nothing in it, which clients know by `name`.
+    pub fn new(name: impl Into<String>) -> Self {
+        let mut setup = Setup::default();
+        setup.options.name = name.into();
+        Self { setup }
+    }
+
+    /// A server with what a `resourcery.toml` declares, to which code can add.
+    pub fn from_config(path: impl AsRef<Path>) -> Self {
+        Self { setup: Setup::load(path.as_ref()) }
+    }
+
+    /// Serves a fixed URI or a template from `handler`.
+    pub fn resource<Args>(
+        self,
+        resource: impl Into<Resource>,
+        handler: impl Handler<Args>,
+    ) -> Self {
+        let declared = resource.into().declare(handler.erase());
+        self.add(declared, |setup, declared| setup.catalog.declared.push(declared))
+    }
+
+    /// Serves a built-in source at `name:///`.
+    pub fn source(self, name: &str, source: impl Into<Source>) -> Self {
+        let context =
+            resourcery_sources::Context { base: Default::default(), ..self.setup.context.clone() };
+        let mounted = source.into().into_mounted(name, &context);
+        self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted))
+    }
+
+    /// Replaces the limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.setup.catalog.limits = limits.0;
+        self
+    }
+
+    /// Whether the `list` and `read` tools mirror the resources, as they do by default.
+    pub fn tools(mut self, tools: bool) -> Self {
+        self.setup.options.tools = tools;
+        self
+    }
+
+    /// Accepts HTTP requests for `host`, with or without a port. By default only loopback is.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.setup.options.hosts.push(host.into());
+        self
+    }
+
+    /// Accepts HTTP requests from pages at `origin`, such as `https://app.example.com`. By default
+    /// only loopback is.
+    pub fn allow_origin(self, origin: &str) -> Self {
+        self.add(parse_origin(origin), |setup, origin| setup.options.origins.push(origin))
+    }
+
+    /// Serves one client on standard input and output, until the input ends. Nothing else in the
+    /// program may write to standard output.
+    pub async fn serve_stdio(self) -> Result<(), Error> {
+        Ok(self.build()?.serve_stdio().await?)
+    }
+
+    /// Serves Streamable HTTP at `/mcp`, until the future is dropped.
+    pub async fn serve_http(self, address: impl ToSocketAddrs) -> Result<(), Error> {
+        let server = self.build()?;
+        Ok(server.serve_http(TcpListener::bind(address).await?).await?)
+    }
+
+    /// Streamable HTTP as a service to mount, at any path, in an axum or tower application.
+    pub fn into_service(self) -> Result<HttpService, Error> {
+        Ok(HttpService(self.build()?.http_service(None)))
+    }
+
+    fn add<T>(mut self, part: core::Result<T>, add: impl FnOnce(&mut Setup, T)) -> Self {
+        match part {
+            Ok(part) => add(&mut self.setup, part),
+            Err(error) => self.setup.errors.push(Problem::error(None, error.to_string())),
+        }
+        self
+    }
+
+    fn build(self) -> Result<resourcery_server::Server, Error> {
+        self.setup.start().map_err(|problems| Error::from_problems(&problems))
+    }
+}

@@ -1,0 +1,5 @@
+//! The `resourcery` command.
+
+fn main() -> std::process::ExitCode {
+    resourcery::cli::main()
+}

@@ -208,7 +208,7 @@ impl ServerHandler for Server {
     async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
         let method = request.method;
         let expected = match method.as_str() {
-            "resources/read" | "resources/subscribe" | "resources/unsubscribe" => "`uri`, a string",
+            "resources/read" => "`uri`, a string",
             "resources/list" | "resources/templates/list" | "tools/list" | "prompts/list" => {
                 "at most `cursor`, a string"
             }

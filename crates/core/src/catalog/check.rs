@@ -7,9 +7,11 @@ use super::resolve::Trail;
 use super::router::{Endpoint, Target};
 use crate::task::guarded;
 use crate::view::Views;
-use crate::{Declared, Error, Mounted, Problem, Result, Template, Uri, Vars, did_you_mean};
+use crate::{
+    Backing, Declared, Error, Mounted, Problem, Result, Template, Uri, Vars, did_you_mean,
+};
 
-const BACKING_KEYS: &[&str] = &["from", "file"];
+const BACKING_KEYS: &[&str] = &["from", "file", "text", "json"];
 
 impl Catalog {
     /// Reaches every source and tries every declared resource. For the operator only.
@@ -53,6 +55,14 @@ impl Catalog {
         let at_backing = || declared.origin.of(BACKING_KEYS);
         let mut problems = Vec::new();
 
+        if let Backing::Inline(inline) = &declared.backing {
+            for (word, name) in inline.slips(&declared.template.variables()) {
+                let message = format!(
+                    "{{{word}}} is not a variable, so it stays as it is; did you mean {{{name}}}?"
+                );
+                problems.push(Problem::warning(at_backing(), about(message)));
+            }
+        }
         for target in declared.targets() {
             if let Err(error) = guarded(self.limits.timeout, self.check_target(index, target)).await
             {

@@ -212,6 +212,8 @@ impl Catalog {
             Member { uri: Some(shown), content: async { self.resolve(&uri?, trail).await }.await }
         };
         let members = join_all(wanted.into_iter().map(read)).await;
+        // Running out of steps fails the read, not just the members that happened to come last.
+        trail.step()?;
         if members.iter().all(|member| member.content.as_ref().is_err_and(Error::is_not_found)) {
             return Err(Error::not_found().because("none of the bundle's members was found"));
         }

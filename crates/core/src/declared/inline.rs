@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::{Item, Value, Vars, media};
+use crate::{Item, Value, Vars, media, nearest};
 
 /// The `text` or `json` of a declared resource.
 #[derive(Clone, Debug)]
@@ -19,6 +19,19 @@ impl Inline {
             Self::Text(_) => media::PLAIN,
             Self::Json(_) => media::JSON,
         }
+    }
+
+    /// Each `{word}` in it that looks like a slip for one of `names`, with that name.
+    pub(crate) fn slips<'a>(&self, names: &[&'a str]) -> Vec<(String, &'a str)> {
+        let text = match self {
+            Self::Text(text) => text.clone(),
+            Self::Json(json) => json.to_string(),
+        };
+        let words = text.split('{').skip(1).filter_map(|piece| Some(piece.split_once('}')?.0));
+        let unknown = words.filter(|word| !names.contains(word));
+        unknown
+            .filter_map(|word| Some((word.to_owned(), nearest(word, names.iter().copied())?)))
+            .collect()
     }
 
     /// The content, where `names` are the template's variables. Other braces are left alone.

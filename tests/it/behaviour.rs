@@ -1,0 +1,193 @@
+//! What every source must do. A new kind of source adds a fixture, and a line at the bottom.
+
+use std::collections::HashSet;
+
+use iri_string::types::UriStr;
+
+use crate::harness::*;
+
+/// Small, so that everything long comes in several parts.
+pub(crate) const PART: usize = 2048;
+/// More resources than fit on the first page.
+pub(crate) const MANY: usize = 260;
+/// In the name or content of everything hidden, and of nothing else.
+const HIDDEN: &str = "classified";
+
+/// A running server with one kind of source, and what is known to be in it.
+pub(crate) struct Fixture {
+    pub(crate) session: Session,
+    pub(crate) listed: usize,
+    /// A text that is several parts long, and where it is.
+    pub(crate) long: (&'static str, String),
+    /// URIs that would read, were they not hidden.
+    pub(crate) hidden: Vec<String>,
+    pub(crate) _scratch: Option<Scratch>,
+}
+
+pub(crate) fn long_text() -> String {
+    format!("{}{}\r\nno line end", numbered(400), "größer 😀 ".repeat(500))
+}
+
+fn serve(config: &str, listed: usize, long: &'static str, hidden: &[&str]) -> Fixture {
+    let scratch = Scratch::with(
+        &format!("[limits]\nread = {PART}\n{config}"),
+        &[
+            ("docs/.gitignore", "*-ignored.md\n"),
+            ("docs/classified-ignored.md", HIDDEN),
+            ("docs/.env.classified.md", HIDDEN),
+            ("docs/.git/classified.md", HIDDEN),
+            ("docs/a/classified.key", HIDDEN),
+            ("docs/a/b/20% off #1?.md", "awkward"),
+            ("docs/long.md", &long_text()),
+            ("classified.md", HIDDEN),
+        ],
+    );
+    scratch.write("docs/pixel.png", PNG);
+    (0..MANY)
+        .for_each(|number| scratch.write(&format!("docs/many/{number}.md"), number.to_string()));
+    let hidden = hidden.iter().map(|uri| uri.to_string()).collect();
+    Fixture {
+        session: scratch.serve(),
+        listed,
+        long: (long, long_text()),
+        hidden,
+        _scratch: Some(scratch),
+    }
+}
+
+fn folder() -> Fixture {
+    let hidden = [
+        "docs:///classified-ignored.md",
+        "docs:///.env.classified.md",
+        "docs:///.git",
+        "docs:///.git/classified.md",
+        "docs:///a/classified.key",
+        "docs:///a%2Fclassified.key",
+        "docs:///../classified.md",
+    ];
+    serve(DOCS, MANY + 5, "docs:///long.md", &hidden)
+}
+
+fn single_file() -> Fixture {
+    let config = "[sources.one]\nkind = 'files'\npath = 'docs/long.md'";
+    serve(
+        config,
+        1,
+        "one:///",
+        &["one:///../classified-ignored.md", "one:///classified-ignored.md"],
+    )
+}
+
+fn declared() -> Fixture {
+    let config = format!(
+        "{DOCS}expose = false
+        [[resources]]
+        uri = 'page://{{name}}'
+        file = 'docs/{{name}}.md'
+        [[resources]]
+        uri = 'many://{{name}}'
+        from = 'docs:///many/{{name}}'
+        list = {{ from = 'docs:///many' }}
+        [[resources]]
+        uri = 'all://pages'
+        from = ['docs:///*.md', 'docs:///a/**']
+        [[resources]]
+        uri = 'all://tree'
+        from = 'docs:///?as=tree'"
+    );
+    let hidden = [
+        "page://classified-ignored",
+        "page://.env.classified",
+        "page://..%2Fclassified",
+        "docs:///long.md",
+    ];
+    serve(&config, MANY + 2, "page://long", &hidden)
+}
+
+fn what_is_listed_reads(Fixture { session, listed, .. }: &mut Fixture) {
+    let resources: Vec<Value> = session
+        .pages()
+        .iter()
+        .flat_map(|page| page["resources"].as_array().unwrap().clone())
+        .collect();
+    assert_eq!(resources.len(), *listed);
+    for resource in resources {
+        let uri = resource["uri"].as_str().unwrap();
+        assert!(UriStr::new(uri).is_ok() && resource["name"] != "", "{resource}");
+        let first = &session.read(uri)[0];
+        assert_eq!(first["uri"], uri);
+        if resource["mimeType"].is_string() && resource["mimeType"] != "inode/directory" {
+            assert_eq!(first["mimeType"], resource["mimeType"], "{uri}");
+        }
+    }
+}
+
+fn parts_join_to_the_whole(Fixture { session, long: (uri, whole), .. }: &mut Fixture) {
+    let parts = session.parts(uri);
+    assert!(parts.len() > 2 && parts.iter().all(|part| part.len() <= PART));
+    assert_eq!(parts.concat(), *whole);
+    let lines: Vec<&str> = whole.split_inclusive('\n').collect();
+    assert_eq!(
+        session.parts(&format!("{uri}?tail=300")).concat(),
+        lines[lines.len() - 300..].concat()
+    );
+    assert_eq!(session.parts(&format!("{uri}?lines=2-401")).concat(), lines[1..401].concat());
+}
+
+fn pages_neither_repeat_nor_skip(Fixture { session, listed, .. }: &mut Fixture) {
+    assert_eq!(session.pages().len() > 1, *listed >= MANY);
+    let uris = session.uris();
+    assert_eq!((uris.len(), uris.iter().collect::<HashSet<_>>().len()), (*listed, *listed));
+    assert_eq!(session.uris(), uris);
+}
+
+fn what_is_hidden_stays_hidden(Fixture { session, hidden, .. }: &mut Fixture) {
+    for uri in hidden.iter() {
+        for view in ["", "?as=meta", "?as=raw", "?as=tree", "?grep=."] {
+            let uri = format!("{uri}{view}");
+            assert_lacks(session.miss(&uri).replace(&uri, ""), HIDDEN);
+        }
+        let near = &uri[..uri.len() - 1];
+        assert_lacks(session.miss(near).replace(near, ""), HIDDEN);
+    }
+
+    let mut seen =
+        vec![json!(session.pages()), session.greeting.clone(), session.tool("list", json!({}))];
+    for uri in session.uris().iter().filter(|uri| !uri.contains("many")) {
+        for view in ["", "?as=tree&depth=9", "?as=stats", "?as=raw"] {
+            seen.push(session.request("resources/read", json!({ "uri": format!("{uri}{view}") })));
+        }
+    }
+    for template in column(
+        &session.call("resources/templates/list", json!({}))["resourceTemplates"],
+        "uriTemplate",
+    ) {
+        let variable = template.split(['{', '}']).nth(1).unwrap().trim_matches(['/', '*', '+']);
+        seen.extend(
+            ["", ".", "a/", ".git/", "../"]
+                .map(|typed| json!(session.complete(&template, variable, typed))),
+        );
+    }
+    assert_lacks(json!(seen).to_string(), HIDDEN);
+}
+
+macro_rules! behaves {
+    ($($name:ident: $fixture:expr,)*) => {$(
+        mod $name {
+            behaves!(@each $fixture; what_is_listed_reads parts_join_to_the_whole pages_neither_repeat_nor_skip what_is_hidden_stays_hidden);
+        }
+    )*};
+    (@each $fixture:expr; $($test:ident)*) => {$(
+        #[test]
+        fn $test() {
+            super::$test(&mut $fixture);
+        }
+    )*};
+}
+
+behaves! {
+    folder: super::folder(),
+    single_file: super::single_file(),
+    declared: super::declared(),
+    library: crate::library::fixture(),
+}

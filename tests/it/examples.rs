@@ -1,0 +1,63 @@
+//! Everything under `examples/` does what it says.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::harness::*;
+
+pub(crate) fn shop() -> String {
+    repository().join("examples/shop/resourcery.toml").display().to_string()
+}
+
+/// `cargo test` builds the examples, though `cargo test --test it` does not.
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_resourcery")).with_file_name("examples").join(name)
+}
+
+fn start(name: &str) -> Session {
+    Session::stdio(Command::new(example(name)), MODERN)
+}
+
+#[test]
+fn the_shop_serves_every_address() {
+    let scratch = Scratch::new();
+    assert_has(scratch.run(&["check", "--config", &shop()]).ok(), "no problems");
+    let mut session = Session::stdio(scratch.command(&["serve", "--config", &shop()]), MODERN);
+    assert_eq!(session.json("config://app/settings")["currency"], "EUR");
+    assert_has(session.text("docs://README"), "# Tea Shop");
+    assert_has(session.text("docs://returns"), "# Returns");
+    assert_has(session.text("docs://changelog/1.1.0"), "Gift cards");
+    assert_has(session.text("file:///project/structure"), "src/\n  api/\n");
+    assert_eq!(session.json("stats://directory/src%2Fcore")["extensions"], json!({ "py": 2 }));
+    assert_eq!(session.complete("docs://{topic}", "topic", ""), ["returns", "shipping"]);
+    assert_eq!(
+        session.complete("stats://directory/{dirPath}", "dirPath", "src/"),
+        ["src/api", "src/core"]
+    );
+}
+
+#[test]
+fn the_library_examples_run() {
+    assert_eq!(start("settings").json("config://app/settings")["currency"], "EUR");
+
+    let mut orders = start("orders");
+    assert_eq!(orders.uris(), ["db://orders/1001", "db://orders/1002"]);
+    assert_eq!(orders.json("db://orders/1002")["status"], "paid");
+
+    let mut glossary = start("glossary");
+    assert_has(glossary.text("glossary://matcha"), "powder");
+    assert_has(glossary.miss("glossary://olong"), "Did you mean: glossary://oolong");
+    glossary.finish();
+
+    let tone = &start("tone").read("tone://440")[0];
+    assert!(tone["mimeType"] == "audio/wav" && tone["blob"].as_str().unwrap().starts_with("UklGR"));
+    assert_eq!(
+        column(&start("report").read("report://sales"), "mimeType"),
+        ["text/markdown", "text/csv"]
+    );
+
+    let mut command = Command::new(example("axum_app"));
+    command.arg("127.0.0.1:0");
+    let app = Listening::start(command);
+    assert_eq!(Session::http(&app.url, MODERN).json("app://visits"), 0);
+}

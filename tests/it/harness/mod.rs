@@ -1,0 +1,38 @@
+//! Scratch folders, and a bare JSON-RPC client that shows exactly what is on the wire.
+
+mod http;
+mod scratch;
+mod session;
+
+pub(crate) use http::{Listening, post};
+pub(crate) use scratch::{Run, Scratch, repository};
+pub(crate) use serde_json::{Value, json};
+pub(crate) use session::{ERAS, MODERN, PATIENCE, Session, next_uri, notices};
+
+/// A PNG of one pixel.
+pub(crate) const PNG: &[u8] =
+    b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\0\0\0\0\x3a\x7e\x9b\x55\
+    \0\0\0\nIDATx\x9cc`\0\0\0\x02\0\x01\x48\xaf\xa4\x71\0\0\0\0IEND\xaeB`\x82";
+
+/// A config with the folder `docs` as a source. Keys that follow it belong to that source.
+pub(crate) const DOCS: &str = "[sources.docs]\nkind = 'files'\npath = 'docs'\n";
+
+/// `line 1` to `line COUNT`, each with its line end.
+pub(crate) fn numbered(count: usize) -> String {
+    (1..=count).map(|number| format!("line {number}\n")).collect()
+}
+
+/// The text of `key` in each object of an array.
+pub(crate) fn column(array: &Value, key: &str) -> Vec<String> {
+    array.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "expected `{part}` in:\n{}", text.as_ref());
+}
+
+#[track_caller]
+pub(crate) fn assert_lacks(text: impl AsRef<str>, part: &str) {
+    assert!(!text.as_ref().contains(part), "did not expect `{part}` in:\n{}", text.as_ref());
+}

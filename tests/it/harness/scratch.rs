@@ -1,0 +1,98 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Listening, MODERN, Session};
+
+pub(crate) fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A temporary folder, which is also the working and home folder of what runs in it.
+pub(crate) struct Scratch {
+    root: PathBuf,
+    _guard: tempfile::TempDir,
+}
+
+/// How a command ended.
+pub(crate) struct Run {
+    pub(crate) code: i32,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) out: String,
+    pub(crate) err: String,
+}
+
+impl Run {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let code = output.status.code().unwrap();
+        Self { code, out: text(&output.stdout), err: text(&output.stderr), bytes: output.stdout }
+    }
+
+    /// The output of a command that must have succeeded.
+    #[track_caller]
+    pub(crate) fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{}\n{}", self.out, self.err);
+        self.out
+    }
+}
+
+impl Scratch {
+    pub(crate) fn new() -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        Self { root: guard.path().canonicalize().unwrap(), _guard: guard }
+    }
+
+    /// A folder with this config and these files.
+    pub(crate) fn with(config: &str, files: &[(&str, &str)]) -> Self {
+        let scratch = Self::new();
+        scratch.write("resourcery.toml", config);
+        files.iter().for_each(|(path, text)| scratch.write(path, text));
+        scratch
+    }
+
+    pub(crate) fn path(&self, path: &str) -> PathBuf {
+        self.root.join(path)
+    }
+
+    pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn append(&self, path: &str, text: &str) {
+        let mut file = std::fs::File::options().append(true).open(self.path(path)).unwrap();
+        std::io::Write::write_all(&mut file, text.as_bytes()).unwrap();
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
+        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_resourcery"));
+        command.args(arguments).current_dir(&self.root).stdin(Stdio::null());
+        // The user's own git settings must not decide what is ignored here.
+        command
+            .env("HOME", &self.root)
+            .env_remove("XDG_CONFIG_HOME")
+            .env_remove("GIT_CONFIG_GLOBAL");
+        command
+    }
+
+    pub(crate) fn run(&self, arguments: &[&str]) -> Run {
+        Run::of(&mut self.command(arguments))
+    }
+
+    /// Serves the folder's config on stdio.
+    pub(crate) fn serve(&self) -> Session {
+        Session::stdio(self.command(&["serve"]), MODERN)
+    }
+
+    /// Serves the folder's config over HTTP.
+    pub(crate) fn listen(&self) -> Listening {
+        Listening::start(self.command(&["serve", "--http", "0"]))
+    }
+}

@@ -1,0 +1,297 @@
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{column, http};
+
+pub(crate) const MODERN: &str = "2026-07-28";
+pub(crate) const ERAS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN];
+/// Only a failing test ever waits this long.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+
+/// One client's conversation with a server.
+pub(crate) struct Session {
+    transport: Transport,
+    revision: &'static str,
+    messages: Receiver<Value>,
+    /// What arrived while something else was awaited.
+    early: VecDeque<Value>,
+    last_id: u64,
+    /// The result of `initialize` or `server/discover`.
+    pub(crate) greeting: Value,
+}
+
+enum Transport {
+    Stdio { child: Child, input: Option<Box<dyn Write + Send>> },
+    Http { url: String, id: Arc<OnceLock<String>>, messages: Sender<Value> },
+}
+
+impl Session {
+    pub(crate) fn stdio(mut command: Command, revision: &'static str) -> Self {
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+        Self::over(child, input, output, revision)
+    }
+
+    /// Talks to `child` through these streams. Any line that is not JSON ends the session.
+    pub(crate) fn over(
+        child: Child,
+        input: impl Write + Send + 'static,
+        output: impl Read + Send + 'static,
+        revision: &'static str,
+    ) -> Self {
+        let (sender, messages) = channel();
+        std::thread::spawn(move || {
+            let mut lines = BufReader::new(output).lines().map_while(Result::ok);
+            lines.try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
+        });
+        Self::greet(Transport::Stdio { child, input: Some(Box::new(input)) }, messages, revision)
+    }
+
+    pub(crate) fn http(url: &str, revision: &'static str) -> Self {
+        let (sender, messages) = channel();
+        Self::greet(
+            Transport::Http { url: url.to_owned(), id: Arc::default(), messages: sender },
+            messages,
+            revision,
+        )
+    }
+
+    fn greet(transport: Transport, messages: Receiver<Value>, revision: &'static str) -> Self {
+        let mut session = Self {
+            transport,
+            revision,
+            messages,
+            early: VecDeque::new(),
+            last_id: 0,
+            greeting: Value::Null,
+        };
+        if revision == MODERN {
+            session.greeting = session.call("server/discover", json!({}));
+        } else {
+            let hello = json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+            session.greeting = session.call("initialize", hello);
+            session.notify("notifications/initialized", json!({}));
+        }
+        session
+    }
+
+    /// Writes bytes to a stdio server as they are.
+    pub(crate) fn write(&mut self, bytes: &[u8]) {
+        let Transport::Stdio { input: Some(input), .. } = &mut self.transport else {
+            panic!("not on stdio")
+        };
+        input.write_all(bytes).unwrap();
+    }
+
+    fn transmit(&mut self, message: Value) {
+        let Transport::Http { url, id, messages } = &self.transport else {
+            return self.write(format!("{message}\n").as_bytes());
+        };
+        let (method, params) = (message["method"].as_str().unwrap(), &message["params"]);
+        let mut request = http::post(url)
+            .header("mcp-protocol-version", self.revision)
+            .header("mcp-method", method);
+        if let Some(name) = params["uri"].as_str().or(params["name"].as_str()) {
+            request = request.header("mcp-name", name);
+        }
+        if let Some(id) = id.get() {
+            request = request.header("mcp-session-id", id);
+        }
+        let (id, messages) = (id.clone(), messages.clone());
+        std::thread::spawn(move || {
+            let Ok(response) = request.body(message.to_string()).send() else { return };
+            if let Some(given) = response.headers().get("mcp-session-id") {
+                let _ = id.set(given.to_str().unwrap().to_owned());
+            }
+            http::forward(response, &messages);
+        });
+    }
+
+    pub(crate) fn notify(&mut self, method: &str, params: Value) {
+        self.transmit(json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    /// Sends a request without waiting, and gives its id.
+    pub(crate) fn send(&mut self, method: &str, mut params: Value) -> u64 {
+        if self.revision == MODERN {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/protocolVersion": MODERN,
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+        }
+        self.last_id += 1;
+        self.transmit(
+            json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
+        );
+        self.last_id
+    }
+
+    /// The first message, past or future, that is `wanted`.
+    #[track_caller]
+    pub(crate) fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            if let Some(at) = self.early.iter().position(&wanted) {
+                return self.early.remove(at).unwrap();
+            }
+            self.early
+                .push_back(self.messages.recv_timeout(PATIENCE).expect("no such message came"));
+        }
+    }
+
+    /// The messages that have arrived and that nothing has waited for.
+    pub(crate) fn unclaimed(&mut self) -> Vec<Value> {
+        self.early.drain(..).chain(self.messages.try_iter()).collect()
+    }
+
+    /// The whole response to a request.
+    #[track_caller]
+    pub(crate) fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.send(method, params);
+        self.wait_for(|message| message["id"] == id)
+    }
+
+    /// The result of a request that must succeed.
+    #[track_caller]
+    pub(crate) fn call(&mut self, method: &str, params: Value) -> Value {
+        let mut response = self.request(method, params.clone());
+        assert!(response.get("error").is_none(), "{method} {params}: {response}");
+        response["result"].take()
+    }
+
+    /// The content items of one part.
+    #[track_caller]
+    pub(crate) fn read(&mut self, uri: &str) -> Value {
+        self.call("resources/read", json!({ "uri": uri }))["contents"].take()
+    }
+
+    #[track_caller]
+    pub(crate) fn text(&mut self, uri: &str) -> String {
+        self.read(uri)[0]["text"].as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&mut self, uri: &str) -> Value {
+        serde_json::from_str(&self.text(uri)).unwrap()
+    }
+
+    /// The text of every part.
+    #[track_caller]
+    pub(crate) fn parts(&mut self, uri: &str) -> Vec<String> {
+        let (mut parts, mut next) = (Vec::new(), Some(uri.to_owned()));
+        while let Some(uri) = next {
+            let contents = self.read(&uri);
+            parts.push(contents[0]["text"].as_str().unwrap().to_owned());
+            next = next_uri(&contents);
+        }
+        parts
+    }
+
+    /// The message of a read that must be refused for a reason other than being missing.
+    #[track_caller]
+    pub(crate) fn refusal(&mut self, uri: &str) -> String {
+        let response = self.request("resources/read", json!({ "uri": uri }));
+        assert!(
+            response["error"].is_object() && response["error"]["data"].is_null(),
+            "{uri}: {response}"
+        );
+        response["error"]["message"].as_str().unwrap().to_owned()
+    }
+
+    /// The message of a read that must be the protocol's not-found error.
+    #[track_caller]
+    pub(crate) fn miss(&mut self, uri: &str) -> String {
+        let response = self.request("resources/read", json!({ "uri": uri }));
+        let code = if self.revision == MODERN { -32602 } else { -32002 };
+        assert_eq!(
+            (&response["error"]["code"], &response["error"]["data"]),
+            (&json!(code), &json!({ "uri": uri })),
+            "{response}"
+        );
+        response["error"]["message"].as_str().unwrap().to_owned()
+    }
+
+    /// The result for each page of the list.
+    pub(crate) fn pages(&mut self) -> Vec<Value> {
+        let mut pages = vec![self.call("resources/list", json!({}))];
+        while let Some(cursor) = pages.last().unwrap().get("nextCursor").cloned() {
+            pages.push(self.call("resources/list", json!({ "cursor": cursor })));
+        }
+        pages
+    }
+
+    pub(crate) fn uris(&mut self) -> Vec<String> {
+        self.pages().iter().flat_map(|page| column(&page["resources"], "uri")).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn complete(&mut self, template: &str, variable: &str, typed: &str) -> Vec<String> {
+        self.complete_given(template, variable, typed, json!({}))
+    }
+
+    #[track_caller]
+    pub(crate) fn complete_given(
+        &mut self,
+        template: &str,
+        variable: &str,
+        typed: &str,
+        known: Value,
+    ) -> Vec<String> {
+        let params = json!({
+            "ref": { "type": "ref/resource", "uri": template },
+            "argument": { "name": variable, "value": typed },
+            "context": { "arguments": known },
+        });
+        serde_json::from_value(
+            self.call("completion/complete", params)["completion"]["values"].take(),
+        )
+        .unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn tool(&mut self, name: &str, arguments: Value) -> Value {
+        self.call("tools/call", json!({ "name": name, "arguments": arguments }))
+    }
+
+    /// Ends the input of a stdio server, which must then exit cleanly. Gives its standard error.
+    pub(crate) fn finish(mut self) -> String {
+        let Transport::Stdio { child, input } = &mut self.transport else { panic!("not on stdio") };
+        *input = None;
+        let mut stderr = child.stderr.take().unwrap();
+        let (sender, ended) = channel();
+        std::thread::spawn(move || sender.send(std::io::read_to_string(&mut stderr).unwrap()));
+        let stderr = ended.recv_timeout(PATIENCE).expect("the server did not exit");
+        assert!(child.wait().unwrap().success(), "{stderr}");
+        stderr
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        if let Transport::Stdio { child, .. } = &mut self.transport {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
+
+pub(crate) fn next_uri(contents: &Value) -> Option<String> {
+    contents[0]["_meta"]["resourcery/next"].as_str().map(str::to_owned)
+}
+
+/// The text of the last item, if that holds notices.
+pub(crate) fn notices(contents: &Value) -> String {
+    let last = contents.as_array().unwrap().last().unwrap();
+    let is_notice = last["_meta"]["resourcery/notice"] == true && last["mimeType"] == "text/plain";
+    if is_notice { last["text"].as_str().unwrap().to_owned() } else { String::new() }
+}

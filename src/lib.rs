@@ -28,7 +28,7 @@
 //! }
 //! ```
 //!
-//! Every resource gets views such as `?grep=` and `?tail=`, answers in parts, and the `list` and
+//! Every resource gets views such as `?grep=` and `?tail=`, answers in parts, subscriptions, and the `list` and
 //! `read` tools.
 
 #[cfg(feature = "cli")]
@@ -39,6 +39,7 @@ mod library;
 
 pub use library::content::{Content, IntoContent, Json};
 pub use library::error::Error;
+pub use library::handle::Handle;
 pub use library::handler::Handler;
 pub use library::limits::Limits;
 pub use library::params::Params;

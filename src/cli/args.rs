@@ -46,6 +46,14 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Write the content of a resource now, and again each time that it changes
+    #[command(after_help = "Example: resourcery watch 'docs:///app.log?grep=ERROR&tail=1'")]
+    Watch {
+        /// The resource, which need not exist yet
+        uri: String,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Validate the config, reach every source, and try every declared resource
     #[command(after_help = "Example: resourcery check --config examples/shop/resourcery.toml")]
     Check {

@@ -34,8 +34,8 @@ pub(super) async fn run(common: &Common) -> Outcome {
 async fn check_local(common: &Common) -> Report {
     let mut setup = targets::setup(common.config.as_deref(), &common.source);
     let mut problems = std::mem::take(&mut setup.warnings);
-    let server = match setup.build() {
-        Ok(server) => server,
+    let catalog = match setup.build() {
+        Ok((catalog, _)) => catalog,
         Err(errors) => {
             problems.extend(errors);
             problems.sort_by(|a, b| a.location.cmp(&b.location));
@@ -43,7 +43,6 @@ async fn check_local(common: &Common) -> Report {
         }
     };
 
-    let catalog = server.catalog();
     let found = catalog.check().await;
     // Reaching a source finds again, as an error, what start-up only warns about.
     problems.retain(|early| !found.iter().any(|problem| problem.message.ends_with(&early.message)));

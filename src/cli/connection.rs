@@ -1,8 +1,7 @@
-//! The server that `list` and `read` talk to.
+//! The server that `list`, `read` and `watch` talk to.
 
-use std::sync::Arc;
-
-use resourcery_core::{Catalog, Data, Error, Part, Reply};
+use resourcery_core::{Data, Error, Part, Reply};
+use resourcery_server::Server;
 use resourcery_server::client::Client;
 use serde_json::json;
 
@@ -11,8 +10,8 @@ use super::{Failure, Outcome, targets};
 
 pub(super) struct Connection {
     pub(super) client: Client,
-    /// The catalog behind the client, unless the server is remote.
-    local: Option<Arc<Catalog>>,
+    /// The server behind the client, unless it is remote.
+    local: Option<Server>,
 }
 
 impl Connection {
@@ -24,8 +23,8 @@ impl Connection {
         let connection = match &common.remote {
             Some(remote) => Self { client: Client::remote(remote).await?, local: None },
             None => {
-                let server = targets::setup(common.config.as_deref(), &common.source).start()?;
-                Self { local: Some(server.catalog()), client: Client::local(server).await? }
+                let server = targets::start(common.config.as_deref(), &common.source)?;
+                Self { local: Some(server.clone()), client: Client::local(server).await? }
             }
         };
         let outcome = work(&connection).await;
@@ -49,12 +48,13 @@ impl Connection {
             );
         }
         let data = Data::Text(json!({ "entries": entries }).to_string());
-        Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], notices: Vec::new() })
+        Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], ..Reply::default() })
     }
 
     /// Adds to a miss the reason that no client is told, since this user can read the config anyway.
     pub(super) async fn explain(&self, uri: &str, error: Error) -> Failure {
-        if let Some(catalog) = self.local.as_ref().filter(|_| error.is_not_found())
+        if let Some(catalog) =
+            self.local.as_ref().filter(|_| error.is_not_found()).map(Server::catalog)
             && let Err(miss) = catalog.read(uri, catalog.limits().read_budget()).await
             && let Some(reason) = miss.private_reason()
         {

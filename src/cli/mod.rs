@@ -8,6 +8,7 @@ mod log;
 mod read;
 mod serve;
 mod targets;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -31,6 +32,14 @@ type Outcome<T = ()> = Result<T, Failure>;
 impl Failure {
     fn new(message: impl Into<String>) -> Self {
         Self::Messages(vec![message.into()])
+    }
+
+    /// The messages, for a command that goes on. With its output closed, it cannot.
+    fn into_messages(self) -> Outcome<Vec<String>> {
+        match self {
+            Self::Messages(messages) => Ok(messages),
+            Self::OutputClosed => Err(self),
+        }
     }
 }
 
@@ -90,6 +99,12 @@ fn run(command: Command) -> Outcome {
             Command::Read { uri, common } => {
                 Connection::with(&common, async |server| read::run(server, &uri, common.json).await)
                     .await
+            }
+            Command::Watch { uri, common } => {
+                Connection::with(&common, async |server| {
+                    watch::run(server, &uri, common.json).await
+                })
+                .await
             }
             Command::Check { common } => check::run(&common).await,
         }

@@ -5,23 +5,30 @@ use std::io::{self, IsTerminal, Write};
 
 use resourcery_core::{Data, Part, format_size};
 use resourcery_server::client::to_json;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Connection, Failure, Outcome, print_json, printable};
 
-pub(super) async fn run(server: &Connection, uri: &str, as_json: bool) -> Outcome {
-    if as_json {
-        let mut parts = Vec::new();
-        let notices = each_part(server, uri, |part| {
-            parts.push(part);
-            Ok(())
-        });
-        let notices = notices.await?;
-        return print_json(&json!({ "contents": to_json(uri, joined(parts), notices) }));
+pub(super) async fn run(server: &Connection, uri: &str, is_json: bool) -> Outcome {
+    if is_json {
+        return print_json(&as_json(server, uri).await?);
     }
+    print(server, uri, io::stdout().is_terminal()).await
+}
 
-    let is_terminal = io::stdout().is_terminal();
-    let notices = each_part(server, uri, |part| write(&part, is_terminal)).await?;
+pub(super) async fn as_json(server: &Connection, uri: &str) -> Outcome<Value> {
+    let mut parts = Vec::new();
+    let collect = |part| {
+        parts.push(part);
+        Ok(())
+    };
+    let notices = each_part(server, uri, collect).await?;
+    Ok(json!({ "contents": to_json(uri, joined(parts), notices) }))
+}
+
+/// Writes the content. If `ends_line`, text that lacks a final line end gets one.
+pub(super) async fn print(server: &Connection, uri: &str, ends_line: bool) -> Outcome {
+    let notices = each_part(server, uri, |part| write(&part, ends_line)).await?;
     notices.iter().for_each(|notice| tracing::info!("note: {}", printable(notice)));
     Ok(())
 }
@@ -71,21 +78,20 @@ fn joined(parts: Vec<Part>) -> Vec<Part> {
     items
 }
 
-fn write(part: &Part, is_terminal: bool) -> Outcome {
+fn write(part: &Part, ends_line: bool) -> Outcome {
     let mut out = io::stdout().lock();
     match &part.data {
-        Data::Blob(bytes) if is_terminal => {
+        Data::Blob(bytes) if out.is_terminal() => {
             let size = format_size(bytes.len() as u64);
             tracing::info!(
                 "note: {size} of {} is not shown on a terminal; redirect it to a file",
                 printable(&part.mime_type)
             );
         }
-        data => {
-            out.write_all(data.as_bytes())?;
-            if is_terminal && part.next.is_none() && !data.as_bytes().ends_with(b"\n") {
-                writeln!(out)?;
-            }
+        Data::Blob(bytes) => out.write_all(bytes)?,
+        Data::Text(text) => {
+            let lacks_end = part.next.is_none() && !text.is_empty() && !text.ends_with('\n');
+            write!(out, "{text}{}", if ends_line && lacks_end { "\n" } else { "" })?;
         }
     }
     Ok(out.flush()?)

@@ -3,13 +3,29 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use resourcery_core::{Error, Mount, Mounted, Problem, Result};
+use resourcery_core::{Error, Live, Mount, Mounted, Problem, Result};
+use resourcery_server::Server;
 use resourcery_sources::files::{Files, Settings};
 use resourcery_sources::{Configure, Context};
 
-use crate::config::Setup;
+use super::Outcome;
+use crate::config::{Setup, reload};
 
 const DEFAULT_CONFIG: &str = "resourcery.toml";
+
+/// A server that follows its config for as long as the runtime lasts.
+pub(super) fn start(config: Option<&Path>, targets: &[PathBuf]) -> Outcome<Server> {
+    let (config, targets) = (config.map(Path::to_owned), targets.to_vec());
+    let load = move || setup(config.as_deref(), &targets);
+    let mut setup = load();
+    let inputs = std::mem::take(&mut setup.inputs);
+    let (catalog, options) = setup.start()?;
+    let server = Server::new(Live::new(catalog), options);
+    if !inputs.is_empty() {
+        tokio::spawn(reload::follow(server.clone(), inputs, load));
+    }
+    Ok(server)
+}
 
 pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
     let default = Path::new(DEFAULT_CONFIG);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
-use resourcery_core::{Limits, Problem};
+use resourcery_core::{Limits, Problem, Refresh};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -17,6 +17,7 @@ struct Keys {
     blob: Option<Size>,
     listed: Option<Count>,
     timeout: Option<Time>,
+    cache: Option<Size>,
 }
 
 pub(super) fn read(table: Table) -> Result<Limits, Problem> {
@@ -28,9 +29,15 @@ pub(super) fn read(table: Table) -> Result<Limits, Problem> {
         blob: keys.blob.map_or(defaults.blob, |size| size.0),
         listed: keys.listed.map_or(defaults.listed, |count| count.0),
         timeout: keys.timeout.map_or(defaults.timeout, |time| time.0),
+        cache: keys.cache.map_or(defaults.cache, |size| size.0),
     };
     limits.check().map_err(|(key, message)| table.error(key, message))?;
     Ok(limits)
+}
+
+/// The keys `cache` and `poll` of a source or a resource.
+pub(super) fn refresh(cache: Option<Time>, poll: Option<Time>) -> Refresh {
+    Refresh { cache: cache.map(|time| time.0), poll: poll.map(|time| time.0) }
 }
 
 /// A number may come as text, since that is all that `${VAR}` gives.
@@ -76,7 +83,7 @@ impl TryFrom<Value> for Count {
 /// A duration above zero.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) struct Time(pub(super) Duration);
+pub(super) struct Time(Duration);
 
 impl TryFrom<Value> for Time {
     type Error = String;
@@ -88,7 +95,7 @@ impl TryFrom<Value> for Time {
         };
         let time = parse().filter(|time| !time.is_zero());
         time.map(Self).ok_or_else(|| {
-            format!("{value} is not a duration such as \"500ms\", \"30s\" or \"5m\"")
+            format!("{value} is not a duration above zero, such as \"500ms\", \"30s\" or \"5m\"")
         })
     }
 }

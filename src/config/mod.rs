@@ -6,6 +6,8 @@
 mod document;
 mod environment;
 mod limits;
+#[cfg(feature = "cli")]
+pub(crate) mod reload;
 mod resources;
 mod sources;
 
@@ -13,8 +15,8 @@ use std::path::{Path, PathBuf};
 
 use document::{Document, Table};
 use environment::Environment;
-use resourcery_core::{CatalogBuilder, Problem};
-use resourcery_server::{Options, Server, parse_origin};
+use resourcery_core::{Catalog, CatalogBuilder, Problem};
+use resourcery_server::{Options, parse_origin};
 use resourcery_sources::{Context, one_or_many};
 use serde::Deserialize;
 
@@ -28,6 +30,24 @@ pub(crate) struct Setup {
     pub(crate) errors: Vec<Problem>,
     /// What it starts in spite of.
     pub(crate) warnings: Vec<Problem>,
+    /// The files that it was made from.
+    pub(crate) inputs: Vec<Input>,
+}
+
+/// A file that a setup was made from, as it was just before.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Input {
+    path: PathBuf,
+    text: Option<String>,
+}
+
+impl Input {
+    fn read(path: &Path) -> Self {
+        Self {
+            path: path.to_owned(),
+            text: Document::read(path).ok().map(|document| document.text),
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -45,7 +65,7 @@ struct ServerKeys {
 impl Setup {
     /// Reads a config. Whatever is wrong with it ends up in `errors` and `warnings`.
     pub(crate) fn load(path: &Path) -> Self {
-        let mut setup = Self::default();
+        let mut setup = Self { inputs: vec![Input::read(path)], ..Self::default() };
         if let Err(problem) = Document::read(path).and_then(|document| setup.apply(path, &document))
         {
             setup.errors.push(problem);
@@ -53,17 +73,17 @@ impl Setup {
         setup
     }
 
-    /// Builds the server and logs the warnings, or gives every reason why it cannot start.
-    pub(crate) fn start(mut self) -> Result<Server, Vec<Problem>> {
+    /// Builds the catalog and logs the warnings, or gives every reason why it cannot start.
+    pub(crate) fn start(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
         let warnings = std::mem::take(&mut self.warnings);
-        let server = self.build()?;
+        let built = self.build()?;
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-        Ok(server)
+        Ok(built)
     }
 
-    pub(crate) fn build(mut self) -> Result<Server, Vec<Problem>> {
+    pub(crate) fn build(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
         match self.catalog.build() {
-            Ok(catalog) if self.errors.is_empty() => return Ok(Server::new(catalog, self.options)),
+            Ok(catalog) if self.errors.is_empty() => return Ok((catalog, self.options)),
             Ok(_) => {}
             Err(problems) => self.errors.extend(problems),
         }
@@ -107,6 +127,7 @@ impl Setup {
             let file =
                 self.context.resolve(&file).map_err(|error| table.error("env_file", error))?;
             self.context.own_files.extend(file.canonicalize());
+            self.inputs.push(Input::read(&file));
             if file.exists() {
                 environment.load(&file)?;
             } else {

@@ -14,6 +14,7 @@ use serde_json::Value as Json;
 use super::Setup;
 use super::document::Table;
 use super::environment::Environment;
+use super::limits::{Time, refresh};
 
 const BACKINGS: [&str; 4] = ["text", "json", "file", "from"];
 /// The keys of a `files` source that make sense beside `file`.
@@ -41,6 +42,8 @@ struct Keys {
     #[serde(default)]
     params: BTreeMap<String, ParamKeys>,
     list: Option<ListKeys>,
+    cache: Option<Time>,
+    poll: Option<Time>,
     #[serde(default)]
     ignored: bool,
     #[serde(default, deserialize_with = "one_or_many")]
@@ -102,6 +105,7 @@ impl Setup {
             metadata: Metadata { name, title, description, mime_type, audience, priority, icons },
             params,
             list,
+            refresh: refresh(keys.cache, keys.poll),
             origin: table.origin(),
             ..Declared::new(template, backing)
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Content, Entry, Error, Mount, Mounted, Problem, Rank, Request, Route, Source,
+    Content, Entry, Error, Mount, Mounted, Problem, Rank, Request, Route, Source, Watch,
 };
 use resourcery_sources::Configure;
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use super::Setup;
 use super::document::{Table, unknown_word};
 use super::environment::Environment;
+use super::limits::{Time, refresh};
 
 type Build = fn(&mut Setup, &str, Table) -> Result<Arc<dyn Source>, Problem>;
 
@@ -21,7 +22,7 @@ const KINDS: &[(&str, Build)] = &[
     ("files", Setup::configure::<resourcery_sources::files::Files>),
 ];
 
-const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose"];
+const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose", "cache", "poll"];
 
 #[derive(Deserialize)]
 struct Common {
@@ -29,6 +30,8 @@ struct Common {
     mount: Option<String>,
     description: Option<String>,
     expose: Option<bool>,
+    cache: Option<Time>,
+    poll: Option<Time>,
 }
 
 impl Setup {
@@ -57,6 +60,7 @@ impl Setup {
         self.catalog.sources.push(Mounted {
             description: common.description,
             expose: common.expose.unwrap_or(true),
+            refresh: refresh(common.cache, common.poll),
             origin: table.origin(),
             ..Mounted::new(name, mount, source)
         });
@@ -122,11 +126,16 @@ impl Source for Disabled {
         vec![Route { path: "{/path*}", description: None }]
     }
 
+    /// Only a new config changes it.
+    fn has_events(&self) -> bool {
+        true
+    }
+
     async fn root(&self) -> Result<Entry, Error> {
         Err(Error::failed(&self.0))
     }
 
-    async fn list(&self, _: Rank, _: usize) -> Result<Vec<Entry>, Error> {
+    async fn list(&self, _: Rank, _: usize, _: Option<&Watch>) -> Result<Vec<Entry>, Error> {
         Ok(Vec::new())
     }
 

@@ -30,6 +30,12 @@ impl Limits {
         self
     }
 
+    /// The bytes that are cached, in all. 64 MiB by default.
+    pub fn cache(mut self, bytes: usize) -> Self {
+        self.0.cache = bytes;
+        self
+    }
+
     /// How long one request may take. 30 seconds by default.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.0.timeout = timeout;

@@ -2,6 +2,7 @@
 
 pub(crate) mod content;
 pub(crate) mod error;
+pub(crate) mod handle;
 pub(crate) mod handler;
 pub(crate) mod limits;
 pub(crate) mod params;

@@ -1,9 +1,9 @@
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use futures::FutureExt;
 use resourcery_core::{
-    self as core, Backing, Completer, Declared, Icon, List, Metadata, Template, Vars,
+    self as core, Backing, Completer, Declared, Icon, List, Metadata, Refresh, Template, Vars,
 };
 
 use super::handler::sealed::Erased;
@@ -16,6 +16,7 @@ pub struct Resource {
     metadata: Metadata,
     list: Option<List>,
     completers: Vec<(String, Completer)>,
+    refresh: Refresh,
 }
 
 /// Who a resource is for.
@@ -54,7 +55,13 @@ macro_rules! describes {
 impl Resource {
     /// A resource at `uri`, such as `config://app/settings` or `db://users/{id}`.
     pub fn new(uri: impl Into<String>) -> Self {
-        Self { uri: uri.into(), metadata: Metadata::default(), list: None, completers: Vec::new() }
+        Self {
+            uri: uri.into(),
+            metadata: Metadata::default(),
+            list: None,
+            completers: Vec::new(),
+            refresh: Refresh::default(),
+        }
     }
 
     describes!();
@@ -78,6 +85,24 @@ impl Resource {
     pub fn icon(mut self, src: impl Into<String>) -> Self {
         self.metadata.icons.push(Icon { src: src.into(), ..Icon::default() });
         self
+    }
+
+    /// Reuses what the handler gave for this long, unless a change is announced or noticed.
+    pub fn cache(mut self, lifetime: Duration) -> Self {
+        self.refresh.cache = Some(lifetime);
+        self
+    }
+
+    /// How often the handler is called to look for changes while someone is subscribed, and the
+    /// `list` callback while someone follows the list. Every 5 seconds by default.
+    pub fn poll(mut self, interval: Duration) -> Self {
+        self.refresh.poll = Some(interval);
+        self
+    }
+
+    /// Never polls, because every change is announced through a [`Handle`](crate::Handle).
+    pub fn announced(self) -> Self {
+        self.poll(Refresh::LONGEST)
     }
 
     /// Lists the resources that the template stands for. They also complete its variables.
@@ -122,6 +147,7 @@ impl Resource {
             metadata,
             list: self.list,
             completers: self.completers,
+            refresh: self.refresh,
             ..Declared::new(template, Backing::Handler(handler.call))
         })
     }

@@ -5,7 +5,7 @@ use resourcery_server::parse_origin;
 use tokio::net::{TcpListener, ToSocketAddrs};
 
 use crate::config::Setup;
-use crate::{Error, Handler, HttpService, Limits, Resource, Source};
+use crate::{Error, Handle, Handler, HttpService, Limits, Resource, Source};
 
 /// A server in the making.
 ///
@@ -14,6 +14,7 @@ use crate::{Error, Handler, HttpService, Limits, Resource, Source};
 #[must_use]
 pub struct Server {
     setup: Setup,
+    handle: Handle,
 }
 
 impl Server {
@@ -21,12 +22,12 @@ impl Server {
     pub fn new(name: impl Into<String>) -> Self {
         let mut setup = Setup::default();
         setup.options.name = name.into();
-        Self { setup }
+        Self { setup, handle: Handle::default() }
     }
 
-    /// A server with what a `resourcery.toml` declares, to which code can add.
+    /// A server with what a `resourcery.toml` declares, to which code can add. The file is read once.
     pub fn from_config(path: impl AsRef<Path>) -> Self {
-        Self { setup: Setup::load(path.as_ref()) }
+        Self { setup: Setup::load(path.as_ref()), handle: Handle::default() }
     }
 
     /// Serves a fixed URI or a template from `handler`.
@@ -45,6 +46,11 @@ impl Server {
             resourcery_sources::Context { base: Default::default(), ..self.setup.context.clone() };
         let mounted = source.into().into_mounted(name, &context);
         self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted))
+    }
+
+    /// A handle for announcing changes, and for adding and removing resources, once it runs.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
     }
 
     /// Replaces the limits.
@@ -97,6 +103,6 @@ impl Server {
     }
 
     fn build(self) -> Result<resourcery_server::Server, Error> {
-        self.setup.start().map_err(|problems| Error::from_problems(&problems))
+        self.handle.start(self.setup)
     }
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
+use std::time::Duration;
 
-use resourcery_core::{self as core, Mount, Mounted};
+use resourcery_core::{self as core, Mount, Mounted, Refresh};
 use resourcery_sources::{Configure, Context};
 
 type Build =
@@ -12,6 +13,7 @@ pub struct Source {
     build: Build,
     mount: Option<String>,
     description: Option<String>,
+    refresh: Refresh,
 }
 
 impl Source {
@@ -25,7 +27,11 @@ impl Source {
             let warning = source.warning();
             Ok((Arc::new(source) as _, warning))
         };
-        Self { build: Box::new(build), mount: None, description: None }
+        Self::new(Box::new(build))
+    }
+
+    fn new(build: Build) -> Self {
+        Self { build, mount: None, description: None, refresh: Refresh::default() }
     }
 
     /// Mounts it at `uri`, such as `file:///project/`, instead of under its name as a scheme.
@@ -38,13 +44,29 @@ impl Source {
         Self { description: Some(description.into()), ..self }
     }
 
+    /// Reuses what it gave for this long, unless a change is noticed.
+    pub fn cache(mut self, lifetime: Duration) -> Self {
+        self.refresh.cache = Some(lifetime);
+        self
+    }
+
+    /// Looks for changes this often while someone is subscribed, even if the source has events.
+    pub fn poll(mut self, interval: Duration) -> Self {
+        self.refresh.poll = Some(interval);
+        self
+    }
+
     pub(crate) fn into_mounted(self, name: &str, context: &Context) -> core::Result<Mounted> {
         let mount = self.mount.map_or_else(|| Mount::named(name), |mount| Mount::parse(&mount))?;
         let (source, warning) = (self.build)(context)?;
         if let Some(warning) = warning {
             tracing::warn!("{name}: {warning}");
         }
-        Ok(Mounted { description: self.description, ..Mounted::new(name, mount, source) })
+        Ok(Mounted {
+            description: self.description,
+            refresh: self.refresh,
+            ..Mounted::new(name, mount, source)
+        })
     }
 }
 
@@ -112,9 +134,7 @@ mod files {
         fn from(Files { settings, encoding }: Files) -> Self {
             match encoding.map(EncodingLabel::try_from).transpose() {
                 Ok(encoding) => Self::of::<files::Files>(files::Settings { encoding, ..settings }),
-                Err(error) => {
-                    Self { build: Box::new(|_| Err(error)), mount: None, description: None }
-                }
+                Err(error) => Self::new(Box::new(|_| Err(error))),
             }
         }
     }

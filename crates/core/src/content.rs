@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use encoding_rs::Encoding;
@@ -21,9 +22,9 @@ pub enum Content {
 }
 
 /// A body, with what is known about it.
-pub struct Item {
+pub struct Item<B = Body> {
     /// The bytes.
-    pub body: Body,
+    pub body: B,
     /// Its own URI, where that is not the one that was read.
     pub uri: Option<String>,
     /// A file name, from which a missing `mime_type` is guessed.
@@ -90,6 +91,50 @@ impl Item {
     }
 }
 
+impl<B> Item<B> {
+    fn with_body<C>(&self, body: C) -> Item<C> {
+        let Self { uri, name, mime_type, modified, encoding, is_text, body: _ } = self;
+        let (uri, name, mime_type) = (uri.clone(), name.clone(), mime_type.clone());
+        Item {
+            body,
+            uri,
+            name,
+            mime_type,
+            modified: *modified,
+            encoding: *encoding,
+            is_text: *is_text,
+        }
+    }
+}
+
+/// A body in the cache.
+pub(crate) struct Kept {
+    bytes: Arc<[u8]>,
+    version: Option<Version>,
+}
+
+impl Item {
+    pub(crate) fn keep(mut self) -> Result<Item<Kept>> {
+        let bytes = self.body.read(0..self.body.size)?.into();
+        Ok(self.with_body(Kept { bytes, version: self.body.version }))
+    }
+}
+
+impl Item<Kept> {
+    pub(crate) fn reopen(&self) -> Item {
+        self.with_body(Body { version: self.body.version, ..Body::bytes(self.body.bytes.clone()) })
+    }
+}
+
+/// Which content a body has, as far as can be told without reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Version {
+    /// Stays the same while one file is written to, and differs once another has taken its name.
+    pub file: u32,
+    /// Differs whenever the content may.
+    pub content: u32,
+}
+
 trait Seekable: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Seekable for T {}
@@ -98,19 +143,20 @@ impl<T: Read + Seek + Send> Seekable for T {}
 pub struct Body {
     reader: Box<dyn Seekable>,
     size: u64,
-    version: Option<u32>,
+    version: Option<Version>,
     is_small: bool,
 }
 
 impl Body {
     /// Bytes in memory.
-    pub fn bytes(bytes: Vec<u8>) -> Self {
-        let (size, is_small) = (bytes.len() as u64, bytes.len() <= SMALL_BODY);
+    pub fn bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        let size = bytes.as_ref().len() as u64;
+        let is_small = size <= SMALL_BODY as u64;
         Self { reader: Box::new(Cursor::new(bytes)), size, version: None, is_small }
     }
 
-    /// An open file of this size. `version` changes whenever its content may have.
-    pub fn file(file: File, size: u64, version: u32) -> io::Result<Self> {
+    /// An open file of this size.
+    pub fn file(file: File, size: u64, version: Version) -> io::Result<Self> {
         if size > SMALL_BODY as u64 {
             return Ok(Self {
                 reader: Box::new(file),
@@ -129,7 +175,7 @@ impl Body {
         self.size
     }
 
-    pub(crate) fn version(&self) -> Option<u32> {
+    pub(crate) fn version(&self) -> Option<Version> {
         self.version
     }
 

@@ -22,12 +22,13 @@ pub struct Error {
     kind: ErrorKind,
     message: String,
     private_reason: Option<String>,
+    is_too_large: bool,
 }
 
 impl Error {
     /// An error of any kind.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), private_reason: None }
+        Self { kind, message: message.into(), private_reason: None, is_too_large: false }
     }
 
     /// A missing resource. The catalog writes the message, so that all misses look alike.
@@ -43,6 +44,15 @@ impl Error {
     /// A request that could not be carried out.
     pub fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Failed, message)
+    }
+
+    /// A request for all of something that is too large to hold.
+    pub(crate) fn too_large(message: impl Into<String>) -> Self {
+        Self { is_too_large: true, ..Self::invalid(message) }
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.is_too_large
     }
 
     /// Adds a reason for the operator, such as why a file is hidden. No client is ever sent it.

@@ -1,13 +1,14 @@
 //! URIs, routing and the one pipeline that every read goes through.
 //!
 //! ```text
-//! parse URI → route → source → view → budget → reply
+//! parse URI → route → source (cache) → view → budget → reply
 //! ```
 //!
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
 //! [`Catalog`] does everything that applies to all of them.
 
 mod catalog;
+mod change;
 mod content;
 mod declared;
 mod error;
@@ -26,7 +27,8 @@ mod uri;
 mod view;
 
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
-pub use content::{Body, Content, Item};
+pub use change::{Live, MAX_SUBSCRIPTIONS, Observer, Signal, Subscriber, Update, Watch};
+pub use content::{Body, Content, Item, Version};
 pub use declared::{
     Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
 };
@@ -38,8 +40,8 @@ pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use reply::{Data, FolderEntry, Part, Reply};
 pub use resource::{Audience, Facts, Icon, Metadata, Resource, timestamp};
-pub use source::{Entry, Mounted, Rank, Request, Route, Source};
-pub use task::{Cancel, blocking};
+pub use source::{Entry, Mounted, Rank, Refresh, Request, Route, Source};
+pub use task::{Cancel, blocking, lock};
 pub use template::{Template, Value, Vars};
 pub use uri::escape::make_valid as valid_uri;
 pub use uri::{Mount, Uri};

@@ -39,6 +39,8 @@ pub struct Limits {
     pub listed: usize,
     /// How long one request may take.
     pub timeout: Duration,
+    /// Bytes that `cache` may keep, in all.
+    pub cache: usize,
 }
 
 impl Limits {
@@ -74,6 +76,7 @@ impl Default for Limits {
             blob: 10 * MIB,
             listed: 1000,
             timeout: Duration::from_secs(30),
+            cache: 64 * MIB,
         }
     }
 }

@@ -1,18 +1,22 @@
 //! What a read gives.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 /// The answer to one read.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     /// Its content. The first part is the main one.
     pub parts: Vec<Part>,
     /// What was left out or altered, and how to get the rest.
     pub notices: Vec<String>,
+    /// How much longer it may be reused, as `cache` allows.
+    pub fresh_for: Duration,
 }
 
 /// One content item.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Part {
     /// Its own URI, where that is not the one that was read.
     pub uri: Option<String>,
@@ -25,7 +29,7 @@ pub struct Part {
 }
 
 /// Text or binary content.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Data {
     /// Decoded text.
     Text(String),
@@ -46,7 +50,7 @@ impl Data {
 impl Reply {
     pub(crate) fn of(mime_type: impl Into<String>, data: Data, next: Option<String>) -> Self {
         let part = Part { uri: None, mime_type: mime_type.into(), data, next };
-        Self { parts: vec![part], notices: Vec::new() }
+        Self { parts: vec![part], ..Self::default() }
     }
 
     /// The URI of the next part of this answer.

@@ -1,10 +1,11 @@
 //! The trait that every kind of source implements.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::{Content, Facts, Mount, Origin, Result, Vars};
+use crate::{Content, Facts, Mount, Origin, Result, Vars, Watch};
 
 /// Somewhere that resources come from.
 ///
@@ -18,11 +19,16 @@ pub trait Source: Send + Sync + 'static {
     /// The URIs that it answers.
     fn routes(&self) -> Vec<Route>;
 
+    /// Whether it raises the signal of a [`Watch`] when what it gave changes. If not, it is polled.
+    fn has_events(&self) -> bool {
+        false
+    }
+
     /// Describes its root. An error means that it cannot be reached.
     async fn root(&self) -> Result<Entry>;
 
     /// Up to `limit` entries below the root that rank after `after`, in order of [`Rank`].
-    async fn list(&self, after: Rank, limit: usize) -> Result<Vec<Entry>>;
+    async fn list(&self, after: Rank, limit: usize, watch: Option<&Watch>) -> Result<Vec<Entry>>;
 
     /// Reads one resource.
     async fn read(&self, request: Request<'_>) -> Result<Content>;
@@ -51,12 +57,36 @@ pub struct Route {
 }
 
 /// A URI that matched one of a source's routes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The [`Route::path`] that matched.
     pub route: &'static str,
     /// The decoded values of its variables.
     pub vars: &'a Vars,
+    /// Present if the read is made for a subscription.
+    pub watch: Option<&'a Watch>,
+}
+
+/// The keys `cache` and `poll`, of a source or a declared resource.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Refresh {
+    /// How long content may be reused. Without this, every read is fresh.
+    pub cache: Option<Duration>,
+    /// How often to look for changes while someone is subscribed.
+    pub poll: Option<Duration>,
+}
+
+impl Refresh {
+    /// The longest `cache` or `poll`. A `poll` this long is as good as none.
+    pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+    /// These settings, with those of `inner` where there are none.
+    pub(crate) fn or(self, inner: Self) -> Self {
+        let pick = |own: Option<Duration>, inner| {
+            own.or(inner).map(|time: Duration| time.min(Self::LONGEST))
+        };
+        Self { cache: pick(self.cache, inner.cache), poll: pick(self.poll, inner.poll) }
+    }
 }
 
 /// A resource that a source lists.
@@ -101,6 +131,8 @@ pub struct Mounted {
     pub description: Option<String>,
     /// If false, only declared resources reach it.
     pub expose: bool,
+    /// How it is cached and polled.
+    pub refresh: Refresh,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -109,7 +141,15 @@ impl Mounted {
     /// An exposed source without a description.
     pub fn new(name: impl Into<String>, mount: Mount, source: Arc<dyn Source>) -> Self {
         let (name, origin) = (name.into(), Origin::default());
-        Self { name, source, mount, description: None, expose: true, origin }
+        Self {
+            name,
+            source,
+            mount,
+            description: None,
+            expose: true,
+            refresh: Refresh::default(),
+            origin,
+        }
     }
 
     /// What it holds.

@@ -1,8 +1,8 @@
 //! Running work so that it can be given up on, and so that a panic costs one request.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -49,6 +49,11 @@ pub(crate) async fn guarded<T>(
             "timed out after {timeout:?}; ask for less, or raise `timeout` under [limits]"
         ))),
     }
+}
+
+/// Locks `mutex`, even if a request panicked while holding it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn panicked() -> Error {

@@ -1,66 +1,48 @@
 //! Answering each request from the catalog.
 //!
 //! rmcp adds what 2026-07-28 asks of every result, among it `ttlMs: 0` and `cacheScope: "private"`.
-//! Those are true here, since any answer may change at any time.
+//! Those are true of every answer but a read that `cache` allows to be reused.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use resourcery_core::{Catalog, Vars};
+use resourcery_core::{Limits, Subscriber, Vars};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
     CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
-    Implementation, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    Reference, ServerCapabilities, ServerConfig,
+    Implementation, InitializeRequestParams, InitializeResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
+    ReadResourceResponse, ReadResourceResult, Reference, ServerCapabilities, ServerConfig,
+    SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
-use crate::{instructions, tools, wire};
+use crate::subscriptions::{self, Standing};
+use crate::{Server, instructions, tools, wire};
 
 type Context = RequestContext<RoleServer>;
 type Result<T> = std::result::Result<T, ErrorData>;
 
-/// The keys under `[server]` that concern the protocol.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The name that clients are told.
-    pub name: String,
-    /// Whether tools mirror the resources.
-    pub tools: bool,
-    /// The values of `Host` that are accepted over HTTP, besides loopback.
-    pub hosts: Vec<String>,
-    /// The values of `Origin` that are accepted over HTTP, besides loopback, from [`crate::parse_origin`].
-    pub origins: Vec<String>,
+/// One connection, or over stateless HTTP one request.
+pub(crate) struct Session {
+    pub(crate) server: Server,
+    /// Present after a handshake.
+    standing: OnceLock<Standing>,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self { name: "resourcery".to_owned(), tools: true, hosts: Vec::new(), origins: Vec::new() }
-    }
-}
-
-/// A catalog that speaks the protocol. Clones share it.
-#[derive(Clone)]
-pub struct Server {
-    pub(crate) catalog: Arc<Catalog>,
-    pub(crate) options: Arc<Options>,
-}
-
-impl Server {
-    /// A server that is not yet connected to anything.
-    pub fn new(catalog: Catalog, options: Options) -> Self {
-        Self { catalog: Arc::new(catalog), options: Arc::new(options) }
+impl Session {
+    pub(crate) fn new(server: Server) -> Self {
+        Self { server, standing: OnceLock::new() }
     }
 
-    /// What it serves.
-    pub fn catalog(&self) -> Arc<Catalog> {
-        self.catalog.clone()
-    }
-
-    /// The name that clients are told.
-    pub fn name(&self) -> &str {
-        &self.options.name
+    fn subscriber(&self) -> Result<&Subscriber> {
+        let standing = self.standing.get().ok_or_else(|| {
+            ErrorData::invalid_request(
+                "this needs a session; send `initialize` first, or use subscriptions/listen",
+                None,
+            )
+        })?;
+        Ok(&standing.subscriber)
     }
 }
 
@@ -84,17 +66,39 @@ fn refuse_cursor(page: Option<PaginatedRequestParams>) -> Result<()> {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
         let mut capabilities = ServerCapabilities::builder()
             .enable_resources()
+            .enable_resources_subscribe()
+            .enable_resources_list_changed()
             .enable_prompts()
             .enable_completions()
             .build();
-        capabilities.tools = self.options.tools.then(Default::default);
+        capabilities.tools = self.server.options().tools.then(Default::default);
         ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new(self.name(), env!("CARGO_PKG_VERSION")))
-            .with_instructions(instructions::write(&self.catalog(), &self.options))
+            .with_server_info(Implementation::new(
+                &self.server.options().name,
+                env!("CARGO_PKG_VERSION"),
+            ))
+            .with_instructions(instructions::write(&self.server.catalog(), self.server.options()))
+    }
+
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult> {
+        self.standing.get_or_init(|| Standing::start(self.server.live(), context.peer.clone()));
+        let result = self.negotiate_initialize(&request);
+        context.peer.set_peer_info(request);
+        result
+    }
+
+    async fn on_initialized(&self, _: NotificationContext<RoleServer>) {
+        if let Ok(subscriber) = self.subscriber() {
+            let _ = subscriber.subscribe_to_list(false).await;
+        }
     }
 
     async fn list_resources(
@@ -103,8 +107,13 @@ impl ServerHandler for Server {
         context: Context,
     ) -> Result<ListResourcesResult> {
         let cursor = page.and_then(|page| page.cursor);
-        let page = cancellable(&context, self.catalog().list(cursor.as_deref())).await?;
-        let page = page.map_err(|error| wire::error(&error, None))?;
+        let list = async {
+            if let Ok(subscriber) = self.subscriber() {
+                subscriber.subscribe_to_list(true).await?;
+            }
+            self.server.live().list(cursor.as_deref()).await
+        };
+        let page = cancellable(&context, list).await?.map_err(|error| wire::error(&error, None))?;
         let mut result = ListResourcesResult::with_all_items(
             page.resources.into_iter().map(wire::resource).collect(),
         );
@@ -119,7 +128,7 @@ impl ServerHandler for Server {
         _: Context,
     ) -> Result<ListResourceTemplatesResult> {
         refuse_cursor(page)?;
-        let templates = self.catalog().templates().into_iter().map(wire::template);
+        let templates = self.server.catalog().templates().into_iter().map(wire::template);
         Ok(ListResourceTemplatesResult::with_all_items(templates.collect()))
     }
 
@@ -128,11 +137,32 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         context: Context,
     ) -> Result<ReadResourceResponse> {
-        let (catalog, uri) = (self.catalog(), request.uri.as_str());
+        let uri = request.uri.as_str();
         let reply =
-            cancellable(&context, catalog.read(uri, catalog.limits().read_budget())).await?;
+            cancellable(&context, self.server.live().read(uri, Limits::read_budget)).await?;
         let reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
-        Ok(ReadResourceResult::new(wire::contents(uri, reply)).into())
+        let ttl = reply.fresh_for.as_millis() as u64;
+        Ok(ReadResourceResult::new(wire::contents(uri, reply)).with_ttl_ms(ttl).into())
+    }
+
+    async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
+        let subscribed = cancellable(&context, self.subscriber()?.subscribe(&request.uri)).await?;
+        subscribed.map_err(|error| wire::error(&error, None))
+    }
+
+    async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<()> {
+        self.subscriber().map(|subscriber| subscriber.unsubscribe(&request.uri))
+    }
+
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        Some(subscriptions::accept(self.server.live(), requested))
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<()> {
+        subscriptions::listen(self.server.live(), context).await
     }
 
     async fn complete(
@@ -145,7 +175,7 @@ impl ServerHandler for Server {
         };
         let known: Vars =
             request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
-        let (catalog, argument) = (self.catalog(), &request.argument);
+        let (catalog, argument) = (self.server.catalog(), &request.argument);
         let found = cancellable(
             &context,
             catalog.complete(&template.uri, &argument.name, &argument.value, &known),
@@ -180,7 +210,7 @@ impl ServerHandler for Server {
         _: Context,
     ) -> Result<ListToolsResult> {
         refuse_cursor(page)?;
-        Ok(ListToolsResult::with_all_items(if self.options.tools {
+        Ok(ListToolsResult::with_all_items(if self.server.options().tools {
             tools::definitions()
         } else {
             Vec::new()
@@ -192,23 +222,25 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: Context,
     ) -> Result<CallToolResponse> {
-        if !self.options.tools {
+        if !self.server.options().tools {
             return Err(ErrorData::invalid_params(
                 "this server has no tools; use resources/read",
                 None,
             ));
         }
         let arguments = request.arguments.unwrap_or_default();
-        cancellable(&context, tools::call(&self.catalog(), &request.name, arguments))
+        cancellable(&context, tools::call(self.server.live(), &request.name, arguments))
             .await?
             .map(Into::into)
     }
 
     /// rmcp also sends a request here when it knows the method but cannot read the parameters.
     async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
-        let method = request.method;
+        let (method, has_session) = (request.method, self.standing.get().is_some());
         let expected = match method.as_str() {
             "resources/read" => "`uri`, a string",
+            "resources/subscribe" | "resources/unsubscribe" if has_session => "`uri`, a string",
+            "subscriptions/listen" if !has_session => "`notifications`, an object",
             "resources/list" | "resources/templates/list" | "tools/list" | "prompts/list" => {
                 "at most `cursor`, a string"
             }

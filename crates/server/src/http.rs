@@ -15,6 +15,8 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
 
+use crate::handler::Session;
+use crate::subscriptions::Gate;
 use crate::{MAX_MESSAGE, Server};
 
 /// Where the protocol is served.
@@ -23,15 +25,23 @@ const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 /// The protocol's endpoint, whatever path it is mounted at.
 #[derive(Clone)]
-pub struct HttpService(StreamableHttpService<Server, LocalSessionManager>);
+pub struct HttpService(StreamableHttpService<Session, LocalSessionManager>);
 
 impl HttpService {
     /// Answers one request.
-    pub async fn handle<B>(&self, request: Request<B>) -> Response<BoxBody<Bytes, Infallible>>
+    pub async fn handle<B>(&self, mut request: Request<B>) -> Response<BoxBody<Bytes, Infallible>>
     where
         B: http_body::Body<Error: Display> + Send + 'static,
     {
-        self.0.handle(request).await
+        if request.headers().get("mcp-method").is_none_or(|method| method != "subscriptions/listen")
+        {
+            return self.0.handle(request).await;
+        }
+        let (gate, opened) = Gate::new();
+        request.extensions_mut().insert(gate);
+        let response = self.0.handle(request).await;
+        opened.await;
+        response
     }
 }
 
@@ -41,18 +51,22 @@ impl Server {
         let hosts = LOOPBACK
             .map(str::to_owned)
             .into_iter()
-            .chain(self.options.hosts.clone())
+            .chain(self.options().hosts.clone())
             .chain(extra_host);
         let local_origins = LOOPBACK
             .iter()
             .flat_map(|host| [format!("http://{host}:*"), format!("https://{host}:*")]);
         let config = StreamableHttpServerConfig::default()
             .with_allowed_hosts(hosts)
-            .with_allowed_origins(local_origins.chain(self.options.origins.clone()))
+            .with_allowed_origins(local_origins.chain(self.options().origins.clone()))
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_MESSAGE);
         let server = self.clone();
-        HttpService(StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config))
+        HttpService(StreamableHttpService::new(
+            move || Ok(Session::new(server.clone())),
+            Arc::default(),
+            config,
+        ))
     }
 
     /// Serves [`PATH`] until the future is dropped.

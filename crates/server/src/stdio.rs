@@ -13,15 +13,21 @@ use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
+use crate::handler::Session;
+use crate::subscriptions::SubscribeFirst;
 use crate::{MAX_MESSAGE, Server};
 
 /// How long work in flight may go on after the input has ended. It lets a script pipe requests in
 /// and still get the replies, and is short because the usual cause is a host that has died.
 const GRACE: Duration = Duration::from_secs(1);
+/// With this much waiting to be written, no more requests are taken until the client reads again.
+const MAX_BACKLOG: usize = 32 * 1024 * 1024;
+/// Roughly what a waiting message costs besides its bytes.
+const MESSAGE_OVERHEAD: usize = 512;
 const READ_BUFFER: usize = 64 * 1024;
 
 type Input = Box<dyn AsyncRead + Send + Unpin>;
@@ -38,13 +44,14 @@ impl Server {
         let lines = Lines {
             input: BufReader::with_capacity(READ_BUFFER, input),
             output: Arc::new(Mutex::new(output)),
+            backlog: watch::Sender::new(0),
             line: Vec::new(),
             is_skipping: false,
             refusal: None,
             ended: ended.clone(),
         };
         let serve = async {
-            match self.clone().serve(lines).await {
+            match SubscribeFirst(Session::new(self.clone())).serve(lines).await {
                 Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
                 Err(_) if ended.is_cancelled() => Ok(()),
                 Err(error) => Err(io::Error::other(error)),
@@ -85,6 +92,8 @@ fn sockets() -> Option<(Input, Output)> {
 struct Lines {
     input: BufReader<Input>,
     output: Arc<Mutex<Output>>,
+    /// The bytes that are waiting to be written.
+    backlog: watch::Sender<usize>,
     line: Vec<u8>,
     /// Whether the rest of an oversized line is being thrown away.
     is_skipping: bool,
@@ -118,14 +127,21 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let output = self.output.clone();
-        async move {
-            let mut line = serde_json::to_vec(&message)?;
-            drop(message);
+        let (output, backlog, line) =
+            (self.output.clone(), self.backlog.clone(), serde_json::to_vec(&message));
+        let size = MESSAGE_OVERHEAD + line.as_ref().map_or(0, Vec::len);
+        backlog.send_modify(|backlog| *backlog += size);
+        let write = async move {
+            let mut line = line?;
             line.push(b'\n');
             let mut output = output.lock().await;
             output.write_all(&line).await?;
             output.flush().await
+        };
+        async move {
+            let written = write.await;
+            backlog.send_modify(|backlog| *backlog -= size);
+            written
         }
     }
 
@@ -134,6 +150,9 @@ impl Transport<RoleServer> for Lines {
             if let Some(refusal) = &mut self.refusal {
                 let _ = refusal.await;
                 self.refusal = None;
+            }
+            if *self.backlog.borrow() > MAX_BACKLOG {
+                let _ = self.backlog.subscribe().wait_for(|backlog| *backlog <= MAX_BACKLOG).await;
             }
             let Some(line) = self.next_line().await else {
                 self.ended.cancel();

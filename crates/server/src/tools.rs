@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    Budget, Catalog, Data, Error, FolderEntry, Limits, Part, Reply, Resource, Result, Uri,
+    Budget, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Reply, Resource, Result, Uri,
     did_you_mean, format_size,
 };
 use rmcp::ErrorData;
@@ -50,14 +50,16 @@ pub(crate) fn definitions() -> Vec<Tool> {
 
 /// A failure that the model can mend is a result, not a protocol error, so that it gets to see it.
 pub(crate) async fn call(
-    catalog: &Catalog,
+    live: &Live,
     name: &str,
     arguments: JsonObject,
 ) -> Result<CallToolResult, ErrorData> {
     let outcome = match (name, uri_argument(&arguments)) {
         ("list" | "read", Err(error)) => Err(error),
-        ("list", Ok(uri)) => list(catalog, uri).await.map(|text| vec![ContentBlock::text(text)]),
-        ("read", Ok(Some(uri))) => read(catalog, uri).await,
+        ("list", Ok(uri)) => {
+            list(&live.catalog(), uri).await.map(|text| vec![ContentBlock::text(text)])
+        }
+        ("read", Ok(Some(uri))) => read(live, uri).await,
         ("read", Ok(None)) => {
             Err(Error::invalid("`read` needs `uri`; the `list` tool shows what there is"))
         }
@@ -90,10 +92,11 @@ fn budget(limits: &Limits, uri: &str) -> Budget {
     Budget { text: text.max(Limits::SMALLEST_PART), blob: limits.blob }
 }
 
-async fn read(catalog: &Catalog, uri: &str) -> Result<Vec<ContentBlock>> {
-    let Reply { parts, notices } = catalog.read(uri, budget(catalog.limits(), uri)).await?;
+async fn read(live: &Live, uri: &str) -> Result<Vec<ContentBlock>> {
+    let Reply { parts, notices, .. } = live.read(uri, |limits| budget(limits, uri)).await?;
     let text_size = |part: &Part| if let Data::Text(text) = &part.data { text.len() } else { 0 };
-    if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > catalog.limits().tool {
+    if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > live.catalog().limits().tool
+    {
         return Err(Error::invalid(format!(
             "its {} items do not fit the `tool` limit of one result; read them one by one, or without as=raw",
             parts.len()

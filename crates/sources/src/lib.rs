@@ -1,5 +1,7 @@
 //! The built-in sources: one module and one cargo feature for each kind.
 
+#[cfg(feature = "disk-events")]
+pub mod disk_events;
 #[cfg(feature = "files")]
 pub mod files;
 mod settings;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Catalog;
+use super::cache::Cache;
 use super::glob::is_glob;
 use super::router::{Endpoint, Router, Target};
 use crate::{Backing, Declared, Limits, Location, Mounted, Problem, Template, did_you_mean};
@@ -52,7 +53,9 @@ impl CatalogBuilder {
         }
 
         let router = Router::new(endpoints);
-        let catalog = Catalog { sources: self.sources, declared, router, limits: self.limits };
+        let (cache, topics) = (Cache::new(self.limits.cache), Default::default());
+        let catalog =
+            Catalog { sources: self.sources, declared, router, limits: self.limits, cache, topics };
         problems.extend(catalog.collisions());
         problems.extend(catalog.cycle());
         if problems.is_empty() { Ok(catalog) } else { Err(problems) }

@@ -3,8 +3,8 @@
 use super::Catalog;
 use super::complete::Typing;
 use super::glob::is_glob;
-use super::resolve::Trail;
 use super::router::{Endpoint, Target};
+use super::trail::Trail;
 use crate::task::guarded;
 use crate::view::Views;
 use crate::{
@@ -69,7 +69,7 @@ impl Catalog {
                 problems.push(Problem::error(at_backing(), about(error.explain())));
             }
         }
-        match self.enumerate(index).await {
+        match self.enumerate(index, &Trail::default()).await {
             Err(error) => problems.push(Problem::error(
                 declared.origin.of(&["list"]),
                 about(format!("`list` failed: {}", error.explain())),
@@ -102,7 +102,8 @@ impl Catalog {
 
     /// Reads a fixed target. Of one with variables, checks what does not depend on their values.
     async fn check_target(&self, index: usize, target: &Template) -> Result<()> {
-        let (uri, trail) = (target.sample()?, Trail::default().through(index)?);
+        let (uri, trail) =
+            (target.sample()?, Trail::default().through(index, &self.declared[index])?);
         if !self.router.has_scheme(uri.scheme()) {
             let mut schemes: Vec<&str> = self
                 .sources
@@ -145,7 +146,9 @@ impl Catalog {
     /// Whether a template points into a folder in which nothing fits it.
     async fn matches_no_file(&self, index: usize, endpoint: &Endpoint) -> bool {
         let [target] = self.declared[index].targets() else { return false };
-        let (Ok(sample), Ok(trail)) = (target.sample(), Trail::default().through(index)) else {
+        let (Ok(sample), Ok(trail)) =
+            (target.sample(), Trail::default().through(index, &self.declared[index]))
+        else {
             return false;
         };
         let Some(&variable) =

@@ -6,8 +6,8 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 use super::Catalog;
-use super::resolve::Trail;
 use super::router::{Endpoint, Target};
+use super::trail::Trail;
 use crate::folder::Walk;
 use crate::task::guarded;
 use crate::view::{Form, Views};
@@ -94,7 +94,7 @@ impl Catalog {
             let found = match endpoint.target {
                 Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
                 Target::Source(index, route) => {
-                    let request = Request { route: route.path, vars: typing.known };
+                    let request = Request { route: route.path, vars: typing.known, watch: None };
                     self.sources[index]
                         .source
                         .complete(request, typing.variable, typing.typed)
@@ -123,14 +123,15 @@ impl Catalog {
         } else if !param.choices().is_empty() {
             param.choices()
         } else if declared.list.is_some() {
-            let listed = self.enumerate(index).await?;
+            let listed = self.enumerate(index, &Trail::default()).await?;
             let vars = listed
                 .iter()
                 .filter_map(|resource| declared.template.matches(&Uri::parse(&resource.uri).ok()?));
             vars.filter_map(|found| value_given(&found.vars, typing.variable, typing.known))
                 .collect()
         } else if let Some(target) = target {
-            self.target_candidates(target, typing, &trail.through(index)?).await?
+            self.target_candidates(target, typing, &trail.through(index, &self.declared[index])?)
+                .await?
         } else {
             Vec::new()
         };

@@ -1,8 +1,9 @@
 //! Describing templates, declared resources and the entries of sources to clients.
 
 use super::Catalog;
-use super::resolve::Trail;
 use super::router::{Endpoint, Target};
+use super::trail::{Leaf, Trail};
+use crate::change::Topic;
 use crate::task::guarded;
 use crate::uri::escape;
 use crate::view::{Form, Views};
@@ -40,16 +41,23 @@ impl Catalog {
     }
 
     /// The resources that the `list` of a declared template gives. All of them match it.
-    pub(super) async fn enumerate(&self, index: usize) -> Result<Vec<Resource>> {
+    pub(super) async fn enumerate(&self, index: usize, trail: &Trail) -> Result<Vec<Resource>> {
         let declared = self.declared[index].clone();
         let Some(list) = declared.list.clone() else { return Ok(Vec::new()) };
         let shared = describe_declared(&declared).metadata;
         let work = async {
             let resources = match list {
-                List::Callback(list) => list().await?,
+                List::Callback(list) => {
+                    trail.reach(
+                        Leaf { topic: Topic::LISTS, refresh: declared.refresh, has_events: false },
+                        &self.topics,
+                    );
+                    list().await?
+                }
                 List::From(enumeration) => {
-                    let resolved =
-                        self.resolve(&enumeration.from, &Trail::default().through(index)?).await?;
+                    let resolved = self
+                        .resolve(&enumeration.from, &trail.branch().through(index, &declared)?)
+                        .await?;
                     let text = resolved.whole_text(enumeration.from.clone()).await?;
                     let declared = declared.clone();
                     blocking(move |_| enumeration.resources(&declared.template, &text)).await?

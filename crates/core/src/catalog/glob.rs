@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::Catalog;
-use super::resolve::Trail;
+use super::trail::Trail;
 use crate::folder::Walk;
 use crate::limits::MAX_MEMBERS;
 use crate::uri::escape::{self, Unit};

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Catalog;
 use super::describe::describe;
+use super::trail::{Leaf, Reading, Trail};
 use crate::task::guarded;
-use crate::{Entry, Error, Rank, Resource, Result, Uri, token};
+use crate::{Entry, Error, Mounted, Rank, Resource, Result, Uri, token};
 
 /// Pages double from the first size to the largest, since some hosts read only the first and
 /// others give up after a hundred.
@@ -38,9 +39,16 @@ struct Cursor {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-enum Key {
+pub(super) enum Key {
     Head { uri: String },
     Entry { source: usize, path: Vec<String> },
+}
+
+/// A source that is being listed.
+struct Listed<'a> {
+    index: usize,
+    source: &'a Mounted,
+    reading: Reading,
 }
 
 impl Catalog {
@@ -56,39 +64,9 @@ impl Catalog {
         let room = self.limits.listed.saturating_sub(sent);
         let size = sent.clamp(FIRST_PAGE, LARGEST_PAGE).min(room);
 
-        let head = self.head().await;
-        let in_head: HashSet<String> =
-            head.iter().filter_map(|resource| key_of(&resource.uri)).collect();
-        let skipped = match &last {
-            None => 0,
-            // If that resource has gone, its successor now stands in its place.
-            Some(Key::Head { uri }) => head
-                .iter()
-                .position(|resource| resource.uri == *uri)
-                .map_or(sent.saturating_sub(1), |at| at + 1),
-            Some(Key::Entry { .. }) => head.len(),
-        };
-        let keyed = |resource: Resource| (Key::Head { uri: resource.uri.clone() }, resource);
         // One more than fits shows whether the list goes on.
-        let mut page: Vec<(Key, Resource)> =
-            head.into_iter().skip(skipped).take(size + 1).map(keyed).collect();
-
-        let mut after = last;
-        while page.len() <= size {
-            let entries = self.entries(after.as_ref(), size + 1 - page.len()).await;
-            let is_last_batch = page.len() + entries.len() <= size;
-            for (source, entry) in entries {
-                let key = Key::Entry { source, path: entry.path.clone() };
-                if !self.is_shadowed(source, &entry.path, &in_head) {
-                    page.push((key.clone(), describe(&self.sources[source], entry)));
-                }
-                after = Some(key);
-            }
-            if is_last_batch {
-                break;
-            }
-        }
-
+        let mut page =
+            self.page(last.map(|last| (sent, last)), size + 1, &Trail::default(), true).await;
         let has_more = page.len() > size;
         page.truncate(size);
         let cursor = page.last().filter(|_| has_more && size < room);
@@ -100,16 +78,82 @@ impl Catalog {
         })
     }
 
-    async fn head(&self) -> Vec<Resource> {
+    /// Up to `size` resources after `cursor`. Unless `is_thorough`, enumerations and sources without
+    /// events are left out.
+    pub(super) async fn page(
+        &self,
+        cursor: Option<(usize, Key)>,
+        size: usize,
+        trail: &Trail,
+        is_thorough: bool,
+    ) -> Vec<(Key, Resource)> {
+        let exposed = self.sources.iter().enumerate().filter(|(_, source)| source.expose);
+        let sources: Vec<Listed> = exposed
+            .filter(|(_, source)| is_thorough || source.source.has_events())
+            .map(|(index, source)| Listed {
+                index,
+                source,
+                reading: trail.reach(Leaf::source(source), &self.topics),
+            })
+            .collect();
+        let head = self.head(&sources, trail, is_thorough).await;
+        let in_head: HashSet<String> =
+            head.iter().filter_map(|resource| key_of(&resource.uri)).collect();
+        let skipped = match &cursor {
+            None => 0,
+            // If that resource has gone, its successor now stands in its place.
+            Some((sent, Key::Head { uri })) => head
+                .iter()
+                .position(|resource| resource.uri == *uri)
+                .map_or(sent.saturating_sub(1), |at| at + 1),
+            Some((_, Key::Entry { .. })) => head.len(),
+        };
+        let keyed = |resource: Resource| (Key::Head { uri: resource.uri.clone() }, resource);
+        let mut page: Vec<(Key, Resource)> =
+            head.into_iter().skip(skipped).take(size).map(keyed).collect();
+
+        let mut after = cursor.map(|(_, last)| last);
+        loop {
+            // A watcher has to ask each source even for a full page, or it would not hear from it.
+            let wanted = (size - page.len()).max(usize::from(trail.is_watching()));
+            if wanted == 0 {
+                return page;
+            }
+            let entries = self.entries(&sources, after.as_ref(), wanted, trail).await;
+            let is_last_batch = entries.len() < wanted;
+            for (source, entry) in entries {
+                let key = Key::Entry { source, path: entry.path.clone() };
+                if page.len() < size && !self.is_shadowed(source, &entry.path, &in_head) {
+                    page.push((key.clone(), describe(&self.sources[source], entry)));
+                }
+                after = Some(key);
+            }
+            if is_last_batch || page.len() == size {
+                return page;
+            }
+        }
+    }
+
+    async fn head(
+        &self,
+        sources: &[Listed<'_>],
+        trail: &Trail,
+        is_thorough: bool,
+    ) -> Vec<Resource> {
         let fixed = self.declared.iter().filter(|declared| declared.template.is_fixed());
         let mut head = join_all(fixed.map(|declared| self.describe_fixed(declared))).await;
 
-        let enumerations = (0..self.declared.len()).map(|index| async move {
-            warn_on_error(&self.declared[index].template, self.enumerate(index).await)
-        });
-        let roots = self.sources().map(|source| async move {
+        let enumerations =
+            (0..self.declared.len()).filter(|_| is_thorough).map(|index| async move {
+                warn_on_error(
+                    &self.declared[index].template,
+                    self.enumerate(index, trail).await,
+                    trail,
+                )
+            });
+        let roots = sources.iter().map(|Listed { source, .. }| async move {
             let root = guarded(self.limits.timeout, source.source.root()).await;
-            warn_on_error(&source.mount, root.map(|root| vec![describe(source, root)]))
+            warn_on_error(&source.mount, root.map(|root| vec![describe(source, root)]), trail)
         });
         let (enumerated, roots) =
             futures::future::join(join_all(enumerations), join_all(roots)).await;
@@ -125,25 +169,39 @@ impl Catalog {
     }
 
     /// The first `limit` entries of all sources that come after `last`.
-    async fn entries(&self, last: Option<&Key>, limit: usize) -> Vec<(usize, Entry)> {
-        let exposed = self.sources.iter().enumerate().filter(|(_, mounted)| mounted.expose);
-        let lists = exposed.map(|(index, mounted)| async move {
-            // Within one depth, sources take their turns in order.
-            let after = match last {
-                Some(Key::Entry { source, path }) if index == *source => {
-                    Rank { depth: path.len(), path: path.clone() }
-                }
-                Some(Key::Entry { source, path }) => {
-                    Rank { depth: path.len() + usize::from(index < *source), path: Vec::new() }
-                }
-                _ => Rank::default(),
-            };
-            let entries = guarded(self.limits.timeout, mounted.source.list(after, limit)).await;
-            // A source that is missing altogether was reported with its root.
-            let entries = entries
-                .or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) });
-            warn_on_error(&mounted.mount, entries).into_iter().map(move |entry| (index, entry))
-        });
+    async fn entries(
+        &self,
+        sources: &[Listed<'_>],
+        last: Option<&Key>,
+        limit: usize,
+        trail: &Trail,
+    ) -> Vec<(usize, Entry)> {
+        let lists =
+            sources.iter().map(|&Listed { index, source: mounted, ref reading }| async move {
+                // Within one depth, sources take their turns in order.
+                let after = match last {
+                    Some(Key::Entry { source, path }) if index == *source => {
+                        Rank { depth: path.len(), path: path.clone() }
+                    }
+                    Some(Key::Entry { source, path }) => {
+                        Rank { depth: path.len() + usize::from(index < *source), path: Vec::new() }
+                    }
+                    _ => Rank::default(),
+                };
+                let entries = guarded(
+                    self.limits.timeout,
+                    mounted.source.list(after, limit, reading.watch()),
+                )
+                .await;
+                // A source that is missing altogether was reported with its root.
+                let entries =
+                    entries.or_else(
+                        |error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) },
+                    );
+                warn_on_error(&mounted.mount, entries, trail)
+                    .into_iter()
+                    .map(move |entry| (index, entry))
+            });
         let mut entries: Vec<_> = join_all(lists).await.into_iter().flatten().collect();
         entries.sort_by_key(|(_, entry)| entry.path.len());
         entries.truncate(limit);
@@ -165,9 +223,15 @@ fn key_of(uri: &str) -> Option<String> {
 }
 
 /// One source that fails must not take the list with it.
-fn warn_on_error<T>(subject: &impl std::fmt::Display, listed: Result<Vec<T>>) -> Vec<T> {
+fn warn_on_error<T>(
+    subject: &impl std::fmt::Display,
+    listed: Result<Vec<T>>,
+    trail: &Trail,
+) -> Vec<T> {
     listed.unwrap_or_else(|error| {
-        tracing::warn!("{subject} is left out of the list: {}", error.explain());
+        if !trail.is_watching() {
+            tracing::warn!("{subject} is left out of the list: {}", error.explain());
+        }
         Vec::new()
     })
 }

@@ -1,23 +1,29 @@
 //! The catalog: everything that is served, and the way that each request takes through it.
 
 mod build;
+mod cache;
 mod check;
 mod complete;
 mod describe;
 mod glob;
 mod list;
+mod look;
 mod resolve;
 mod router;
 mod suggest;
+mod trail;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 pub use build::CatalogBuilder;
+use cache::Cache;
 pub use complete::Completion;
 pub use list::Page;
-use resolve::Trail;
 use router::Router;
+use trail::Trail;
 
+use crate::change::Topics;
 use crate::task::guarded;
 use crate::view::Continuation;
 use crate::{Budget, Declared, Limits, Mounted, Reply, Result, Uri};
@@ -28,6 +34,8 @@ pub struct Catalog {
     declared: Vec<Arc<Declared>>,
     router: Router,
     limits: Limits,
+    cache: Cache,
+    topics: Topics,
 }
 
 impl Catalog {
@@ -46,8 +54,20 @@ impl Catalog {
         let mut parsed = Uri::parse(uri)?;
         let resume = Continuation::take_from(&mut parsed)?;
         let read = async {
-            let resolved = self.resolve(&parsed, &Trail::default()).await?;
-            resolved.part(parsed.clone(), budget, resume).await
+            let trail = Trail::default();
+            let resolved = self.resolve(&parsed, &trail).await?;
+            let is_composite = resolved.is_composite();
+            let render = resolved.part(parsed.clone(), budget, resume);
+            let (reply, expires) = match trail.reuse() {
+                None => return render.await,
+                Some((expires, generations)) if is_composite => {
+                    self.cache
+                        .reply(format!("{uri} {budget:?} {generations}"), expires, render)
+                        .await?
+                }
+                Some((expires, _)) => (render.await?, expires),
+            };
+            Ok(Reply { fresh_for: expires.saturating_duration_since(Instant::now()), ..reply })
         };
         match guarded(self.limits.timeout, read).await {
             Err(error) if error.is_not_found() => {

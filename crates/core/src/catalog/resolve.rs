@@ -1,7 +1,6 @@
 //! The route and source stages: from a URI to content, through any aliases.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
@@ -9,50 +8,12 @@ use futures::future::{BoxFuture, join_all};
 use super::Catalog;
 use super::glob::is_glob;
 use super::router::{Endpoint, Target};
-use crate::limits::{MAX_MEMBERS, MAX_NESTING, MAX_STEPS};
+use super::trail::{Leaf, Reading, Trail};
+use crate::change::{Topic, Watch};
+use crate::limits::MAX_MEMBERS;
 use crate::template::Match;
 use crate::view::{Access, Group, Located, Member, Resolved, Shape, Views};
 use crate::{Backing, Content, Error, ErrorKind, Request, Result, Route, Template, Uri, Vars};
-
-/// The declared resources that a read has come through.
-#[derive(Clone, Default)]
-pub(super) struct Trail {
-    declared: Vec<usize>,
-    /// Shared by every branch of the read, since bundles of bundles multiply.
-    steps: Arc<AtomicUsize>,
-}
-
-impl Trail {
-    pub(super) fn through(&self, index: usize) -> Result<Self> {
-        if self.declared.len() >= MAX_NESTING {
-            return Err(Error::failed(format!(
-                "aliases and bundles nest deeper than the limit of {MAX_NESTING}; point straight at the content"
-            )));
-        }
-        Ok(Self {
-            declared: [self.declared.as_slice(), &[index]].concat(),
-            steps: self.steps.clone(),
-        })
-    }
-
-    pub(super) fn has_passed(&self, index: usize) -> bool {
-        self.declared.contains(&index)
-    }
-
-    /// Whether the URI at hand is the caller's own, not one that a config built.
-    pub(super) fn is_callers(&self) -> bool {
-        self.declared.is_empty()
-    }
-
-    pub(super) fn step(&self) -> Result<()> {
-        if self.steps.fetch_add(1, Ordering::Relaxed) >= MAX_STEPS {
-            return Err(Error::failed(format!(
-                "one read may consult at most {MAX_STEPS} resources; make the bundle smaller"
-            )));
-        }
-        Ok(())
-    }
-}
 
 impl Catalog {
     /// The routes of `uri` that are open on this trail, most specific first.
@@ -107,7 +68,7 @@ impl Catalog {
         trail.step()?;
         let views = Views::parse(&found.rest, &endpoint.template.query_variables())?;
         let resolved = match endpoint.target {
-            Target::Declared(index) => self.read_declared(index, found.vars, trail).await?,
+            Target::Declared(index) => self.read_declared(index, found.vars, uri, trail).await?,
             Target::Source(index, route) => {
                 // A client that fills `{/path*}` with one string sends `a%2Fb`. In a URI that an
                 // alias built, the same would let a value pick a folder.
@@ -116,7 +77,7 @@ impl Catalog {
                     .filter(|_| trail.is_callers() && endpoint.template.ends_in_segments());
                 match respelled {
                     Some(respelled) => return self.resolve(&respelled, trail).await,
-                    None => self.read_source(index, route, &found.vars, uri).await?,
+                    None => self.read_source(index, route, &found.vars, uri, trail).await?,
                 }
             }
         };
@@ -129,20 +90,44 @@ impl Catalog {
         route: Route,
         vars: &Vars,
         uri: &Uri,
+        trail: &Trail,
     ) -> Result<Resolved> {
         let mounted = &self.sources[index];
-        let content = mounted.source.read(Request { route: route.path, vars }).await?;
+        let read = |watch: Option<Watch>| async move {
+            mounted.source.read(Request { route: route.path, vars, watch: watch.as_ref() }).await
+        };
+        let content =
+            self.fetch(Leaf::source(mounted), (index, route.path, vars), trail, read).await?;
         resolved(content, || {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
             (own, if mounted.expose { Access::Direct } else { Access::None })
         })
     }
 
+    /// Gets content from a leaf, or from the cache. `identity` tells what is asked of which leaf.
+    async fn fetch<F: Future<Output = Result<Content>>>(
+        &self,
+        leaf: Leaf,
+        identity: impl std::fmt::Debug,
+        trail: &Trail,
+        read: impl FnOnce(Option<Watch>) -> F,
+    ) -> Result<Content> {
+        let (content, expires) = match trail.reach(leaf, &self.topics) {
+            Reading::Cached { lifetime, generation } => {
+                let key = format!("{identity:?} {lifetime:?} {generation}");
+                self.cache.content(key, lifetime, async { read(None).await }).await?
+            }
+            reading => (read(reading.watch().cloned()).await?, Instant::now()),
+        };
+        trail.expire_at(expires);
+        Ok(content)
+    }
+
     /// The folder that a source has at `uri`, whatever is declared over it.
     pub(super) async fn folder_at(&self, uri: &Uri, trail: &Trail) -> Option<Located> {
         for (endpoint, found) in self.routes(uri, trail) {
             if let Target::Source(index, route) = endpoint.target
-                && let Ok(resolved) = self.read_source(index, route, &found.vars, uri).await
+                && let Ok(resolved) = self.read_source(index, route, &found.vars, uri, trail).await
                 && let Shape::Folder(located) = resolved.shape
             {
                 return Some(located);
@@ -151,19 +136,35 @@ impl Catalog {
         None
     }
 
-    async fn read_declared(&self, index: usize, vars: Vars, trail: &Trail) -> Result<Resolved> {
+    async fn read_declared(
+        &self,
+        index: usize,
+        vars: Vars,
+        uri: &Uri,
+        trail: &Trail,
+    ) -> Result<Resolved> {
         let declared = &self.declared[index];
         let vars = declared.bind(vars)?;
+        let leaf = |has_events| Leaf {
+            topic: Topic::resource(uri),
+            refresh: declared.refresh,
+            has_events,
+        };
         let resolved = match &declared.backing {
             Backing::Inline(inline) => {
-                Resolved::new(Shape::Item(inline.render(&declared.template.variables(), &vars)))
+                // It changes only with the config, which wakes every watcher.
+                let render = |_| async {
+                    Ok(Content::Item(inline.render(&declared.template.variables(), &vars)))
+                };
+                resolved(self.fetch(leaf(true), (index, &vars), trail, render).await?, nowhere)?
             }
-            Backing::Handler(handler) => {
-                resolved(handler(vars).await?, || (String::new(), Access::None))?
-            }
+            Backing::Handler(handler) => resolved(
+                self.fetch(leaf(false), (index, &vars), trail, |_| handler(vars.clone())).await?,
+                nowhere,
+            )?,
             Backing::Alias(target) => {
                 let mut resolved =
-                    self.resolve(&target.target(&vars)?, &trail.through(index)?).await?;
+                    self.resolve(&target.target(&vars)?, &trail.through(index, declared)?).await?;
                 if let Shape::Folder(Located { access: access @ Access::None, .. }) =
                     &mut resolved.shape
                 {
@@ -172,7 +173,7 @@ impl Catalog {
                 resolved
             }
             Backing::Bundle(members) => {
-                self.read_bundle(members, &vars, &trail.through(index)?).await?
+                self.read_bundle(members, &vars, &trail.through(index, declared)?).await?
             }
         };
         Ok(resolved.typed(declared.metadata.mime_type.as_ref()))
@@ -214,11 +215,19 @@ impl Catalog {
         let members = join_all(wanted.into_iter().map(read)).await;
         // Running out of steps fails the read, not just the members that happened to come last.
         trail.step()?;
+        if members.iter().any(|member| member.content.is_err()) {
+            // Errors are never cached, not even as part of an answer.
+            trail.expire_at(Instant::now());
+        }
         if members.iter().all(|member| member.content.as_ref().is_err_and(Error::is_not_found)) {
             return Err(Error::not_found().because("none of the bundle's members was found"));
         }
         Ok(Resolved::new(Shape::Group(Group { members, is_joined: true })))
     }
+}
+
+fn nowhere() -> (String, Access) {
+    (String::new(), Access::None)
 }
 
 /// `locate` gives the URI of a folder, and how its entries can be reached.

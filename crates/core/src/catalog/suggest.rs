@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::Catalog;
 use super::complete::Typing;
-use super::resolve::Trail;
 use super::router::{Endpoint, Target};
+use super::trail::Trail;
 use crate::nearest::distance;
 use crate::task::guarded;
 use crate::{Error, Result, Uri, Value, Vars};

@@ -11,7 +11,7 @@ use futures::future::BoxFuture;
 pub use inline::Inline;
 pub use param::{Param, ParamType};
 
-use crate::{Content, Metadata, Origin, Resource, Result, Template, Value, Vars};
+use crate::{Content, Metadata, Origin, Refresh, Resource, Result, Template, Value, Vars};
 
 /// Code that reads a resource, given its variables.
 pub type Handler = Arc<dyn Fn(Vars) -> BoxFuture<'static, Result<Content>> + Send + Sync>;
@@ -36,6 +36,8 @@ pub struct Declared {
     pub list: Option<List>,
     /// How to complete its variables, by name.
     pub completers: Vec<(String, Completer)>,
+    /// How it, and what it is made from, is cached and polled.
+    pub refresh: Refresh,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -72,6 +74,7 @@ impl Declared {
             params: Vec::new(),
             list: None,
             completers: Vec::new(),
+            refresh: Refresh::default(),
             origin: Origin::default(),
         }
     }

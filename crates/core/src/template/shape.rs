@@ -95,7 +95,7 @@ impl Template {
     }
 
     /// Text that is equal for templates that no URI tells apart.
-    pub(crate) fn shape(&self) -> String {
+    pub fn shape(&self) -> String {
         let params = self.required_params.iter();
         let mut params: Vec<_> =
             params.map(|(name, value)| format!("{name}={}", outline(value))).collect();

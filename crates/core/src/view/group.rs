@@ -31,7 +31,7 @@ struct Rendered {
 
 impl Member {
     /// Names a member in a next-URI. Its URI outlasts changes to what a glob matches.
-    fn key(&self, index: usize) -> u32 {
+    pub(super) fn key(&self, index: usize) -> u32 {
         self.uri.as_ref().map_or(index as u32, |uri| crc32fast::hash(uri.as_bytes()))
     }
 }

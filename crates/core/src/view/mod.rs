@@ -9,6 +9,7 @@ mod item;
 mod lines;
 mod params;
 mod part;
+mod print;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -20,6 +21,7 @@ pub(crate) use group::{Group, Member};
 pub(crate) use params::{Form, Views};
 pub(crate) use part::Continuation;
 use part::Position;
+pub(crate) use print::{Print, Served};
 
 use crate::limits::MAX_WHOLE;
 use crate::{Budget, Cancel, Data, Error, Item, Reply, Result, Uri, blocking, format_size};
@@ -59,7 +61,7 @@ struct Request<'a> {
 impl<'a> Request<'a> {
     fn link(&self, position: Position) -> Result<String> {
         if self.is_whole {
-            return Err(Error::invalid(format!(
+            return Err(Error::too_large(format!(
                 "a further step needs all of this at once, and it is over the limit of {} for \
                  that; narrow it first",
                 format_size(MAX_WHOLE as u64)
@@ -221,6 +223,11 @@ impl Resolved {
             members: items.into_iter().map(member).collect(),
             is_joined: false,
         }))
+    }
+
+    /// Whether making the answer takes more than reading from one body.
+    pub(crate) fn is_composite(&self) -> bool {
+        !matches!(self.shape, Shape::Item(_)) || self.views.len() > 1
     }
 
     /// A guess, for sharing a budget. What a view leaves is taken to be small.

@@ -2,6 +2,7 @@
 
 use encoding_rs::Encoding;
 
+use super::grep::Grep;
 use crate::limits::{MAX_CONTEXT, MAX_DEPTH, MAX_TAIL};
 use crate::{Error, Result, did_you_mean, media};
 
@@ -97,6 +98,11 @@ impl Views {
             return Err(Error::invalid("`depth` needs `as=tree`, as in ?as=tree&depth=2"));
         }
         Ok(())
+    }
+
+    /// Fails if `grep` is no regular expression. Rendering finds that out anyway.
+    pub(crate) fn check_pattern(&self) -> Result<()> {
+        self.selection.grep.iter().try_for_each(|pattern| Grep::new(pattern, 0, 0..0).map(drop))
     }
 
     /// Whether `as` turns the content into something else.

@@ -32,7 +32,7 @@ pub(super) fn draw(
             break;
         }
         if size > MAX_WHOLE {
-            return Err(Error::invalid(format!(
+            return Err(Error::too_large(format!(
                 "the tree is over the limit of {}; use a smaller `depth`, or a subfolder",
                 format_size(MAX_WHOLE as u64)
             )));

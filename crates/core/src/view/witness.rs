@@ -25,7 +25,7 @@ pub(super) struct Witness {
 impl Witness {
     /// Extends `earlier`, or starts afresh, so that it vouches for at least `read`.
     pub(super) fn cover(earlier: Option<Self>, text: &mut Text, read: Range<u64>) -> Result<Self> {
-        let (version, size) = (text.body.version(), text.size());
+        let (version, size) = (text.body.version().map(|version| version.content), text.size());
         let (covered, checksum) = earlier
             .map_or((read.start..read.start, 0), |earlier| (earlier.covered, earlier.checksum));
         // Without a version, the checksum is all there is.
@@ -36,7 +36,7 @@ impl Witness {
     }
 
     pub(super) fn verify(&self, text: &mut Text) -> Result<()> {
-        let (version, size) = (text.body.version(), text.size());
+        let (version, size) = (text.body.version().map(|version| version.content), text.size());
         if version.is_some() && (version, size) == (self.version, self.size) {
             return Ok(());
         }

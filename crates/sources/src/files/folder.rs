@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use cap_std::fs::FileType;
 use encoding_rs::Encoding;
-use resourcery_core::{Body, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result};
+use resourcery_core::{Body, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result, Watch};
 use unicode_normalization::UnicodeNormalization;
 
 use super::gitignore::Rules;
 use super::policy::Policy;
 use super::root::{Root, io_error, not_regular, version};
+use crate::disk_events::{watch_below, watch_contents, watch_names, watch_path};
 
 /// Where a name also opens under other spellings (letter case, short names), the policy has to see
 /// the stored one.
@@ -45,13 +46,14 @@ pub(super) struct Directory {
 }
 
 impl Node {
-    pub(super) fn root(path: &Path, policy: &Arc<Policy>) -> Result<Self> {
+    pub(super) fn root(path: &Path, policy: &Arc<Policy>, watch: Option<&Watch>) -> Result<Self> {
+        watch.iter().for_each(|watch| watch_path(watch, path));
         let real = path.canonicalize().map_err(|error| io_error(error, path))?;
         let metadata = real.metadata().map_err(|error| io_error(error, path))?;
         policy.admit_root(path, &real, metadata.is_dir())?;
         if metadata.is_dir() {
-            let root = Root::open(real, policy)?;
-            let rules = policy.rules_at_root(&root.path)?;
+            let root = Root::open(real, policy, watch)?;
+            let rules = policy.rules_at_root(&root.path, watch)?;
             return Ok(Self::Folder(Directory {
                 root,
                 path: PathBuf::new(),
@@ -66,7 +68,7 @@ impl Node {
         };
         let name = path.file_name().unwrap_or(stored).to_string_lossy().into_owned();
         Ok(Self::File(Document {
-            root: Root::open(parent.to_owned(), policy)?,
+            root: Root::open(parent.to_owned(), policy, watch)?,
             path: stored.into(),
             name,
         }))
@@ -119,6 +121,7 @@ impl Directory {
     }
 
     fn entries(&self) -> Result<impl Iterator<Item = (std::ffi::OsString, FileType)>> {
+        self.watch(watch_names);
         let entries = self
             .root
             .dir
@@ -139,6 +142,7 @@ impl Directory {
                 Error::not_found().because(format!("`{name}` cannot be the name of a file"))
             );
         }
+        self.watch_entry(name.as_ref());
         let path = self.path.join(name);
         match self.root.dir.symlink_metadata(&path).map_err(|error| io_error(error, &path)) {
             Ok(metadata) => self.admit(name.as_ref(), metadata.file_type(), NAMES_HAVE_ALIASES),
@@ -147,6 +151,7 @@ impl Directory {
                     .entries()?
                     .find(|(stored, _)| stored.to_string_lossy().nfc().eq(name.nfc()));
                 let (stored, kind) = same.ok_or(miss)?;
+                self.watch_entry(&stored);
                 self.admit(&stored, kind, false)
             }
             Err(error) => Err(error),
@@ -157,6 +162,9 @@ impl Directory {
     fn admit(&self, name: &OsStr, kind: FileType, may_be_alias: bool) -> Result<Child> {
         let path = self.path.join(name);
         let is_link = kind.is_symlink();
+        if is_link {
+            self.watch_entry(name);
+        }
         let real = (is_link || may_be_alias).then(|| self.root.resolve(&path)).transpose()?;
         let real = real.filter(|real| *real != path);
         let kind = match &real {
@@ -194,6 +202,17 @@ impl Directory {
             folder = folder.descend(name);
         }
         Ok(kind)
+    }
+
+    /// Registers with the watch, if the request has one.
+    fn watch(&self, register: impl FnOnce(&Watch, &Path)) {
+        if let Some(watch) = &self.root.watch {
+            register(watch, &self.root.path.join(&self.path));
+        }
+    }
+
+    fn watch_entry(&self, name: &OsStr) {
+        self.watch(|watch, folder| watch_below(watch, folder, Path::new(name)));
     }
 
     fn path_of(&self, child: &Child) -> PathBuf {
@@ -235,6 +254,9 @@ impl Folder for Directory {
     }
 
     fn facts(&self, child: &Child) -> Option<Facts> {
+        if self.root.watch.as_ref().is_some_and(Watch::wants_content) {
+            self.watch(watch_contents);
+        }
         self.root.facts(&self.path_of(child))
     }
 

@@ -6,20 +6,23 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
-use resourcery_core::{Error, Result, format_size};
+use resourcery_core::{Error, Result, Version, Watch, format_size, lock};
 
 use super::root::{io_error, version};
+use crate::disk_events::{watch_below, watch_path};
 
+/// The ignore files of a folder, the stronger first.
+const NAMES: [&str; 2] = [".gitignore", ".git/info/exclude"];
 const MAX_FILE: u64 = 1024 * 1024;
 const MAX_CACHED: usize = 4096;
 
 /// Compiles ignore files, and keeps them until they change.
 pub(super) struct Loader {
     global: Option<PathBuf>,
-    compiled: Mutex<HashMap<PathBuf, (u32, Arc<Gitignore>)>>,
+    compiled: Mutex<HashMap<PathBuf, (Version, Arc<Gitignore>)>>,
 }
 
 impl Loader {
@@ -37,7 +40,7 @@ impl Loader {
             return Ok(None);
         };
         let version = version(&metadata);
-        let compiled = || self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
+        let compiled = || lock(&self.compiled);
         if let Some((_, matcher)) = compiled().get(path).filter(|(known, _)| *known == version) {
             return Ok(Some(matcher.clone()));
         }
@@ -73,17 +76,23 @@ pub(super) struct Rules {
     above: Option<Arc<Rules>>,
     /// `None` ignores nothing.
     loader: Option<Arc<Loader>>,
+    watch: Option<Watch>,
     own: OnceLock<Result<Vec<Arc<Gitignore>>>>,
 }
 
 impl Rules {
     /// The rules at `root`, with those of the repository that it is in.
-    pub(super) fn at_root(root: &Path, loader: Option<Arc<Loader>>) -> Result<Arc<Self>> {
+    pub(super) fn at_root(
+        root: &Path,
+        loader: Option<Arc<Loader>>,
+        watch: Option<&Watch>,
+    ) -> Result<Arc<Self>> {
         let top = |folder: &Path| {
             Arc::new(Self {
                 folder: folder.to_owned(),
                 above: None,
                 loader: loader.clone(),
+                watch: watch.cloned(),
                 own: OnceLock::new(),
             })
         };
@@ -105,7 +114,13 @@ impl Rules {
 
     pub(super) fn below(self: &Arc<Self>, name: &OsStr) -> Arc<Self> {
         let (folder, loader) = (self.folder.join(name), self.loader.clone());
-        Arc::new(Self { folder, above: Some(self.clone()), loader, own: OnceLock::new() })
+        Arc::new(Self {
+            folder,
+            above: Some(self.clone()),
+            loader,
+            watch: self.watch.clone(),
+            own: OnceLock::new(),
+        })
     }
 
     /// Whether `absolute` is ignored. As in git, the nearest file that mentions it decides.
@@ -124,8 +139,12 @@ impl Rules {
 
     fn load(&self) -> Result<Vec<Arc<Gitignore>>> {
         let Some(loader) = &self.loader else { return Ok(Vec::new()) };
-        let own = [".gitignore", ".git/info/exclude"].map(|name| self.folder.join(name));
         let global = loader.global.as_ref().filter(|_| self.above.is_none());
+        if let Some(watch) = &self.watch {
+            NAMES.iter().for_each(|name| watch_below(watch, &self.folder, Path::new(name)));
+            global.iter().for_each(|global| watch_path(watch, global));
+        }
+        let own = NAMES.map(|name| self.folder.join(name));
         own.iter().chain(global).filter_map(|path| loader.load(path).transpose()).collect()
     }
 }

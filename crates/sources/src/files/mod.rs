@@ -15,8 +15,8 @@ use encoding_rs::Encoding;
 use folder::Node;
 use policy::Policy;
 use resourcery_core::{
-    Content, Entry, FOLDER_TYPE, Rank, Request, Result, Route, Source, blocking, complete_path,
-    list_files,
+    Content, Entry, FOLDER_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
+    complete_path, list_files,
 };
 use serde::Deserialize;
 
@@ -55,14 +55,14 @@ pub struct Files {
 
 impl Files {
     /// Opens the root afresh, so that one which was replaced, or has only now appeared, works.
-    fn find(&self, segments: &[String]) -> Result<Node> {
+    fn find(&self, segments: &[String], watch: Option<&Watch>) -> Result<Node> {
         segments
             .iter()
-            .try_fold(Node::root(&self.path, &self.policy)?, |node, name| node.child(name))
+            .try_fold(Node::root(&self.path, &self.policy, watch)?, |node, name| node.child(name))
     }
 
-    fn content(&self, segments: &[String]) -> Result<Content> {
-        Ok(match self.find(segments)? {
+    fn content(&self, segments: &[String], watch: Option<&Watch>) -> Result<Content> {
+        Ok(match self.find(segments, watch)? {
             Node::Folder(folder) => Content::Folder(Box::new(folder)),
             Node::File(file) => Content::Item(file.read(self.encoding)?),
         })
@@ -83,7 +83,7 @@ impl Configure for Files {
     }
 
     fn warning(&self) -> Option<String> {
-        self.find(&[]).err().map(|error| error.explain())
+        self.find(&[], None).err().map(|error| error.explain())
     }
 }
 
@@ -100,8 +100,12 @@ impl Source for Files {
         }]
     }
 
+    fn has_events(&self) -> bool {
+        true
+    }
+
     async fn root(&self) -> Result<Entry> {
-        match self.find(&[])? {
+        match self.find(&[], None)? {
             Node::Folder(folder) => Ok(Entry {
                 mime_type: Some(FOLDER_TYPE.to_owned()),
                 facts: folder.own_facts(),
@@ -111,9 +115,9 @@ impl Source for Files {
         }
     }
 
-    async fn list(&self, after: Rank, limit: usize) -> Result<Vec<Entry>> {
-        let files = self.clone();
-        blocking(move |cancel| match files.find(&[])? {
+    async fn list(&self, after: Rank, limit: usize, watch: Option<&Watch>) -> Result<Vec<Entry>> {
+        let (files, watch) = (self.clone(), watch.cloned());
+        blocking(move |cancel| match files.find(&[], watch.as_ref())? {
             Node::Folder(root) => list_files(Box::new(root), &after, limit, cancel),
             Node::File(_) => Ok(Vec::new()),
         })
@@ -122,20 +126,21 @@ impl Source for Files {
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
         let segments = request.vars.items("path");
-        if segments.iter().all(|segment| segment.is_ascii()) {
+        if request.watch.is_none() && segments.iter().all(|segment| segment.is_ascii()) {
             // A few system calls cost less than a hand-off to another thread.
-            return self.content(segments);
+            return self.content(segments, None);
         }
-        // Finding a name in another normal form reads its whole folder.
-        let (files, segments) = (self.clone(), segments.to_vec());
-        blocking(move |_| files.content(&segments)).await
+        // Setting up watches waits for another thread, and finding a name in another normal form
+        // reads its whole folder.
+        let (files, segments, watch) = (self.clone(), segments.to_vec(), request.watch.cloned());
+        blocking(move |_| files.content(&segments, watch.as_ref())).await
     }
 
     async fn complete(&self, _: Request<'_>, _variable: &str, typed: &str) -> Result<Vec<String>> {
         let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
         path.pop();
         let files = self.clone();
-        blocking(move |_| match files.find(&path)? {
+        blocking(move |_| match files.find(&path, None)? {
             Node::Folder(folder) => complete_path(&folder, &path),
             Node::File(_) => Ok(Vec::new()),
         })
@@ -143,11 +148,11 @@ impl Source for Files {
     }
 
     async fn check(&self) -> Result<Vec<String>> {
-        let folder = match self.find(&[])? {
+        let folder = match self.find(&[], None)? {
             Node::Folder(folder) => folder,
             Node::File(file) => return file.read(None).map(|_| Vec::new()),
         };
-        if !self.list(Rank::default(), 1).await?.is_empty() {
+        if !self.list(Rank::default(), 1, None).await?.is_empty() {
             return Ok(Vec::new());
         }
         let example = folder.first_refusal()?.map(|error| format!("; {}", error.explain()));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use resourcery_core::Result;
+use resourcery_core::{Result, Watch};
 
 use super::gitignore::{Loader, Rules};
 use super::patterns::Patterns;
@@ -34,8 +34,8 @@ impl Policy {
         })
     }
 
-    pub(super) fn rules_at_root(&self, root: &Path) -> Result<Arc<Rules>> {
-        Rules::at_root(root, self.gitignore.clone())
+    pub(super) fn rules_at_root(&self, root: &Path, watch: Option<&Watch>) -> Result<Arc<Rules>> {
+        Rules::at_root(root, self.gitignore.clone(), watch)
     }
 
     /// Checks the root itself. It was asked for by name, so only the guards against accidents apply.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
-use resourcery_core::{Error, Facts, Result};
+use resourcery_core::{Error, Facts, Result, Version, Watch};
 
 use super::policy::Policy;
 
@@ -17,13 +17,18 @@ pub(super) struct Root {
     /// Canonical.
     pub(super) path: PathBuf,
     pub(super) policy: Arc<Policy>,
+    pub(super) watch: Option<Watch>,
 }
 
 impl Root {
-    pub(super) fn open(path: PathBuf, policy: &Arc<Policy>) -> Result<Arc<Self>> {
+    pub(super) fn open(
+        path: PathBuf,
+        policy: &Arc<Policy>,
+        watch: Option<&Watch>,
+    ) -> Result<Arc<Self>> {
         let dir = Dir::open_ambient_dir(&path, cap_std::ambient_authority())
             .map_err(|error| io_error(error, &path))?;
-        Ok(Arc::new(Self { dir, path, policy: policy.clone() }))
+        Ok(Arc::new(Self { dir, path, policy: policy.clone(), watch: watch.cloned() }))
     }
 
     /// Opens a regular file. Whatever has taken its place since it was looked at, this neither
@@ -57,16 +62,22 @@ impl Root {
     }
 }
 
-/// A number that changes whenever the content of the file may have.
-pub(super) fn version(metadata: &Metadata) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+pub(super) fn version(metadata: &Metadata) -> Version {
+    // Copying and syncing tools put the modification time back, but cannot do so with this one.
     #[cfg(unix)]
-    {
-        // Copying and syncing tools put the modification time back, but cannot do so with these.
+    let (file, changed) = {
         use std::os::unix::fs::MetadataExt;
-        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
-    }
+        (metadata.ino(), (metadata.ctime(), metadata.ctime_nsec()))
+    };
+    #[cfg(not(unix))]
+    let (file, changed) = (metadata.created().ok(), ());
+    let content = (file, changed, metadata.len(), metadata.modified().ok());
+    Version { file: digest(file), content: digest(content) }
+}
+
+fn digest(value: impl Hash) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
     hasher.finish() as u32
 }
 

@@ -3,6 +3,8 @@
 //! It reaches our own catalog through the protocol too, so that `--remote` and local commands are
 //! one code path, and what is printed is what a host would get.
 
+mod updates;
+
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::time::Duration;
@@ -15,11 +17,15 @@ use rmcp::model::{
     ClientCapabilities, ClientConfig, ErrorCode, Implementation, PaginatedRequestParams,
     ProtocolVersion, ReadResourceRequestParams, ResourceContents,
 };
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Value, json};
 
+use updates::Listener;
+pub use updates::Updates;
+
+use crate::handler::Session;
 use crate::{Server, wire};
 
 /// How long a remote server may take over one request, or over starting.
@@ -28,7 +34,7 @@ const MAX_REPLY: usize = 256 * 1024 * 1024;
 
 /// A connection to a server.
 pub struct Client {
-    service: RunningService<RoleClient, ClientConfig>,
+    service: RunningService<RoleClient, Listener>,
     /// Our own catalog keeps to its configured timeout.
     timeout: Duration,
 }
@@ -48,7 +54,7 @@ impl Client {
         let (to_server, from_client) = mpsc::unbounded();
         let (to_client, from_server) = mpsc::unbounded();
         tokio::spawn(async move {
-            if let Ok(running) = server.serve((to_client, from_client)).await {
+            if let Ok(running) = Session::new(server).serve((to_client, from_client)).await {
                 let _ = running.waiting().await;
             }
         });
@@ -110,7 +116,10 @@ impl Client {
     {
         let identity = Implementation::new("resourcery", env!("CARGO_PKG_VERSION"));
         let config = ClientConfig::new(ClientCapabilities::default(), identity);
-        let service = config.serve_with_lifecycle(transport, mode).await.map_err(failed)?;
+        let listener = Listener { config, updated: Default::default() };
+        let service = listener.serve_with_lifecycle(transport, mode).await.map_err(failed)?;
+        // A command should show what the server says now, errors too.
+        service.set_response_cache_config(ClientCacheConfig::disabled()).await;
         Ok(Self { service, timeout: TIMEOUT })
     }
 
@@ -208,7 +217,7 @@ impl Client {
 
 /// Content items and notices in the protocol's JSON.
 pub fn to_json(uri: &str, parts: Vec<Part>, notices: Vec<String>) -> Value {
-    json!(wire::contents(uri, Reply { parts, notices }))
+    json!(wire::contents(uri, Reply { parts, notices, ..Reply::default() }))
 }
 
 async fn within<T>(timeout: Duration, work: impl Future<Output = T>) -> Result<T> {

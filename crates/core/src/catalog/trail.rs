@@ -1,0 +1,140 @@
+//! What one request carries along as it passes through aliases and bundles.
+
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crate::change::{Topic, Topics, Watch};
+use crate::limits::{MAX_NESTING, MAX_STEPS};
+use crate::{Declared, Error, Mounted, Refresh, Result, lock};
+
+#[derive(Clone, Default)]
+pub(super) struct Trail {
+    /// The declared resources that it has come through.
+    declared: Vec<usize>,
+    /// What those ask for. The outermost that says anything decides.
+    refresh: Refresh,
+    /// Present if the request is a watcher's, which never uses the cache.
+    watch: Option<Watch>,
+    /// Shared by every branch, since bundles of bundles multiply.
+    steps: Arc<AtomicUsize>,
+    ledger: Arc<Mutex<Ledger>>,
+}
+
+/// What the answer has been made from so far.
+#[derive(Default)]
+struct Ledger {
+    topics: HashSet<Topic>,
+    /// The sum of the generations that `topics` had before they were fetched from.
+    generations: u64,
+    /// When the first part of the answer goes out of date.
+    expires: Option<Instant>,
+}
+
+/// A source, a handler or inline content, about to be read.
+pub(super) struct Leaf {
+    pub(super) topic: Topic,
+    pub(super) refresh: Refresh,
+    pub(super) has_events: bool,
+}
+
+impl Leaf {
+    pub(super) fn source(source: &Mounted) -> Self {
+        Self {
+            topic: Topic::source(&source.mount),
+            refresh: source.refresh,
+            has_events: source.source.has_events(),
+        }
+    }
+}
+
+/// How to read a [`Leaf`].
+pub(super) enum Reading {
+    Afresh,
+    Watched(Watch),
+    Cached { lifetime: Duration, generation: u64 },
+}
+
+impl Reading {
+    pub(super) fn watch(&self) -> Option<&Watch> {
+        if let Self::Watched(watch) = self { Some(watch) } else { None }
+    }
+}
+
+impl Trail {
+    pub(super) fn watching(watch: Watch) -> Self {
+        Self { watch: Some(watch), ..Self::default() }
+    }
+
+    pub(super) fn through(&self, index: usize, declared: &Declared) -> Result<Self> {
+        if self.declared.len() >= MAX_NESTING {
+            return Err(Error::failed(format!(
+                "aliases and bundles nest deeper than the limit of {MAX_NESTING}; point straight at the content"
+            )));
+        }
+        let passed = [self.declared.as_slice(), &[index]].concat();
+        Ok(Self { declared: passed, refresh: self.refresh.or(declared.refresh), ..self.clone() })
+    }
+
+    /// The same trail, with steps of its own to spend.
+    pub(super) fn branch(&self) -> Self {
+        Self { steps: Arc::default(), ..self.clone() }
+    }
+
+    pub(super) fn is_watching(&self) -> bool {
+        self.watch.is_some()
+    }
+
+    pub(super) fn has_passed(&self, index: usize) -> bool {
+        self.declared.contains(&index)
+    }
+
+    /// Whether the URI at hand is the caller's own, not one that a config built.
+    pub(super) fn is_callers(&self) -> bool {
+        self.declared.is_empty()
+    }
+
+    pub(super) fn step(&self) -> Result<()> {
+        if self.steps.fetch_add(1, Ordering::Relaxed) >= MAX_STEPS {
+            return Err(Error::failed(format!(
+                "one read may consult at most {MAX_STEPS} resources; make the bundle smaller"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Notes that the answer depends on `leaf`, and says how to read it.
+    pub(super) fn reach(&self, leaf: Leaf, topics: &Topics) -> Reading {
+        let refresh = self.refresh.or(leaf.refresh);
+        if self.watch.is_none() && refresh.cache.is_none() {
+            return Reading::Afresh;
+        }
+        let (mut ledger, generation) = (lock(&self.ledger), topics.generation(leaf.topic));
+        if ledger.topics.insert(leaf.topic) {
+            ledger.generations += generation;
+            self.watch.iter().for_each(|watch| topics.register(leaf.topic, watch));
+        }
+        match (&self.watch, refresh.cache) {
+            (Some(watch), _) => Reading::Watched(watch.for_leaf(refresh.poll, leaf.has_events)),
+            (None, Some(lifetime)) => Reading::Cached { lifetime, generation },
+            (None, None) => Reading::Afresh,
+        }
+    }
+
+    /// Notes that something in the answer is out of date at `time`.
+    pub(super) fn expire_at(&self, time: Instant) {
+        let expires = &mut lock(&self.ledger).expires;
+        *expires = Some(expires.map_or(time, |other| other.min(time)));
+    }
+
+    /// Until when the answer may be reused, if at all, and a number that differs once it may not.
+    pub(super) fn reuse(&self) -> Option<(Instant, u64)> {
+        let ledger = lock(&self.ledger);
+        Some((ledger.expires.filter(|expires| *expires > Instant::now())?, ledger.generations))
+    }
+
+    pub(super) fn topics(&self) -> HashSet<Topic> {
+        lock(&self.ledger).topics.clone()
+    }
+}

@@ -1,0 +1,115 @@
+//! The catalog that is being served now, and the watchers, which outlast any one catalog.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, Weak};
+
+use tokio::sync::Semaphore;
+
+use super::watcher::{State, Subject, Watcher};
+use super::{Subscriber, Topic};
+use crate::view::Served;
+use crate::{Budget, Catalog, Limits, Page, Reply, Result, Uri, lock};
+
+/// How many watchers look at once. One event can wake thousands, and each would take a thread.
+const TURNS: usize = 4;
+
+/// A catalog that can be replaced while it is served.
+pub struct Live {
+    catalog: Mutex<Arc<Catalog>>,
+    watchers: Mutex<HashMap<String, Weak<Watcher>>>,
+    pub(super) turns: Semaphore,
+}
+
+impl Live {
+    /// Starts with `catalog`.
+    pub fn new(catalog: Catalog) -> Arc<Self> {
+        Arc::new(Self {
+            catalog: Mutex::new(Arc::new(catalog)),
+            watchers: Mutex::default(),
+            turns: Semaphore::new(TURNS),
+        })
+    }
+
+    /// The current catalog. A request keeps the one that it started with.
+    pub fn catalog(&self) -> Arc<Catalog> {
+        lock(&self.catalog).clone()
+    }
+
+    /// Serves `catalog` from now on. Subscriptions carry over, and those whose content differs
+    /// under it get an update. The list is announced in any case.
+    pub fn replace(&self, catalog: Catalog) {
+        let _old = std::mem::replace(&mut *lock(&self.catalog), Arc::new(catalog));
+        self.list_watchers().for_each(|state| state.stray());
+        let watchers: Vec<_> = lock(&self.watchers).values().cloned().collect();
+        watchers.iter().filter_map(Weak::upgrade).for_each(|watcher| watcher.state.signal.raise());
+    }
+
+    /// Says that the content at `uri` may have changed, and with it whatever is made from that.
+    pub fn announce(&self, uri: &Uri) {
+        let catalog = self.catalog();
+        catalog.topics_at(uri).into_iter().for_each(|topic| catalog.topics().announce(topic));
+    }
+
+    /// Says that what a `list` callback gives may have changed.
+    pub fn announce_lists(&self) {
+        self.catalog().topics().announce(Topic::LISTS);
+    }
+
+    /// A subscriber to nothing yet.
+    pub fn subscriber(self: &Arc<Self>) -> Subscriber {
+        Subscriber::new(self.clone())
+    }
+
+    /// Reads for a client, and lets the watcher of that URI know what the client now holds.
+    pub async fn read(&self, uri: &str, budget: impl FnOnce(&Limits) -> Budget) -> Result<Reply> {
+        let watcher = Uri::parse(uri).ok().and_then(|uri| self.state_of(&Subject::Resource(uri)));
+        let watcher = watcher.map(|state| (state.looks(), state));
+        let catalog = self.catalog();
+        let budget = budget(catalog.limits());
+        let outcome = catalog.read(uri, budget).await;
+        if let Some((looks, state)) = watcher {
+            state.compare(looks, &Served::new(&outcome, budget));
+        }
+        outcome
+    }
+
+    /// Lists for a client. One who lists in the middle of a change is told when that is over, even
+    /// if it was undone.
+    pub async fn list(&self, cursor: Option<&str>) -> Result<Page> {
+        let page = self.catalog().list(cursor).await;
+        self.list_watchers()
+            .filter(|state| state.signal.is_raised())
+            .for_each(|state| state.stray());
+        page
+    }
+
+    pub(super) fn watcher(self: &Arc<Self>, subject: Subject) -> Arc<Watcher> {
+        let mut watchers = lock(&self.watchers);
+        let slot = watchers.entry(subject.key()).or_default();
+        slot.upgrade().unwrap_or_else(|| {
+            let watcher = Watcher::start(subject, self);
+            *slot = Arc::downgrade(&watcher);
+            watcher
+        })
+    }
+
+    /// Removes the entry of a watcher that has ended, unless a new one has taken its place.
+    pub(super) fn forget(&self, key: &str) {
+        let mut watchers = lock(&self.watchers);
+        if watchers.get(key).is_some_and(|watcher| watcher.strong_count() == 0) {
+            watchers.remove(key);
+        }
+    }
+
+    fn state_of(&self, subject: &Subject) -> Option<Arc<State>> {
+        // Upgraded outside the lock, which dropping the last reference would take.
+        let watcher = lock(&self.watchers).get(&subject.key()).cloned();
+        Some(watcher?.upgrade()?.state.clone())
+    }
+
+    fn list_watchers(&self) -> impl Iterator<Item = Arc<State>> {
+        [false, true]
+            .into_iter()
+            .filter_map(|is_thorough| self.state_of(&Subject::List { is_thorough }))
+    }
+}

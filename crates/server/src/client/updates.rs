@@ -1,0 +1,96 @@
+//! Subscribing to one resource, in whichever way the server's era has.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use resourcery_core::{Error, Result};
+use rmcp::model::{
+    ClientConfig, ClientRequest, ResourceUpdatedNotificationParam, SubscribeRequestParams,
+    SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, Subscription};
+use rmcp::{ClientHandler, RoleClient};
+use tokio::sync::Notify;
+
+use super::{Client, from_service, within};
+
+/// A session has no other way to notice that the server has gone.
+const PING_INTERVAL: Duration = Duration::from_secs(2);
+
+/// Our side of the connection. A command subscribes to one URI at most, so any update is for that.
+pub(super) struct Listener {
+    pub(super) config: ClientConfig,
+    pub(super) updated: Arc<Notify>,
+}
+
+impl ClientHandler for Listener {
+    fn get_info(&self) -> ClientConfig {
+        self.config.clone()
+    }
+
+    async fn on_resource_updated(
+        &self,
+        _: ResourceUpdatedNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        self.updated.notify_one();
+    }
+}
+
+/// The updates of one resource.
+pub struct Updates<'a> {
+    client: &'a Client,
+    /// `None` in a session, where updates come to the [`Listener`].
+    stream: Option<Subscription>,
+}
+
+impl Client {
+    /// Subscribes to `uri`.
+    pub async fn subscribe(&self, uri: &str) -> Result<Updates<'_>> {
+        let server = self.service.peer_info().filter(|server| {
+            server
+                .capabilities
+                .resources
+                .as_ref()
+                .is_some_and(|resources| resources.subscribe == Some(true))
+        });
+        let server = server.ok_or_else(|| {
+            Error::failed("the server offers no subscriptions; use `read` instead")
+        })?;
+        if server.protocol_version.has_initialize() {
+            #[expect(deprecated, reason = "it is the only way before 2026-07-28")]
+            let subscribe = self.service.subscribe(SubscribeRequestParams::new(uri));
+            within(self.timeout, subscribe).await?.map_err(from_service)?;
+            return Ok(Updates { client: self, stream: None });
+        }
+
+        let listen =
+            self.service.listen(SubscriptionFilter::builder().resource_subscription(uri).build());
+        let stream = within(self.timeout, listen).await?.map_err(from_service)?;
+        if stream.acknowledged().resource_subscriptions.as_ref().is_none_or(Vec::is_empty) {
+            return Err(Error::invalid(format!(
+                "the server does not take a subscription to {uri}"
+            )));
+        }
+        Ok(Updates { client: self, stream: Some(stream) })
+    }
+}
+
+impl Updates<'_> {
+    /// Waits for the next update. Fails once there can be none.
+    pub async fn next(&mut self) -> Result<()> {
+        let gone = || Error::failed("the server has gone away");
+        if let Some(stream) = &mut self.stream {
+            return stream.next().await.map_err(from_service)?.map(drop).ok_or_else(gone);
+        }
+        let Client { service, timeout } = self.client;
+        while tokio::time::timeout(PING_INTERVAL, service.service().updated.notified())
+            .await
+            .is_err()
+        {
+            let ping = service.send_request(ClientRequest::PingRequest(Default::default()));
+            within(*timeout, ping).await?.map_err(|_| gone())?;
+        }
+        Ok(())
+    }
+}

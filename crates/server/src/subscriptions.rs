@@ -1,0 +1,167 @@
+//! Subscriptions in both eras: a session's `resources/subscribe`, and `subscriptions/listen`.
+//!
+//! Updates are sent one at a time, each after the last has been written. While a client is not
+//! reading, they merge in its subscriber instead of queuing here.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use resourcery_core::{Live, MAX_SUBSCRIPTIONS, Subscriber, Update};
+use rmcp::model::{
+    ClientNotification, ClientRequest, ProtocolVersion, ResourceUpdatedNotificationParam,
+    ServerConfig, ServerResult, SubscriptionFilter,
+};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, Peer, RoleServer, Service};
+use tokio::task::AbortHandle;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::handler::Session;
+use crate::wire;
+
+/// The subscriptions of a session that began with a handshake. They end with it.
+pub(crate) struct Standing {
+    pub(crate) subscriber: Arc<Subscriber>,
+    sender: AbortHandle,
+}
+
+impl Standing {
+    pub(crate) fn start(live: &Arc<Live>, peer: Peer<RoleServer>) -> Self {
+        let subscriber = Arc::new(live.subscriber());
+        let updates = subscriber.clone();
+        let sender = tokio::spawn(async move {
+            loop {
+                let sent = match updates.next().await {
+                    Update::Resource(uri) => {
+                        peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(&*uri))
+                            .await
+                    }
+                    Update::List => peer.notify_resource_list_changed().await,
+                };
+                if sent.is_err() && peer.is_transport_closed() {
+                    return;
+                }
+            }
+        });
+        Self { subscriber, sender: sender.abort_handle() }
+    }
+}
+
+impl Drop for Standing {
+    fn drop(&mut self) {
+        self.sender.abort();
+    }
+}
+
+/// What we acknowledge of a `subscriptions/listen`: all but the URIs that can never be read.
+pub(crate) fn accept(live: &Live, requested: &SubscriptionFilter) -> SubscriptionFilter {
+    let (mut accepted, catalog) = (requested.clone(), live.catalog());
+    // Over the limit, the request is about to be refused.
+    accepted.resource_subscriptions.take_if(|uris| uris.len() > MAX_SUBSCRIPTIONS);
+    accepted
+        .resource_subscriptions
+        .iter_mut()
+        .for_each(|uris| uris.retain(|uri| catalog.subscribable(uri).is_ok()));
+    accepted
+}
+
+async fn subscribe(
+    live: &Arc<Live>,
+    filter: &SubscriptionFilter,
+) -> Result<Arc<Subscriber>, ErrorData> {
+    let subscriber = live.subscriber();
+    let subscribe = async {
+        subscriber
+            .subscribe_to_all(filter.resource_subscriptions.as_deref().unwrap_or_default())
+            .await?;
+        if filter.resources_list_changed == Some(true) {
+            subscriber.subscribe_to_list(true).await?;
+        }
+        Ok(())
+    };
+    subscribe.await.map_err(|error| wire::error(&error, None))?;
+    Ok(Arc::new(subscriber))
+}
+
+/// Serves one `subscriptions/listen`, until the client ends it.
+pub(crate) async fn listen(
+    live: &Arc<Live>,
+    context: SubscriptionContext,
+) -> Result<(), ErrorData> {
+    let request = context.request_context();
+    let serve = async {
+        let gate = request
+            .extensions
+            .get::<http::request::Parts>()
+            .and_then(|parts| parts.extensions.get::<Gate>());
+        let subscriber = match request.extensions.get::<Arc<Subscriber>>() {
+            Some(early) => early.clone(),
+            None => subscribe(live, context.requested()).await?,
+        };
+        gate.iter().for_each(|gate| gate.token.cancel());
+        loop {
+            // One that cannot be sent is one that the client did not ask for, or it has gone.
+            let _ = match subscriber.next().await {
+                Update::Resource(uri) => context.sink().notify_resource_updated(&*uri).await,
+                Update::List => context.sink().notify_resource_list_changed().await,
+            };
+        }
+    };
+    request.ct.run_until_cancelled(serve).await.unwrap_or(Ok(()))
+}
+
+// rmcp acknowledges a `subscriptions/listen` before it calls `listen`, so a change that followed the
+// acknowledgement at once would be missed. Each transport closes that gap in the way open to it.
+
+/// Over HTTP, the response that carries the acknowledgement waits for this to open.
+#[derive(Clone)]
+pub(crate) struct Gate {
+    token: CancellationToken,
+    /// Opens it if the request is refused, and so dropped, before it gets to `listen`.
+    _guard: Arc<DropGuard>,
+}
+
+impl Gate {
+    /// A gate to put in a request, and the wait for it to open.
+    pub(crate) fn new() -> (Self, impl Future<Output = ()>) {
+        let token = CancellationToken::new();
+        (
+            Self { token: token.clone(), _guard: Arc::new(token.clone().drop_guard()) },
+            token.cancelled_owned(),
+        )
+    }
+}
+
+/// On stdio, this subscribes before rmcp sees the request.
+pub(crate) struct SubscribeFirst(pub(crate) Session);
+
+impl Service<RoleServer> for SubscribeFirst {
+    async fn handle_request(
+        &self,
+        request: ClientRequest,
+        mut context: RequestContext<RoleServer>,
+    ) -> Result<ServerResult, ErrorData> {
+        if let ClientRequest::SubscriptionsListenRequest(listen) = &request {
+            context
+                .extensions
+                .insert(subscribe(self.0.server.live(), &listen.params.notifications).await?);
+        }
+        self.0.handle_request(request, context).await
+    }
+
+    async fn handle_notification(
+        &self,
+        notification: ClientNotification,
+        context: NotificationContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        self.0.handle_notification(notification, context).await
+    }
+
+    fn get_info(&self) -> ServerConfig {
+        Service::get_info(&self.0)
+    }
+
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        Service::supported_protocol_versions(&self.0)
+    }
+}

@@ -1,0 +1,256 @@
+//! The operating system's file events, routed to the watches that they concern.
+//!
+//! Only folders are watched, one at a time, and a file is watched as a name in its folder. That is
+//! what survives a save by rename, and finds a file that does not exist yet. A recursive watch would
+//! also spend the system's watches on `node_modules` and everything else that is hidden.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, Mutex};
+
+use notify::event::ModifyKind;
+use notify::{
+    Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher,
+};
+use resourcery_core::{Signal, Watch, lock};
+
+/// As many links as Linux follows in one path.
+const MAX_LINKS: usize = 40;
+
+/// Watches what is at `path`, and every step of the way there, through any links.
+pub fn watch_path(watch: &Watch, path: &Path) {
+    match std::path::absolute(path) {
+        Ok(absolute) => watch_below(watch, Path::new(""), &absolute),
+        Err(_) => watch.poll(),
+    }
+}
+
+/// Like [`watch_path`], from a canonical `folder` whose own place is watched already.
+pub fn watch_below(watch: &Watch, folder: &Path, path: &Path) {
+    follow(watch, folder.to_owned(), path, &mut 0);
+}
+
+/// Watches for names that come or go in the canonical `folder`.
+pub fn watch_names(watch: &Watch, folder: &Path) {
+    HUB.register(watch, folder, Interest::Names);
+}
+
+/// Watches for any change to what is in the canonical `folder`.
+pub fn watch_contents(watch: &Watch, folder: &Path) {
+    HUB.register(watch, folder, Interest::Anything);
+}
+
+/// Gives where `path` leads, if that exists.
+fn follow(watch: &Watch, mut at: PathBuf, path: &Path, links: &mut usize) -> Option<PathBuf> {
+    for component in path.components() {
+        match component {
+            Component::Normal(name) => {
+                HUB.register(watch, &at, Interest::Entry(name.to_owned()));
+                let next = at.join(name);
+                at = if next.symlink_metadata().ok()?.is_symlink() {
+                    *links += 1;
+                    follow(
+                        watch,
+                        at,
+                        &next.read_link().ok().filter(|_| *links <= MAX_LINKS)?,
+                        links,
+                    )?
+                } else {
+                    next
+                };
+            }
+            Component::ParentDir => drop(at.pop()),
+            Component::CurDir => {}
+            Component::Prefix(_) | Component::RootDir => at.push(component),
+        }
+    }
+    Some(at)
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Interest {
+    Entry(OsString),
+    Names,
+    Anything,
+}
+
+#[derive(Default)]
+struct Folder {
+    /// The signal of each look, by its id.
+    interests: HashMap<Interest, HashMap<u64, Signal>>,
+    /// Whether the system watches the folder that is at this path now.
+    is_armed: bool,
+    /// How often another folder may have taken its place.
+    replacements: u64,
+}
+
+impl Folder {
+    fn raise(&self, interest: &Interest) {
+        self.interests.get(interest).into_iter().flat_map(HashMap::values).for_each(Signal::raise);
+    }
+
+    fn disarm(&mut self) {
+        (self.is_armed, self.replacements) = (false, self.replacements + 1);
+        self.interests.keys().for_each(|interest| self.raise(interest));
+    }
+}
+
+/// One for the process, since the system allows each user only a few event queues.
+static HUB: LazyLock<Hub> = LazyLock::new(Hub::default);
+
+#[derive(Default)]
+struct Hub {
+    /// Lock this before `folders`, never after: its calls wait for the thread that delivers events.
+    system: Mutex<Option<RecommendedWatcher>>,
+    folders: Mutex<BTreeMap<PathBuf, Folder>>,
+    has_overflowed: AtomicBool,
+    has_warned: AtomicBool,
+}
+
+impl Hub {
+    fn register(&'static self, watch: &Watch, path: &Path, interest: Interest) {
+        let mut folders = lock(&self.folders);
+        let folder = folders.entry(path.to_owned()).or_default();
+        let signals = folder.interests.entry(interest.clone()).or_default();
+        if signals.insert(watch.id(), watch.signal().clone()).is_some() {
+            return;
+        }
+        let is_armed = folder.is_armed;
+        drop(folders);
+
+        watch.keep(Registration { hub: self, path: path.to_owned(), interest, id: watch.id() });
+        if self.has_overflowed.load(Ordering::Relaxed) {
+            watch.poll();
+        }
+        match if is_armed { Ok(()) } else { self.arm(path) }.map_err(|error| error.kind) {
+            // The watch on its parent tells when it appears.
+            Ok(()) | Err(ErrorKind::PathNotFound) => {}
+            // A folder on the way may be one that we can pass through but not read.
+            Err(ErrorKind::Io(error)) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                watch.poll()
+            }
+            Err(ErrorKind::Io(error)) if error.kind() == std::io::ErrorKind::NotADirectory => {}
+            Err(kind) => {
+                self.warn_once(&notify::Error::new(kind).to_string());
+                watch.poll();
+            }
+        }
+    }
+
+    fn arm(&'static self, path: &Path) -> notify::Result<()> {
+        let mut system = lock(&self.system);
+        let waiting = |folder: &Folder| (!folder.is_armed).then_some(folder.replacements);
+        let Some(replacements) = lock(&self.folders).get(path).and_then(waiting) else {
+            return Ok(());
+        };
+        let system = match &mut *system {
+            Some(system) => system,
+            // Without the mask, our own reads would come back as events.
+            none => none.insert(RecommendedWatcher::new(
+                |event| self.deliver(event),
+                Config::default().with_event_kinds(EventKindMask::CORE),
+            )?),
+        };
+        if replacements > 0 {
+            let _ = system.unwatch(path);
+        }
+        system.watch(path, RecursiveMode::NonRecursive)?;
+        if let Some(folder) = lock(&self.folders).get_mut(path) {
+            folder.is_armed = folder.replacements == replacements;
+        }
+        Ok(())
+    }
+
+    fn deliver(&self, event: notify::Result<Event>) {
+        let mut folders = lock(&self.folders);
+        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+            self.has_overflowed.store(true, Ordering::Relaxed);
+            folders.values_mut().for_each(Folder::disarm);
+            drop(folders);
+            return self.warn_once("some were lost");
+        };
+
+        let keeps_names =
+            matches!(event.kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
+        for path in &event.paths {
+            if let Some((folder, name)) =
+                path.parent().and_then(|parent| folders.get(parent)).zip(path.file_name())
+            {
+                folder.raise(&Interest::Entry(name.to_owned()));
+                folder.raise(&Interest::Anything);
+                if !keeps_names {
+                    folder.raise(&Interest::Names);
+                }
+            }
+            if !keeps_names {
+                let from_here = folders.range_mut(path.clone()..);
+                from_here
+                    .take_while(|(below, _)| below.starts_with(path))
+                    .for_each(|(_, folder)| folder.disarm());
+            }
+        }
+    }
+
+    fn warn_once(&self, why: &str) {
+        if !self.has_warned.swap(true, Ordering::Relaxed) {
+            tracing::warn!(
+                "file events cannot be relied on ({why}), so subscribed files are polled at their `poll` interval"
+            );
+        }
+    }
+}
+
+/// One interest of one look. The system's watch ends with the last for its folder.
+struct Registration {
+    hub: &'static Hub,
+    path: PathBuf,
+    interest: Interest,
+    id: u64,
+}
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        let mut system = lock(&self.hub.system);
+        let mut folders = lock(&self.hub.folders);
+        let Some(folder) = folders.get_mut(&self.path) else { return };
+        if let Some(signals) = folder.interests.get_mut(&self.interest) {
+            signals.remove(&self.id);
+            if signals.is_empty() {
+                folder.interests.remove(&self.interest);
+            }
+        }
+        if folder.interests.is_empty() {
+            folders.remove(&self.path);
+            drop(folders);
+            system.iter_mut().for_each(|system| drop(system.unwatch(&self.path)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use notify::event::Flag;
+    use resourcery_core::Observer;
+
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn lost_events_wake_every_watch_and_turn_on_polling() {
+        let (hub, folder) = (Box::leak(Box::<Hub>::default()), tempfile::tempdir().unwrap());
+        let mut observer = Observer::default();
+        let is_woken = async |observer: &mut Observer| {
+            tokio::time::timeout(Duration::from_secs(60), observer.changed()).await.is_ok()
+        };
+
+        hub.register(&observer.look(true), folder.path(), Interest::Names);
+        assert!(!is_woken(&mut observer).await);
+        hub.deliver(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)));
+        assert!(is_woken(&mut observer).await);
+        hub.register(&observer.look(true), folder.path(), Interest::Names);
+        assert!(is_woken(&mut observer).await);
+    }
+}

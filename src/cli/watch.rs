@@ -1,0 +1,39 @@
+//! `resourcery watch`.
+
+use std::io::{self, IsTerminal, Write};
+
+use serde_json::json;
+
+use super::{Connection, Outcome, read};
+
+/// Prints the content now and after each change, until it is stopped or the server goes away.
+pub(super) async fn run(server: &Connection, uri: &str, as_json: bool) -> Outcome {
+    // Before the first read, so that no change falls between the two.
+    let mut updates = server.client.subscribe(uri).await?;
+    loop {
+        let printed =
+            if as_json { print_json(server, uri).await } else { print_text(server, uri).await };
+        printed?;
+        updates.next().await?;
+        if !as_json && io::stdout().is_terminal() {
+            writeln!(io::stdout(), "──── {uri} changed ────")?;
+        }
+    }
+}
+
+async fn print_text(server: &Connection, uri: &str) -> Outcome {
+    // Whatever keeps it from being read now, a later change may mend.
+    if let Err(failure) = read::print(server, uri, true).await {
+        failure.into_messages()?.iter().for_each(|message| tracing::warn!("{message}"));
+    }
+    Ok(())
+}
+
+/// One line for each state.
+async fn print_json(server: &Connection, uri: &str) -> Outcome {
+    let line = match read::as_json(server, uri).await {
+        Ok(contents) => contents,
+        Err(failure) => json!({ "error": failure.into_messages()?.join("\n") }),
+    };
+    Ok(writeln!(io::stdout(), "{line}")?)
+}

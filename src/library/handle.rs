@@ -1,0 +1,96 @@
+use std::sync::{Arc, Mutex};
+
+use resourcery_core::{CatalogBuilder, Live, Template, Uri, lock};
+
+use crate::config::Setup;
+use crate::{Error, Handler, Resource};
+
+/// Announces changes, and adds or removes resources, while the server runs.
+///
+/// It comes from [`Server::handle`](crate::Server::handle). Clones share the server, and work from
+/// any thread.
+#[derive(Clone, Default)]
+pub struct Handle(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    /// Before the server starts, only what was added through the handle.
+    catalog: CatalogBuilder,
+    live: Option<Arc<Live>>,
+}
+
+impl Handle {
+    /// Says that the resource at `uri` may have changed, appeared or gone.
+    ///
+    /// What is cached of it is dropped. Subscribers to it, with any query, or to an alias or a bundle
+    /// that it is part of, get an update if what they would read now differs.
+    pub fn changed(&self, uri: &str) {
+        match Uri::parse(uri) {
+            Ok(uri) => self.live().iter().for_each(|live| live.announce(&uri)),
+            Err(error) => tracing::warn!("a change cannot be announced: {error}"),
+        }
+    }
+
+    /// Says that what a [`Resource::list`] callback gives may have changed.
+    pub fn list_changed(&self) {
+        self.live().iter().for_each(|live| live.announce_lists());
+    }
+
+    /// Adds a resource, as [`Server::resource`](crate::Server::resource) does, and tells clients.
+    /// On an error, nothing changes.
+    pub fn add<Args>(
+        &self,
+        resource: impl Into<Resource>,
+        handler: impl Handler<Args>,
+    ) -> Result<(), Error> {
+        let declared = resource.into().declare(handler.erase()).map_err(Error)?;
+        self.edit(|catalog| {
+            catalog.declared.push(declared);
+            Ok(())
+        })
+    }
+
+    /// Removes the resource or template that was declared as `uri`, and tells clients.
+    pub fn remove(&self, uri: &str) -> Result<(), Error> {
+        let template = Template::parse(uri).map_err(Error)?;
+        self.edit(|catalog| {
+            let at = catalog
+                .declared
+                .iter()
+                .position(|declared| declared.template.shape() == template.shape());
+            catalog.declared.remove(
+                at.ok_or_else(|| Error::not_found(format!("{uri} is not a declared resource")))?,
+            );
+            Ok(())
+        })
+    }
+
+    /// Builds `setup`, together with what has been added so far, and takes charge of the result.
+    pub(crate) fn start(&self, mut setup: Setup) -> Result<resourcery_server::Server, Error> {
+        let mut state = lock(&self.0);
+        setup.catalog.declared.append(&mut state.catalog.declared);
+        state.catalog = setup.catalog.clone();
+        let (catalog, options) =
+            setup.start().map_err(|problems| Error::from_problems(&problems))?;
+        Ok(resourcery_server::Server::new(state.live.insert(Live::new(catalog)).clone(), options))
+    }
+
+    fn live(&self) -> Option<Arc<Live>> {
+        lock(&self.0).live.clone()
+    }
+
+    fn edit(
+        &self,
+        change: impl FnOnce(&mut CatalogBuilder) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut state = lock(&self.0);
+        let mut edited = state.catalog.clone();
+        change(&mut edited)?;
+        let catalog = edited.clone().build().map_err(|problems| Error::from_problems(&problems))?;
+        if let Some(live) = &state.live {
+            live.replace(catalog);
+        }
+        state.catalog = edited;
+        Ok(())
+    }
+}

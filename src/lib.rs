@@ -28,8 +28,8 @@
 //! }
 //! ```
 //!
-//! Every resource gets views such as `?grep=` and `?tail=`, answers in parts, subscriptions, and the `list` and
-//! `read` tools.
+//! Every resource gets views such as `?grep=` and `?tail=`, answers in parts, subscriptions, and
+//! the `list` and `read` tools.
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -78,7 +78,6 @@ impl Setup {
     }
 
     /// Makes a source, and reports at `key` what is wrong with it unless a message names another.
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     pub(super) fn make_source<S: Configure>(
         &mut self,
         name: &str,

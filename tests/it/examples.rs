@@ -56,6 +56,13 @@ fn the_library_examples_run() {
         ["text/markdown", "text/csv"]
     );
 
+    let mut live = start("live");
+    live.subscribe(&["kettle://tea"]);
+    if live.text_or_miss("kettle://tea").is_none() {
+        live.follow("kettle://tea", Some("Ready."));
+    }
+    assert_eq!(live.json("kettle://temperature"), 100);
+
     let mut command = Command::new(example("axum_app"));
     command.arg("127.0.0.1:0");
     let app = Listening::start(command);

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used)]
 
 mod behaviour;
+mod caching;
 mod check;
 mod cli;
 mod clients;
@@ -14,6 +15,10 @@ mod library;
 mod listing;
 mod parts;
 mod protocol;
+mod reload;
 mod schemas;
+mod subscribers;
+mod subscriptions;
 mod tools;
 mod views;
+mod watch;

@@ -1,7 +1,5 @@
 //! Both eras on both transports, and what a bad client may do.
 
-use std::process::Stdio;
-
 use crate::harness::*;
 
 fn scratch() -> Scratch {
@@ -63,13 +61,9 @@ fn stdio_works_over_sockets_as_node_hosts_provide() {
     scratch.write("docs/big", numbered(40_000));
     let ((input, stdin), (output, stdout)) =
         (UnixStream::pair().unwrap(), UnixStream::pair().unwrap());
-    let child = scratch
-        .command(&["serve"])
-        .stdin(OwnedFd::from(stdin))
-        .stdout(OwnedFd::from(stdout))
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut session = Session::over(child.unwrap(), input, output, "2025-11-25");
+    let mut command = scratch.command(&["serve"]);
+    command.stdin(OwnedFd::from(stdin)).stdout(OwnedFd::from(stdout));
+    let mut session = Session::over(Process::start(command), input, output, LEGACY);
     assert_eq!(session.text("docs:///big"), numbered(40_000));
     assert_eq!(session.finish(), "");
 }

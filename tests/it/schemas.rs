@@ -52,6 +52,16 @@ fn outside_data_schemas_hold() {
             messages.push(json!(["JSONRPCMessage", session.request("resources/read", params)]));
         }
 
+        session.subscribe_with_list(&["docs:///new.txt"]);
+        scratch.write("docs/new.txt", revision);
+        let update = session.updated("docs:///new.txt");
+        scratch.rename("docs/long.txt", "docs/z.txt");
+        messages.extend([
+            json!(["ResourceUpdatedNotification", update]),
+            json!(["ResourceListChangedNotification", session.list_changed()]),
+        ]);
+        scratch.rename("docs/z.txt", "docs/long.txt");
+
         scratch.write("messages.json", json!(messages).to_string());
         let mut command = client("python3", &["validate.py"]);
         command

@@ -9,6 +9,7 @@ use axum::Router;
 use axum::routing::any;
 use bytes::Bytes;
 use http::{Request, Response, StatusCode};
+use http_body_util::BodyExt;
 use http_body_util::combinators::BoxBody;
 use resourcery_core::{Error, Result};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -16,6 +17,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
 
 use crate::handler::Session;
+use crate::presence::Presence;
 use crate::subscriptions::Gate;
 use crate::{MAX_MESSAGE, Server};
 
@@ -25,7 +27,10 @@ const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 /// The protocol's endpoint, whatever path it is mounted at.
 #[derive(Clone)]
-pub struct HttpService(StreamableHttpService<Session, LocalSessionManager>);
+pub struct HttpService {
+    protocol: StreamableHttpService<Session, LocalSessionManager>,
+    presence: Arc<Presence>,
+}
 
 impl HttpService {
     /// Answers one request.
@@ -33,16 +38,38 @@ impl HttpService {
     where
         B: http_body::Body<Error: Display> + Send + 'static,
     {
-        if request.headers().get("mcp-method").is_none_or(|method| method != "subscriptions/listen")
-        {
-            return self.0.handle(request).await;
+        let is_listen = header(&request, "mcp-method") == Some("subscriptions/listen");
+        let session = header(&request, "mcp-session-id").map(Into::into);
+        let visit = match session {
+            Some(id) => self.presence.visit(id).await,
+            None => None,
+        };
+        let opened = is_listen.then(|| {
+            let (gate, opened) = Gate::new();
+            request.extensions_mut().insert(gate);
+            opened
+        });
+
+        let response = self.protocol.handle(request).await;
+        if let Some(opened) = opened {
+            opened.await;
         }
-        let (gate, opened) = Gate::new();
-        request.extensions_mut().insert(gate);
-        let response = self.0.handle(request).await;
-        opened.await;
-        response
+        match visit {
+            // The visit lasts as long as the body, which may be a stream.
+            Some(visit) => response.map(|body| {
+                body.map_frame(move |frame| {
+                    let _ = &visit;
+                    frame
+                })
+                .boxed()
+            }),
+            None => response,
+        }
     }
+}
+
+fn header<'a, B>(request: &'a Request<B>, name: &str) -> Option<&'a str> {
+    request.headers().get(name)?.to_str().ok()
 }
 
 impl Server {
@@ -61,12 +88,10 @@ impl Server {
             .with_allowed_origins(local_origins.chain(self.options().origins.clone()))
             .with_json_response(true)
             .with_max_request_body_bytes(MAX_MESSAGE);
-        let server = self.clone();
-        HttpService(StreamableHttpService::new(
-            move || Ok(Session::new(server.clone())),
-            Arc::default(),
-            config,
-        ))
+        let (server, presence) = (self.clone(), Arc::<Presence>::default());
+        let session = move || Ok(Session::new(server.clone()));
+        let protocol = StreamableHttpService::new(session, presence.sessions.clone(), config);
+        HttpService { protocol, presence }
     }
 
     /// Serves [`PATH`] until the future is dropped.

@@ -5,6 +5,7 @@ pub mod client;
 mod handler;
 mod http;
 mod instructions;
+mod presence;
 mod server;
 mod stdio;
 mod subscriptions;

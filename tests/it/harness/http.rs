@@ -1,10 +1,12 @@
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::LazyLock;
 use std::sync::mpsc::Sender;
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
 use serde_json::Value;
+
+use super::Process;
 
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     Client::builder().no_proxy().tls_certs_only([]).timeout(None).build().unwrap()
@@ -13,24 +15,15 @@ static CLIENT: LazyLock<Client> = LazyLock::new(|| {
 /// A process that serves HTTP on loopback, until this is dropped.
 pub(crate) struct Listening {
     pub(crate) url: String,
-    child: Child,
+    pub(crate) process: Process,
 }
 
 impl Listening {
     /// Starts a command that names its URL on standard error.
-    pub(crate) fn start(mut command: Command) -> Self {
-        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let url = lines.find_map(|line| Some(line[line.find("http://")?..].to_owned()));
-        std::thread::spawn(move || lines.count());
-        Self { url: url.expect("the server did not start"), child }
-    }
-}
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+    pub(crate) fn start(command: Command) -> Self {
+        let process = Process::start(command);
+        let line = process.wait_for_log("http://");
+        Self { url: line[line.find("http://").unwrap()..].to_owned(), process }
     }
 }
 
@@ -40,6 +33,22 @@ pub(crate) fn post(url: &str) -> RequestBuilder {
         .post(url)
         .header("accept", "application/json, text/event-stream")
         .header("content-type", "application/json")
+}
+
+/// Opens the stream on which a session gets what answers no request.
+pub(super) fn open_stream(url: &str, session: &str) -> Response {
+    let request = CLIENT.get(url).header("accept", "text/event-stream");
+    request.header("mcp-session-id", session).send().unwrap().error_for_status().unwrap()
+}
+
+pub(super) fn end_session(url: &str, session: &str) {
+    CLIENT
+        .delete(url)
+        .header("mcp-session-id", session)
+        .send()
+        .unwrap()
+        .error_for_status()
+        .unwrap();
 }
 
 /// Passes on the messages in a response, which is either JSON or a stream of events.

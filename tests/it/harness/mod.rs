@@ -1,13 +1,16 @@
 //! Scratch folders, and a bare JSON-RPC client that shows exactly what is on the wire.
 
 mod http;
+mod process;
 mod scratch;
 mod session;
+mod updates;
 
 pub(crate) use http::{Listening, post};
+pub(crate) use process::{Lines, Process};
 pub(crate) use scratch::{Run, Scratch, repository};
 pub(crate) use serde_json::{Value, json};
-pub(crate) use session::{ERAS, MODERN, PATIENCE, Session, next_uri, notices};
+pub(crate) use session::{ERAS, LEGACY, MODERN, PATIENCE, Session, next_uri, notices};
 
 /// A PNG of one pixel.
 pub(crate) const PNG: &[u8] =
@@ -25,6 +28,16 @@ pub(crate) fn numbered(count: usize) -> String {
 /// The text of `key` in each object of an array.
 pub(crate) fn column(array: &Value, key: &str) -> Vec<String> {
     array.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap().to_owned()).collect()
+}
+
+/// Waits for something that sends no event.
+#[track_caller]
+pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
+    let started = std::time::Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < PATIENCE, "it never happened");
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
 }
 
 #[track_caller]

@@ -66,6 +66,20 @@ impl Scratch {
         std::io::Write::write_all(&mut file, text.as_bytes()).unwrap();
     }
 
+    /// Saves as editors do: to another name, which is then renamed over the file.
+    pub(crate) fn save(&self, path: &str, content: &str) {
+        self.write(&format!("{path}.tmp"), content);
+        self.rename(&format!("{path}.tmp"), path);
+    }
+
+    pub(crate) fn rename(&self, from: &str, to: &str) {
+        std::fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    pub(crate) fn remove(&self, path: &str) {
+        std::fs::remove_file(self.path(path)).unwrap();
+    }
+
     #[cfg(unix)]
     pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
         std::os::unix::fs::symlink(target, self.path(path)).unwrap();

@@ -1,23 +1,24 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{column, http};
+use super::{Process, column, http};
 
+pub(crate) const LEGACY: &str = "2025-11-25";
 pub(crate) const MODERN: &str = "2026-07-28";
-pub(crate) const ERAS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN];
+pub(crate) const ERAS: [&str; 5] = ["2024-11-05", "2025-03-26", "2025-06-18", LEGACY, MODERN];
 /// Only a failing test ever waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 /// One client's conversation with a server.
 pub(crate) struct Session {
     transport: Transport,
-    revision: &'static str,
+    pub(crate) revision: &'static str,
     messages: Receiver<Value>,
     /// What arrived while something else was awaited.
     early: VecDeque<Value>,
@@ -27,25 +28,21 @@ pub(crate) struct Session {
 }
 
 enum Transport {
-    Stdio { child: Child, input: Option<Box<dyn Write + Send>> },
+    Stdio { process: Process, input: Option<Box<dyn Write + Send>> },
     Http { url: String, id: Arc<OnceLock<String>>, messages: Sender<Value> },
 }
 
 impl Session {
     pub(crate) fn stdio(mut command: Command, revision: &'static str) -> Self {
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let (input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-        Self::over(child, input, output, revision)
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = Process::start(command);
+        let (input, output) = (process.child.stdin.take(), process.child.stdout.take());
+        Self::over(process, input.unwrap(), output.unwrap(), revision)
     }
 
-    /// Talks to `child` through these streams. Any line that is not JSON ends the session.
+    /// Talks to `process` through these streams. Any line that is not JSON ends the session.
     pub(crate) fn over(
-        child: Child,
+        process: Process,
         input: impl Write + Send + 'static,
         output: impl Read + Send + 'static,
         revision: &'static str,
@@ -55,7 +52,7 @@ impl Session {
             let mut lines = BufReader::new(output).lines().map_while(Result::ok);
             lines.try_for_each(|line| sender.send(serde_json::from_str(&line).unwrap()))
         });
-        Self::greet(Transport::Stdio { child, input: Some(Box::new(input)) }, messages, revision)
+        Self::greet(Transport::Stdio { process, input: Some(Box::new(input)) }, messages, revision)
     }
 
     pub(crate) fn http(url: &str, revision: &'static str) -> Self {
@@ -82,6 +79,10 @@ impl Session {
             let hello = json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
             session.greeting = session.call("initialize", hello);
             session.notify("notifications/initialized", json!({}));
+            if let Transport::Http { url, id, messages } = &session.transport {
+                let (stream, messages) = (http::open_stream(url, id.wait()), messages.clone());
+                std::thread::spawn(move || http::forward(stream, &messages));
+            }
         }
         session
     }
@@ -263,25 +264,26 @@ impl Session {
         self.call("tools/call", json!({ "name": name, "arguments": arguments }))
     }
 
-    /// Ends the input of a stdio server, which must then exit cleanly. Gives its standard error.
-    pub(crate) fn finish(mut self) -> String {
-        let Transport::Stdio { child, input } = &mut self.transport else { panic!("not on stdio") };
-        *input = None;
-        let mut stderr = child.stderr.take().unwrap();
-        let (sender, ended) = channel();
-        std::thread::spawn(move || sender.send(std::io::read_to_string(&mut stderr).unwrap()));
-        let stderr = ended.recv_timeout(PATIENCE).expect("the server did not exit");
-        assert!(child.wait().unwrap().success(), "{stderr}");
-        stderr
+    pub(crate) fn end_http_session(self) {
+        let Transport::Http { url, id, .. } = &self.transport else { panic!("not on HTTP") };
+        http::end_session(url, id.wait());
     }
-}
 
-impl Drop for Session {
-    fn drop(&mut self) {
-        if let Transport::Stdio { child, .. } = &mut self.transport {
-            let _ = child.kill();
-            let _ = child.wait();
-        }
+    /// The server, if it is on stdio.
+    pub(crate) fn process(&self) -> &Process {
+        let Transport::Stdio { process, .. } = &self.transport else { panic!("not on stdio") };
+        process
+    }
+
+    /// Ends the input of a stdio server, which must then exit cleanly. Gives its standard error.
+    pub(crate) fn finish(self) -> String {
+        let Transport::Stdio { mut process, input } = self.transport else {
+            panic!("not on stdio")
+        };
+        drop(input);
+        let (code, log) = process.ended();
+        assert_eq!(code, 0, "{log}");
+        log
     }
 }
 

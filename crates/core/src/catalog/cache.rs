@@ -3,10 +3,14 @@
 //!
 //! It is bounded by bytes, concurrent misses make one fetch, and errors are not kept. Keys carry
 //! the generation of what they came from, which is how entries are invalidated.
+//!
+//! Futures are boxed here. Nested inline, they would make that of every read huge, cached or not.
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use moka::Expiry;
 use moka::policy::EvictionPolicy;
 
@@ -52,7 +56,7 @@ impl Cache {
         &self,
         key: String,
         lifetime: Duration,
-        fetch: impl Future<Output = Result<Content>>,
+        fetch: BoxFuture<'_, Result<Content>>,
     ) -> Result<(Content, Instant)> {
         let expires = Instant::now() + lifetime;
         let (mut fetch, mut unfit) = (Some(fetch), None);
@@ -79,7 +83,7 @@ impl Cache {
                 .map_err(Unkept::Failed)?;
             Ok(Entry { value: Value::Items(items), size, expires })
         };
-        match (self.get(key, fill).await?.as_deref(), unfit, fetch) {
+        match (self.get(key, fill.boxed()).await?.as_deref(), unfit, fetch) {
             (Some(Entry { value: Value::Items(items), expires, .. }), ..) => {
                 Ok((Content::Items(items.iter().map(Item::reopen).collect()), *expires))
             }
@@ -94,14 +98,14 @@ impl Cache {
         &self,
         key: String,
         expires: Instant,
-        make: impl Future<Output = Result<Reply>>,
+        make: BoxFuture<'_, Result<Reply>>,
     ) -> Result<(Reply, Instant)> {
         let fill = async {
             let reply = make.await.map_err(Unkept::Failed)?;
             let size = reply.parts.iter().map(|part| OVERHEAD + part.data.as_bytes().len()).sum();
             Ok(Entry { value: Value::Reply(reply), size, expires })
         };
-        match self.get(key, fill).await?.as_deref() {
+        match self.get(key, fill.boxed()).await?.as_deref() {
             Some(Entry { value: Value::Reply(reply), expires, .. }) => {
                 Ok((reply.clone(), *expires))
             }
@@ -116,7 +120,7 @@ impl Cache {
     async fn get(
         &self,
         key: String,
-        fill: impl Future<Output = Result<Entry, Unkept>>,
+        fill: BoxFuture<'_, Result<Entry, Unkept>>,
     ) -> Result<Option<Arc<Entry>>> {
         let entries = self.entries.get_or_init(|| {
             moka::future::Cache::builder()
@@ -128,12 +132,13 @@ impl Cache {
                 .expire_after(AtItsTime)
                 .build()
         });
-        let found = entries.entry(key).or_try_insert_with(async { fill.await.map(Arc::new) }).await;
+        let found =
+            entries.entry(key).or_try_insert_with(async { fill.await.map(Arc::new) }).boxed().await;
         match found {
             Ok(entry) => {
                 // Left to itself, moka evicts in batches, which for large entries is far too late.
                 if entry.is_fresh() {
-                    entries.run_pending_tasks().await;
+                    entries.run_pending_tasks().boxed().await;
                 }
                 Ok(Some(entry.into_value()))
             }

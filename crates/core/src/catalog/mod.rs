@@ -62,7 +62,7 @@ impl Catalog {
                 None => return render.await,
                 Some((expires, generations)) if is_composite => {
                     self.cache
-                        .reply(format!("{uri} {budget:?} {generations}"), expires, render)
+                        .reply(format!("{uri} {budget:?} {generations}"), expires, Box::pin(render))
                         .await?
                 }
                 Some((expires, _)) => (render.await?, expires),

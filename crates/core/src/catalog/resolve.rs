@@ -105,17 +105,17 @@ impl Catalog {
     }
 
     /// Gets content from a leaf, or from the cache. `identity` tells what is asked of which leaf.
-    async fn fetch<F: Future<Output = Result<Content>>>(
+    async fn fetch<F: Future<Output = Result<Content>> + Send>(
         &self,
         leaf: Leaf,
         identity: impl std::fmt::Debug,
         trail: &Trail,
-        read: impl FnOnce(Option<Watch>) -> F,
+        read: impl FnOnce(Option<Watch>) -> F + Send,
     ) -> Result<Content> {
         let (content, expires) = match trail.reach(leaf, &self.topics) {
             Reading::Cached { lifetime, generation } => {
                 let key = format!("{identity:?} {lifetime:?} {generation}");
-                self.cache.content(key, lifetime, async { read(None).await }).await?
+                self.cache.content(key, lifetime, async { read(None).await }.boxed()).await?
             }
             reading => (read(reading.watch().cloned()).await?, Instant::now()),
         };

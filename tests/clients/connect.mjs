@@ -4,6 +4,8 @@
 
 const [mode, target, ...args] = process.argv.slice(2);
 
+export { mode };
+
 const modules =
   mode === "v1"
     ? ["sdk/client/index.js", "sdk/client/stdio.js", "sdk/client/streamableHttp.js"]

@@ -1,4 +1,4 @@
-"""validate.py SCHEMA MESSAGES: checks each `[definition, message]` against the protocol's schema."""
+"""validate.py SCHEMA MESSAGES: checks each `[definition, message]` against an MCP schema."""
 
 import json
 import sys

@@ -60,6 +60,50 @@ fn python_browses_in_both_eras() {
     browses_the_shop("python3", &["browse.py", "auto"], MODERN);
 }
 
+/// Runs a script that changes the served folder itself, so each transport gets a fresh one.
+fn receives_updates(program: &str, script: &str, mode: &str, revision: &str) {
+    let script = repository().join("tests/clients").join(script).display().to_string();
+    for over_http in [false, true] {
+        let scratch = Scratch::with(DOCS, &[("docs/plan.md", "the plan")]);
+        let server = over_http.then(|| scratch.listen());
+        let mut command = client(program, &[&script, mode]);
+        match &server {
+            Some(server) => command.arg(&server.url),
+            None => command.args([BINARY, "serve"]),
+        };
+        let output = Run::of(command.current_dir(scratch.path(""))).ok();
+        let seen: Value = serde_json::from_str(&output).unwrap();
+        let expected = json!({
+            "revision": revision,
+            "before": "the plan",
+            "updated": "docs:///plan.md",
+            "after": "the plan, revised",
+            "added": ["docs:///new.md"],
+        });
+        assert_eq!(seen, expected, "{command:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn typescript_1_receives_updates() {
+    receives_updates("node", "watch.mjs", "v1", "2025-11-25");
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn typescript_2_receives_updates_in_both_eras() {
+    receives_updates("node", "watch.mjs", "legacy", "2025-11-25");
+    receives_updates("node", "watch.mjs", "auto", MODERN);
+}
+
+#[test]
+#[ignore = "needs Python's mcp"]
+fn python_receives_updates_in_both_eras() {
+    receives_updates("python3", "watch.py", "legacy", "2025-11-25");
+    receives_updates("python3", "watch.py", "auto", MODERN);
+}
+
 #[test]
 #[ignore = "needs Node"]
 fn the_inspector_lists_and_reads() {
@@ -131,7 +175,16 @@ fn conforms(revision: &str, scenarios: &[&str]) {
 #[test]
 #[ignore = "needs Node"]
 fn conforms_to_the_handshake_era() {
-    conforms("2025-11-25", &["ping", "server-initialize", "server-session-lifecycle"]);
+    conforms(
+        "2025-11-25",
+        &[
+            "ping",
+            "resources-subscribe",
+            "resources-unsubscribe",
+            "server-initialize",
+            "server-session-lifecycle",
+        ],
+    );
 }
 
 #[test]

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench import report
-from bench.client import ServerError
 from bench.measures import MEASURES
+from bench.process import ServerError
 from bench.servers import ROOT, Lineup, lineup
 
 

@@ -1,37 +1,27 @@
-"""The one raw JSON-RPC client that drives every server, so that no SDK's cost is measured."""
+"""The raw JSON-RPC client that drives every server on stdio, so that no SDK's cost is measured."""
 
 import json
 import os
-import signal
 import socket
-import subprocess
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryFile
 from time import perf_counter
 from typing import IO
 
+from bench.process import Process, ServerError, deadline, launch
 from bench.servers import Json, Read, Server
 
-PATIENCE_SECONDS = 60
+UPDATED = "notifications/resources/updated"
 BUFFER_BYTES = 1 << 20  # holds a whole part of a long answer
 INITIALIZE = {
     "protocolVersion": "2025-11-25",
     "capabilities": {},
     "clientInfo": {"name": "bench", "version": "1"},
 }
-
-
-class ServerError(Exception):
-    """A server failed or answered wrongly, so its figures would mean nothing."""
-
-    def __init__(self, name: str, complaint: str) -> None:
-        super().__init__(f"{name} {complaint}")
-        self.name = name
-        self.log = ""
 
 
 @dataclass(frozen=True)
@@ -49,27 +39,29 @@ class Client:
     """A connection to a server that has answered `initialize`. Get one from `connect`."""
 
     def __init__(
-        self, name: str, pid: int, launched: float, requests: IO[bytes], replies: IO[bytes]
+        self, name: str, process: Process, requests: IO[bytes], replies: IO[bytes]
     ) -> None:
         self.name = name
-        self.pid = pid
+        self.pid = process.pid
         self._requests = requests
         self._replies = replies
         self._ids = count(1)
-        self.start_seconds = self.request("initialize", INITIALIZE).received - launched
-        self._send(_encode({"method": "notifications/initialized"}))
+        self._notifications: deque[Json] = deque()  # those that came while a reply was awaited
+        self.start_seconds = self.request("initialize", INITIALIZE).received - process.launched
+        self._send(encode({"method": "notifications/initialized"}))
 
     def request(self, method: str, params: Json) -> Reply:
         """Times from the request's first byte to the reply's last, leaving out our JSON work."""
         request_id = next(self._ids)
-        request = _encode({"id": request_id, "method": method, "params": params})
-        with _deadline(self.name, f"did not answer {method} in {PATIENCE_SECONDS} s"):
+        request = encode({"id": request_id, "method": method, "params": params})
+        with deadline(self.name, f"did not answer {method}"):
             sent = perf_counter()
             self._send(request)
             while line := self._replies.readline():
                 received = perf_counter()
                 message = self._decode(line)
                 if "method" in message:  # a notification, not the reply
+                    self._notifications.append(message)
                     continue
                 if message.get("id") != request_id or "result" not in message:
                     raise ServerError(self.name, f"answered {method} with {line[:500]!r}")
@@ -83,6 +75,24 @@ class Client:
         if not content or content[0].get("text") != expected:
             raise ServerError(self.name, f"misread {read.params}: {reply.result!s:.500}")
         return reply.seconds
+
+    def subscribe(self, file: Path) -> None:
+        self.request("resources/subscribe", {"uri": file.as_uri()})
+
+    def await_update(self, file: Path) -> None:
+        """Waits for the next update, which must be about this file."""
+        with deadline(self.name, f"sent no update for {file.name}"):
+            while (message := self._next_notification()).get("method") != UPDATED:
+                pass
+        if message["params"]["uri"] != file.as_uri():
+            raise ServerError(self.name, f"sent {message} when {file.name} changed")
+
+    def _next_notification(self) -> Json:
+        if self._notifications:
+            return self._notifications.popleft()
+        if line := self._replies.readline():
+            return self._decode(line)
+        raise ServerError(self.name, "exited while an update was due")
 
     def _decode(self, line: bytes) -> Json:
         try:
@@ -100,32 +110,17 @@ class Client:
 
 @contextmanager
 def connect(server: Server, folder: Path) -> Iterator[Client]:
-    """Starts a fresh process that serves the folder, and ends it afterwards."""
+    """A client of a fresh process, on stdio."""
     with ExitStack() as stack:
-        log = stack.enter_context(TemporaryFile())
         stdin, to_server = _channel(server.pipes)
         from_server, stdout = _channel(server.pipes)
         requests = stack.enter_context(os.fdopen(to_server, "wb", buffering=0))
         replies = stack.enter_context(os.fdopen(from_server, "rb", buffering=BUFFER_BYTES))
-        command, environment = server.command(folder), {**os.environ, **server.environment}
-
-        launched = perf_counter()
-        process = subprocess.Popen(
-            command, stdin=stdin, stdout=stdout, stderr=log, cwd=folder, env=environment
-        )
-        stack.callback(process.wait)
-        stack.callback(process.kill)
+        process = stack.enter_context(launch(server, folder, stdin=stdin, stdout=stdout))
         # While we hold the server's ends too, its exit would not end our reads.
         os.close(stdin)
         os.close(stdout)
-
-        try:
-            yield Client(server.name, process.pid, launched, requests, replies)
-        except ServerError as error:
-            if error.name == server.name:  # other servers may be running beside this one
-                log.seek(0)
-                error.log = log.read()[-2000:].decode(errors="replace")
-            raise
+        yield Client(server.name, process, requests, replies)
 
 
 def _channel(pipe: bool) -> tuple[int, int]:
@@ -136,20 +131,5 @@ def _channel(pipe: bool) -> tuple[int, int]:
     return reading.detach(), writing.detach()
 
 
-def _encode(message: Json) -> bytes:
+def encode(message: Json) -> bytes:
     return json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
-
-
-@contextmanager
-def _deadline(name: str, complaint: str) -> Iterator[None]:
-    """An alarm, because a timeout on the stream would add a system call to every timed read."""
-
-    def expire(*_: object) -> None:
-        raise ServerError(name, complaint)
-
-    signal.signal(signal.SIGALRM, expire)
-    signal.alarm(PATIENCE_SECONDS)
-    try:
-        yield
-    finally:
-        signal.alarm(0)

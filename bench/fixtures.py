@@ -35,6 +35,23 @@ def write_empty_files(folder: Path, count: int) -> None:
     os.sync()
 
 
+def write_tree(root: Path, folders: int, files_each: int) -> list[Path]:
+    """Empty files, spread evenly over subfolders."""
+    for number in range(folders):
+        folder = root / f"{number:04}"
+        folder.mkdir()
+        for name in range(files_each):
+            (folder / f"{name:04}.txt").touch()
+    os.sync()
+    return sorted(root.glob("*/*"))
+
+
+def append_line(file: Path) -> None:
+    """One write, and so one event. Rewriting the file would truncate it first."""
+    with file.open("ab") as output:
+        output.write(b"one more line\n")
+
+
 def last_lines(log: Path, count: int) -> str:
     with log.open("rb") as file:
         file.seek(-count * LINE_BYTES, os.SEEK_END)

@@ -1,7 +1,7 @@
 """Takes samples in turns, so that a noisy moment costs every contender alike."""
 
 from collections.abc import Callable, Sequence
-from statistics import median
+from statistics import median, quantiles
 from typing import TypeVar
 
 Contender = TypeVar("Contender")
@@ -25,3 +25,7 @@ def interleave(
 
 def medians(samples: dict[Contender, list[float]]) -> dict[Contender, float]:
     return {contender: median(values) for contender, values in samples.items()}
+
+
+def percentile(values: Sequence[float], rank: int) -> float:
+    return quantiles(values, n=100, method="inclusive")[rank - 1]

@@ -25,6 +25,11 @@ def peak_memory(pid: int) -> int:
     return proc_bytes(f"{pid}/status", "VmHWM")
 
 
+def private_memory(pid: int) -> int:
+    """Resident heap and stacks, counted page by page: /proc/PID/status only estimates them."""
+    return proc_bytes(f"{pid}/smaps_rollup", "Anonymous")
+
+
 def cpu_seconds(pid: int) -> float:
     """User and system time of all threads. /proc has this only in ticks of 10 ms."""
     clock = (~pid << 3) | 2  # what clock_getcpuclockid(3) gives; Python does not wrap it

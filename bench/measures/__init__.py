@@ -6,7 +6,7 @@ To add one, write that module and name it below.
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.measures import parts, read, start, tail, tools
+from bench.measures import fanout, idle, notify, parts, read, resubscribe, start, tail, tools
 from bench.report import Result
 from bench.servers import Lineup
 
@@ -16,4 +16,8 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "tail": tail.measure,
     "parts": parts.measure,
     "tools": tools.measure,
+    "notify": notify.measure,
+    "idle": idle.measure,
+    "fanout": fanout.measure,
+    "resubscribe": resubscribe.measure,
 }

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from bench.client import ServerError, connect
+from bench.client import connect
 from bench.fixtures import MIB, write_log
+from bench.process import ServerError
 from bench.report import Result, Target, mebibytes, milliseconds
 from bench.sampling import interleave
 from bench.servers import Lineup, Server

@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from bench.client import ServerError, connect
+from bench.client import connect
+from bench.process import ServerError
 from bench.report import Result, Target
 from bench.servers import Json, Lineup, Server
 

@@ -1,0 +1,106 @@
+"""Raw Streamable HTTP: just enough to hold subscriptions open, in both eras."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from itertools import count
+from pathlib import Path
+
+from bench.client import INITIALIZE, encode
+from bench.process import ServerError, deadline, launch
+from bench.servers import Json, Server
+
+STATELESS = "2026-07-28"
+STATELESS_META = {
+    "io.modelcontextprotocol/protocolVersion": STATELESS,
+    "io.modelcontextprotocol/clientCapabilities": {},
+}
+HEADERS = {"accept": "application/json, text/event-stream", "content-type": "application/json"}
+
+Messages = Iterator[Json]
+
+
+class Endpoint:
+    """A server that listens on loopback. Get one from `serve_http`."""
+
+    def __init__(self, name: str, pid: int, address: str, connections: ExitStack) -> None:
+        self.name = name
+        self.pid = pid
+        self._address = address
+        self._connections = connections
+        self._ids = count(1)
+
+    def listen(self, uri: str) -> Messages:
+        """A new subscriber of the stateless era, once it has been acknowledged."""
+        method = "subscriptions/listen"
+        headers = {"mcp-protocol-version": STATELESS, "mcp-method": method}
+        params = {"_meta": STATELESS_META, "notifications": {"resourceSubscriptions": [uri]}}
+        messages = _messages(self._post(self._connect(), headers, self._request(method, params)))
+        first = next(messages, {})
+        if first.get("params", {}).get("notifications") != params["notifications"]:
+            raise ServerError(self.name, f"acknowledged {method} with {first}")
+        return messages
+
+    def subscribe(self, uri: str) -> Messages:
+        """A new session of the handshake era, once it has subscribed."""
+        connection = self._connect()
+        greeting = self._call(connection, {}, "initialize", INITIALIZE)
+        headers = {
+            "mcp-protocol-version": str(INITIALIZE["protocolVersion"]),
+            "mcp-session-id": greeting.headers["mcp-session-id"],
+        }
+        self._post(connection, headers, {"method": "notifications/initialized"}).read()
+        self._call(connection, headers, "resources/subscribe", {"uri": uri})
+        connection.request("GET", "/mcp", headers=HEADERS | headers)
+        return _messages(self._accepted(connection))
+
+    def _connect(self) -> HTTPConnection:
+        return self._connections.enter_context(closing(HTTPConnection(self._address)))
+
+    def _request(self, method: str, params: Json) -> Json:
+        return {"id": next(self._ids), "method": method, "params": params}
+
+    def _call(
+        self, connection: HTTPConnection, headers: dict[str, str], method: str, params: Json
+    ) -> HTTPResponse:
+        response = self._post(connection, headers, self._request(method, params))
+        messages = list(_messages(response))
+        if not any("result" in message for message in messages):
+            raise ServerError(self.name, f"answered {method} with {messages}")
+        return response
+
+    def _post(
+        self, connection: HTTPConnection, headers: dict[str, str], message: Json
+    ) -> HTTPResponse:
+        connection.request("POST", "/mcp", encode(message), HEADERS | headers)
+        return self._accepted(connection)
+
+    def _accepted(self, connection: HTTPConnection) -> HTTPResponse:
+        response = connection.getresponse()
+        if response.status >= 300:
+            raise ServerError(self.name, f"answered {response.status}: {response.read(500)!r}")
+        return response
+
+
+@contextmanager
+def serve_http(server: Server, folder: Path) -> Iterator[Endpoint]:
+    """A fresh process on a free port, which it names in its log."""
+    with launch(server, folder, "--http", "0") as process, ExitStack() as connections:
+        with deadline(server.name, "did not name its URL"):
+            while not (url := re.search(r"http://(\S+)/mcp", process.log())):
+                time.sleep(0.01)
+        try:
+            yield Endpoint(server.name, process.pid, url[1], connections)
+        except (ConnectionError, HTTPException) as error:
+            raise ServerError(server.name, f"broke a connection: {error!r}") from None
+
+
+def _messages(response: HTTPResponse) -> Messages:
+    """The body is either JSON or a stream of events, some of which carry nothing."""
+    for line in response:
+        if (data := line.removeprefix(b"data:").strip()).startswith(b"{"):
+            yield json.loads(data)
+    response.close()  # frees the connection for its next request

@@ -122,6 +122,17 @@ fn polling_lasts_only_while_someone_is_subscribed() {
 }
 
 #[test]
+fn a_client_that_reconnects_gets_updates_on_its_new_stream() {
+    let scratch = Scratch::with(DOCS, &[("docs/a.md", "")]);
+    let server = scratch.listen();
+    let mut session = Session::http(&server.url, LEGACY);
+    session.subscribe(&["docs:///a.md"]);
+    session.reconnect();
+    scratch.append("docs/a.md", "new");
+    session.updated("docs:///a.md");
+}
+
+#[test]
 fn subscribing_again_changes_nothing_and_one_ending_ends_it() {
     const URI: &str = "docs:///a.md";
     let scratch = || Scratch::with(&format!("{DOCS}{CLOCK_RESOURCE}"), &[("docs/a.md", "")]);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::routing::any;
 use bytes::Bytes;
-use http::{Request, Response, StatusCode};
+use http::{Method, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use http_body_util::combinators::BoxBody;
 use resourcery_core::{Error, Result};
@@ -40,6 +40,12 @@ impl HttpService {
     {
         let is_listen = header(&request, "mcp-method") == Some("subscriptions/listen");
         let session = header(&request, "mcp-session-id").map(Into::into);
+        // The id of an event in the answer to one request has a slash.
+        let is_for_updates = request.method() == Method::GET
+            && header(&request, "last-event-id").is_none_or(|id| !id.contains('/'));
+        if let Some(id) = session.as_ref().filter(|_| is_for_updates) {
+            self.presence.end_update_stream(id).await;
+        }
         let visit = match session {
             Some(id) => self.presence.visit(id).await,
             None => None,

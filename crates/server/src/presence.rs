@@ -39,6 +39,15 @@ impl Presence {
         Some(Visit(count.clone()))
     }
 
+    /// Makes way for a new stream. A client often reconnects before its old connection is known to
+    /// be dead, and rmcp would go on sending updates to that one only.
+    pub(crate) async fn end_update_stream(&self, id: &SessionId) {
+        let session = self.sessions.sessions.read().await.get(id).cloned();
+        if let Some(session) = session {
+            let _ = session.close_standalone_sse_stream(None).await;
+        }
+    }
+
     async fn end_when_left(self: Arc<Self>, id: SessionId, mut count: watch::Receiver<usize>) {
         while count.wait_for(|count| *count == 0).await.is_ok()
             && tokio::time::timeout(LINGER, count.changed()).await.is_ok()

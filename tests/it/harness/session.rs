@@ -79,12 +79,24 @@ impl Session {
             let hello = json!({ "protocolVersion": revision, "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
             session.greeting = session.call("initialize", hello);
             session.notify("notifications/initialized", json!({}));
-            if let Transport::Http { url, id, messages } = &session.transport {
-                let (stream, messages) = (http::open_stream(url, id.wait()), messages.clone());
-                std::thread::spawn(move || http::forward(stream, &messages));
-            }
+            session.open_stream();
         }
         session
+    }
+
+    /// Over HTTP, opens a stream for what answers no request.
+    fn open_stream(&self) {
+        if let Transport::Http { url, id, messages } = &self.transport {
+            let (stream, messages) = (http::open_stream(url, id.wait()), messages.clone());
+            std::thread::spawn(move || http::forward(stream, &messages));
+        }
+    }
+
+    /// Opens a new stream, and goes deaf to the old one without closing it.
+    pub(crate) fn reconnect(&mut self) {
+        let Transport::Http { messages, .. } = &mut self.transport else { panic!("not on HTTP") };
+        (*messages, self.messages) = channel();
+        self.open_stream();
     }
 
     /// Writes bytes to a stdio server as they are.

@@ -295,6 +295,16 @@ fn what_git_ignores_is_hidden_as_the_rules_are_now() {
 }
 
 #[test]
+fn braces_are_plain_and_a_linked_work_tree_shares_its_excludes() {
+    let scratch = with_files("", &["{{slug}}/local.yml", "a.js", "private.txt"]);
+    scratch.write("docs/.gitignore", "{{slug}}/local.yml\n*.{js,map}\n.gitignore");
+    scratch.write("docs/.git", "gitdir: ../main/.git/worktrees/docs\n");
+    scratch.write("main/.git/worktrees/docs/commondir", "../..\n");
+    scratch.write("main/.git/info/exclude", "private.txt");
+    assert_eq!(listed(&mut scratch.serve()), ["a.js"]);
+}
+
+#[test]
 fn an_ignored_folder_or_file_that_is_named_is_served() {
     let scratch = with_files("[[resources]]\nuri = 'x://log'\nfile = 'app.log'", &["a.log"]);
     scratch.write(".git/info/exclude", "docs/\n*.log");

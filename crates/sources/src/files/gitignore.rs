@@ -14,8 +14,6 @@ use resourcery_core::{Error, Result, Version, Watch, format_size, lock};
 use super::root::{io_error, version};
 use crate::disk_events::{watch_below, watch_path};
 
-/// The ignore files of a folder, the stronger first.
-const NAMES: [&str; 2] = [".gitignore", ".git/info/exclude"];
 const MAX_FILE: u64 = 1024 * 1024;
 const MAX_CACHED: usize = 4096;
 
@@ -55,7 +53,7 @@ impl Loader {
         let mut builder = GitignoreBuilder::new(".");
         for line in encoding_rs::UTF_8.decode(&bytes).0.lines() {
             // Git, too, passes over a line that makes no sense.
-            let _ = builder.add_line(None, line);
+            let _ = builder.add_line(None, &with_plain_braces(line));
         }
         let matcher = builder
             .build()
@@ -68,6 +66,25 @@ impl Loader {
         compiled.insert(path.to_owned(), (version, matcher.clone()));
         Ok(Some(matcher))
     }
+}
+
+/// To git a brace is a character like any other, but the matcher reads `{a,b}` as a choice.
+fn with_plain_braces(line: &str) -> String {
+    line.replace(r"\{", "{").replace(r"\}", "}").replace('{', r"\{").replace('}', r"\}")
+}
+
+/// The `info/exclude` of the repository at `folder`. In a linked work tree or a submodule, `.git`
+/// is a file that says where that is kept.
+fn exclude_file(folder: &Path) -> PathBuf {
+    let line_of = |path: PathBuf| {
+        let is_small = path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE);
+        Some(std::fs::read_to_string(is_small.then_some(path)?).ok()?.trim().to_owned())
+    };
+    let elsewhere = line_of(folder.join(".git")).and_then(|line| {
+        let own = folder.join(line.strip_prefix("gitdir: ")?);
+        Some(own.join(line_of(own.join("commondir")).unwrap_or_default()))
+    });
+    elsewhere.unwrap_or_else(|| folder.join(".git")).join("info/exclude")
 }
 
 /// The rules for what is in one folder: its own, loaded on first use, and those from above.
@@ -140,11 +157,13 @@ impl Rules {
     fn load(&self) -> Result<Vec<Arc<Gitignore>>> {
         let Some(loader) = &self.loader else { return Ok(Vec::new()) };
         let global = loader.global.as_ref().filter(|_| self.above.is_none());
+        // The stronger first.
+        let own = [self.folder.join(".gitignore"), exclude_file(&self.folder)];
         if let Some(watch) = &self.watch {
-            NAMES.iter().for_each(|name| watch_below(watch, &self.folder, Path::new(name)));
+            let within = own.iter().map(|path| path.strip_prefix(&self.folder).unwrap_or(path));
+            within.for_each(|path| watch_below(watch, &self.folder, path));
             global.iter().for_each(|global| watch_path(watch, global));
         }
-        let own = NAMES.map(|name| self.folder.join(name));
         own.iter().chain(global).filter_map(|path| loader.load(path).transpose()).collect()
     }
 }

@@ -140,3 +140,12 @@ fn meta_describes_a_blob_that_is_too_large_to_read() {
     assert_eq!((&meta["mimeType"], &meta["size"]), (&json!("image/png"), &json!(PNG.len())));
     assert!(meta["lastModified"].as_str().unwrap().ends_with('Z'));
 }
+
+#[test]
+fn grep_in_the_wrong_encoding_names_the_cause() {
+    let scratch = Scratch::with(DOCS, &[]);
+    scratch.write("docs/a.txt", b"Caf\xe9\n");
+    let mut session = scratch.serve();
+    assert_has(notices(&session.read("docs:///a.txt?grep=Café")), "`encoding`");
+    assert_eq!(session.text("docs:///a.txt?grep=Café&encoding=latin1"), "1:Café\n");
+}

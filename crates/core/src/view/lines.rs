@@ -8,6 +8,9 @@ use super::text::Text;
 use super::witness::{Witness, changed};
 use crate::Result;
 
+/// How much of a text shows whether its encoding is the one assumed.
+const ENCODING_SAMPLE: usize = 1024 * 1024;
+
 /// Where in a text the next part starts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Mark {
@@ -58,6 +61,7 @@ pub(super) fn excerpt(
         span.end = Some(end);
     }
 
+    let mut excerpt = Excerpt::default();
     let (content, next, is_malformed) = if let Some(pattern) = &views.selection.grep {
         let grep = Grep::new(pattern, views.context.unwrap_or(0), span.start..end)?;
         if let Some(count) = tail {
@@ -65,9 +69,12 @@ pub(super) fn excerpt(
         }
         let output = grep.output(text, place, budget)?;
         if output.text.is_empty() && resume.is_none() {
-            return Ok(Excerpt::empty(format!("No line matches `{pattern}`.")));
+            excerpt.notices.push(format!("No line matches `{pattern}`."));
         }
-        (output.text, output.next, output.is_malformed)
+        // In the wrong encoding, the very lines that are wanted do not match.
+        let may_miss =
+            !pattern.is_ascii() && text.take(span.start..end, ENCODING_SAMPLE)?.is_malformed;
+        (output.text, output.next, output.is_malformed || may_miss)
     } else {
         if let Some(count) = tail {
             place.offset = text.back(span.start..end, count)?.0;
@@ -76,7 +83,7 @@ pub(super) fn excerpt(
         (piece.text, (piece.end < end).then(|| Place::at(piece.end, 0)), piece.is_malformed)
     };
 
-    let mut excerpt = Excerpt { text: content, ..Excerpt::default() };
+    excerpt.text = content;
     if let Some(next) = next {
         let earlier = resume.map(|mark| mark.witness);
         let witness = Witness::cover(earlier, text, place.offset..next.offset)?;

@@ -1,6 +1,6 @@
 //! Swapping the catalog when the config is saved.
 
-use resourcery_core::{Observer, blocking};
+use resourcery_core::{Observer, Problem, blocking};
 use resourcery_server::Server;
 use resourcery_sources::disk_events::watch_path;
 
@@ -24,6 +24,11 @@ pub(crate) async fn follow(
         match reloaded.await {
             // Look again at once, since the new config may name another `env_file`.
             Ok(Some(mut setup)) => {
+                // An editor that saves in place empties the file first.
+                let is_blank = |input: &Input| input.text.as_ref().is_some_and(String::is_empty);
+                if setup.inputs.first().is_some_and(is_blank) {
+                    setup.errors.push(Problem::error(None, "the config is empty"));
+                }
                 let read = std::mem::take(&mut setup.inputs);
                 // A default config that has gone was not read at all, but must still be watched.
                 inputs = if read.is_empty() {

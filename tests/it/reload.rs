@@ -42,6 +42,8 @@ fn a_broken_or_missing_config_is_reported_and_the_old_one_serves() {
         "resourcery.toml:3: unknown key `pth`",
     );
     watched.session.process().wait_for_log("the last good one is still being served");
+    watched.scratch.write("resourcery.toml", "");
+    watched.session.process().wait_for_log("the last good one is still being served");
     watched.scratch.remove("resourcery.toml");
     watched.session.process().wait_for_log("the last good one is still being served");
     watched.gives(&[]);

@@ -17,7 +17,9 @@ use rmcp::model::{
     ClientCapabilities, ClientConfig, ErrorCode, Implementation, PaginatedRequestParams,
     ProtocolVersion, ReadResourceRequestParams, ResourceContents,
 };
-use rmcp::service::{ClientCacheConfig, ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::service::{
+    ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService,
+};
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Value, json};
@@ -103,7 +105,11 @@ impl Client {
         let (child, _) = TokioChildProcess::builder(command)
             .max_line_length(MAX_REPLY)
             .spawn()
-            .map_err(|error| Error::failed(format!("cannot start `{program}`: {error}")))?;
+            .map_err(|error| {
+                Error::failed(format!(
+                    "cannot start `{program}`: {error}; a URL starts with http:// or https://"
+                ))
+            })?;
         within(TIMEOUT, Self::connect(child, mode)).await
     }
 
@@ -117,7 +123,12 @@ impl Client {
         let identity = Implementation::new("resourcery", env!("CARGO_PKG_VERSION"));
         let config = ClientConfig::new(ClientCapabilities::default(), identity);
         let listener = Listener { config, updated: Default::default() };
-        let service = listener.serve_with_lifecycle(transport, mode).await.map_err(failed)?;
+        let service = listener.serve_with_lifecycle(transport, mode).await;
+        let service = service.map_err(|error| match error {
+            // Its own text names the transport's Rust type.
+            ClientInitializeError::TransportError { error, .. } => failed(error.error),
+            other => failed(other),
+        })?;
         // A command should show what the server says now, errors too.
         service.set_response_cache_config(ClientCacheConfig::disabled()).await;
         Ok(Self { service, timeout: TIMEOUT })

@@ -1,4 +1,4 @@
-# Sourced by the other scripts. Everything is installed under target/tools, never system-wide.
+# Sourced by the other scripts. These install under target/tools, never system-wide.
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

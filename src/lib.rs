@@ -1,4 +1,4 @@
-//! Serve files and your own data as [Model Context Protocol](https://modelcontextprotocol.io)
+//! Serve files, databases and your own data as [Model Context Protocol](https://modelcontextprotocol.io)
 //! resources.
 //!
 //! A handler is an async function, and its types do the rest:
@@ -39,6 +39,8 @@ mod library;
 
 pub use library::content::{Content, IntoContent, Json};
 pub use library::error::Error;
+#[cfg(feature = "files")]
+pub use library::files::Files;
 pub use library::handle::Handle;
 pub use library::handler::Handler;
 pub use library::limits::Limits;
@@ -46,6 +48,6 @@ pub use library::params::Params;
 pub use library::resource::{Audience, Entry, IntoList, Resource, Typed};
 pub use library::server::Server;
 pub use library::service::HttpService;
-#[cfg(feature = "files")]
-pub use library::source::Files;
 pub use library::source::Source;
+#[cfg(feature = "sql")]
+pub use library::sql::Sql;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-/// Serve files and declared resources to any Model Context Protocol (MCP) client, read-only.
+/// Serve files, databases and declared resources to any Model Context Protocol (MCP) client, read-only.
 #[derive(Parser)]
 #[command(name = "resourcery", version, arg_required_else_help = true)]
 pub(super) struct Cli {
@@ -15,9 +15,9 @@ pub(super) struct Cli {
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Serve an MCP client, on standard input and output unless --http is given
-    #[command(after_help = "Example: resourcery serve docs README.md")]
+    #[command(after_help = "Example: resourcery serve docs README.md shop.db")]
     Serve {
-        /// A folder or a file, which is mounted at its own file:/// URL
+        /// A folder or a file, mounted at its file:/// URL; or a SQLite file or database URL, at db:///
         #[arg(value_name = "TARGET")]
         targets: Vec<PathBuf>,
         /// The config to use [default: ./resourcery.toml, unless there are targets]
@@ -68,7 +68,7 @@ pub(super) struct Common {
     /// The config to use [default: ./resourcery.toml]
     #[arg(long, short, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
-    /// A folder or a file to work on; may be repeated
+    /// A folder, a file or a database to work on; may be repeated
     #[arg(long, short, value_name = "TARGET")]
     pub(super) source: Vec<PathBuf>,
     /// Any MCP server: its URL, or the command that starts it

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use resourcery_core::{Data, Part, format_size};
+use resourcery_core::{Data, JSON_TYPE, Part, format_size};
 use resourcery_server::client::to_json;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Connection, Failure, Outcome, print_json, printable};
@@ -46,8 +47,10 @@ async fn each_part(
     let mut followed = HashSet::new();
     let mut notices = first.notices;
     let mut waiting: Vec<Part> = first.parts.into_iter().rev().collect();
-    while let Some(part) = waiting.pop() {
+    let mut is_array_open = false;
+    while let Some(mut part) = waiting.pop() {
         let next = part.next.clone();
+        is_array_open = splice_rows(&mut part, is_array_open);
         take(part)?;
         let Some(next) = next else { continue };
         notices.retain(|notice| !notice.contains(&next));
@@ -61,6 +64,26 @@ async fn each_part(
     let mut seen = HashSet::new();
     notices.retain(|notice| seen.insert(notice.clone()));
     Ok(notices)
+}
+
+/// Each part of a list of rows is an array of its own. This drops the brackets where two meet, so
+/// that they join to one array, and tells whether it leaves that array open.
+fn splice_rows(part: &mut Part, is_open: bool) -> bool {
+    let Data::Text(text) = &mut part.data else { return false };
+    let is_whole_array = || {
+        part.mime_type == JSON_TYPE
+            && text.starts_with("[{")
+            && text.ends_with("}]")
+            && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    };
+    let stays_open = part.next.is_some() && (is_open || is_whole_array());
+    if stays_open {
+        text.pop();
+    }
+    if let Some(rest) = text.strip_prefix('[').filter(|_| is_open) {
+        *text = if rest.starts_with('{') { format!(",\n{rest}") } else { rest.to_owned() };
+    }
+    stays_open
 }
 
 /// Makes one item of each text and its later parts.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use resourcery_core::{Error, Live, Mount, Mounted, Problem, Result};
 use resourcery_server::Server;
 use resourcery_sources::files::{Files, Settings};
+use resourcery_sources::sql::{self, Sql};
 use resourcery_sources::{Configure, Context};
 
 use super::Outcome;
@@ -60,7 +61,19 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
 
 fn add(setup: &mut Setup, target: &Path) -> Result<()> {
     let context = Context { base: PathBuf::new(), ..setup.context.clone() };
+    if let Some(url) = target.to_str().filter(|text| sql::is_url(text)) {
+        return add_database(setup, url.to_owned(), &context);
+    }
     let path = absolute(&context.resolve(target)?)?;
+    if path.file_name().is_some_and(|name| name == DEFAULT_CONFIG) {
+        let path = target.display();
+        return Err(Error::invalid(format!(
+            "{path} is a config, not a target; write --config {path}"
+        )));
+    }
+    if sql::is_sqlite_file(&path) {
+        return add_database(setup, path.display().to_string(), &context);
+    }
     let mount = Mount::for_path(&path)?;
     if setup.catalog.sources.iter().any(|source| source.mount.to_string() == mount.to_string()) {
         return Ok(());
@@ -70,6 +83,21 @@ fn add(setup: &mut Setup, target: &Path) -> Result<()> {
     let files = Files::configure(Settings { path, ..Settings::default() }, &context)?;
     setup.warnings.extend(files.warning().map(|warning| Problem::warning(None, warning)));
     setup.catalog.sources.push(Mounted::new(name, mount, Arc::new(files)));
+    Ok(())
+}
+
+/// The first is `db`, the second `db2`, and so on.
+fn add_database(setup: &mut Setup, url: String, context: &Context) -> Result<()> {
+    let is_free = |name: &String| {
+        let mut mounts = setup.catalog.sources.iter().map(|source| source.mount.uri());
+        mounts.all(|mount| mount.scheme() != name)
+    };
+    let mut names =
+        (1..).map(|number| if number == 1 { "db".into() } else { format!("db{number}") });
+    let name = names.find(is_free).unwrap_or_default();
+    let database = Sql::configure(sql::Settings { url, ..sql::Settings::default() }, context)?;
+    setup.warnings.extend(database.warning().map(|warning| Problem::warning(None, warning)));
+    setup.catalog.sources.push(Mounted::new(&name, Mount::named(&name)?, Arc::new(database)));
     Ok(())
 }
 

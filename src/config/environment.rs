@@ -8,6 +8,7 @@ use toml::Spanned;
 use toml::de::DeValue;
 
 use super::document::{Document, Table};
+use super::env_file::{self, Line};
 
 /// The process's variables, and behind them those of `env_file`.
 #[derive(Default)]
@@ -18,19 +19,17 @@ pub(super) struct Environment {
 impl Environment {
     pub(super) fn load(&mut self, path: &Path) -> Result<(), Problem> {
         let document = Document::read(path)?;
-        for pair in dotenvy::from_read_iter(document.text.as_bytes()) {
-            // The crate's own message would quote the line, and with it a secret.
-            let (name, value) = pair.map_err(|error| {
-                let at = match &error {
-                    dotenvy::Error::LineParse(text, _) => document.text.find(text.trim()),
-                    _ => None,
-                };
-                document.error(
-                    at.unwrap_or(0),
-                    "expected NAME=value, with quotes around a value that has spaces",
-                )
+        let lines = env_file::parse(&document.text).map_err(|offset| {
+            document.error(offset, "expected NAME=value, where any quotes enclose the whole value")
+        })?;
+        for Line { offset, name, value, is_verbatim } in lines {
+            let value =
+                if is_verbatim { Ok(value.to_owned()) } else { self.expand_text(value, &[]) };
+            let value = value.map_err(|_| {
+                let advice = "set it, or put the value in single quotes to take it as it stands";
+                document.error(offset, format!("{name} uses a variable that is not set; {advice}"))
             })?;
-            self.from_file.insert(name, value);
+            self.from_file.insert(name.to_owned(), value);
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 //! variable disables only the table that needs it.
 
 mod document;
+mod env_file;
 mod environment;
 mod limits;
 #[cfg(feature = "cli")]
@@ -11,11 +12,12 @@ pub(crate) mod reload;
 mod resources;
 mod sources;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use document::{Document, Table};
 use environment::Environment;
-use resourcery_core::{Catalog, CatalogBuilder, Problem};
+use resourcery_core::{Catalog, CatalogBuilder, Limits, Problem};
 use resourcery_server::{Options, parse_origin};
 use resourcery_sources::{Context, one_or_many};
 use serde::Deserialize;
@@ -32,6 +34,8 @@ pub(crate) struct Setup {
     pub(crate) warnings: Vec<Problem>,
     /// The files that it was made from.
     pub(crate) inputs: Vec<Input>,
+    /// What an unset variable has put out of service, by name, with the reason.
+    pub(crate) disabled: HashMap<String, String>,
 }
 
 /// A file that a setup was made from, as it was just before.
@@ -73,6 +77,10 @@ impl Setup {
         setup
     }
 
+    pub(crate) fn set_limits(&mut self, limits: Limits) {
+        (self.catalog.limits, self.context.limits) = (limits, limits);
+    }
+
     /// Builds the catalog and logs the warnings, or gives every reason why it cannot start.
     pub(crate) fn start(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
         let warnings = std::mem::take(&mut self.warnings);
@@ -94,7 +102,7 @@ impl Setup {
     fn apply(&mut self, path: &Path, document: &Document) -> Result<(), Problem> {
         let mut root = document.parse()?;
         self.context.base = path.parent().unwrap_or(Path::new("")).to_owned();
-        self.context.own_files.extend(path.canonicalize());
+        self.context.own_files.add(path);
 
         let (server, limits) = (root.take_table("server")?, root.take_table("limits")?);
         let (sources, resources) =
@@ -105,7 +113,7 @@ impl Setup {
         let applied = self.apply_server(server, &mut environment);
         self.errors.extend(applied.err());
         match environment.expand(limits, &[]).and_then(limits::read) {
-            Ok(limits) => self.catalog.limits = limits,
+            Ok(limits) => self.set_limits(limits),
             Err(problem) => self.errors.push(problem),
         }
         for (name, table) in sources {
@@ -126,7 +134,7 @@ impl Setup {
         if let Some(file) = first.env_file {
             let file =
                 self.context.resolve(&file).map_err(|error| table.error("env_file", error))?;
-            self.context.own_files.extend(file.canonicalize());
+            self.context.own_files.add(&file);
             self.inputs.push(Input::read(&file));
             if file.exists() {
                 environment.load(&file)?;

@@ -1,11 +1,12 @@
 //! `[[resources]]`.
 
 use std::collections::BTreeMap;
+use std::future::ready;
 use std::sync::Arc;
 
 use resourcery_core::{
-    Audience, Backing, Declared, Enumeration, Error, Icon, Inline, List, Metadata, Param,
-    ParamType, Problem, Template, Uri,
+    Audience, Backing, Declared, DeclaredQuery, Enumeration, Error, Icon, Inline, List, Metadata,
+    Param, ParamType, Problem, Template, Uri,
 };
 use resourcery_sources::{EncodingLabel, one_or_many};
 use serde::Deserialize;
@@ -16,9 +17,10 @@ use super::document::Table;
 use super::environment::Environment;
 use super::limits::{Time, refresh};
 
-const BACKINGS: [&str; 4] = ["text", "json", "file", "from"];
-/// The keys of a `files` source that make sense beside `file`.
-const FILE_KEYS: [&str; 3] = ["ignored", "reveal", "encoding"];
+const BACKINGS: [&str; 5] = ["text", "json", "file", "from", "sql"];
+/// The keys that make sense beside one backing only.
+const COMPANIONS: [(&str, &[&str]); 2] =
+    [("file", &["ignored", "reveal", "encoding"]), ("sql", &["source", "one"])];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +32,10 @@ struct Keys {
     file: Option<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     from: Vec<String>,
+    sql: Option<String>,
+    source: Option<String>,
+    #[serde(default)]
+    one: bool,
     name: Option<String>,
     title: Option<String>,
     description: Option<String>,
@@ -123,8 +129,10 @@ impl Setup {
                 format!("{} needs exactly one of {}, and has {has}", keys.uri, BACKINGS.join(", "));
             return Err(table.error(given.last().unwrap_or(&"uri"), message));
         }
-        if let (Some(key), None) = (present(&FILE_KEYS).first(), &keys.file) {
-            return Err(table.error(key, format!("`{key}` applies only beside `file`")));
+        for (backing, companions) in COMPANIONS {
+            if let Some(key) = present(companions).first().filter(|_| given[0] != backing) {
+                return Err(table.error(key, format!("`{key}` applies only beside `{backing}`")));
+            }
         }
 
         let backing = if let Some(text) = &keys.text {
@@ -133,10 +141,22 @@ impl Setup {
             inline_json(json).map(|json| Backing::Inline(Inline::Json(json)))
         } else if let Some(file) = &keys.file {
             return self.file_backing(file, keys, table);
+        } else if let Some(sql) = &keys.sql {
+            self.sql_backing(sql, keys)
         } else {
             alias_or_bundle(&keys.from, table.text("from").is_some())
         };
         backing.map_err(|error| table.error(given[0], error))
+    }
+
+    fn sql_backing(&self, sql: &str, keys: &Keys) -> Result<Backing, Error> {
+        let source = keys.source.clone().ok_or_else(|| {
+            Error::invalid("`sql` needs `source`, the name of the source that runs it")
+        })?;
+        Ok(match self.disabled.get(&source).map(Error::failed) {
+            Some(why) => Backing::Handler(Arc::new(move |_| Box::pin(ready(Err(why.clone()))))),
+            None => Backing::Sql(DeclaredQuery { source, sql: sql.to_owned(), is_one: keys.one }),
+        })
     }
 
     /// A `file` is an alias into a `files` source of its own, rooted at the folder before the first
@@ -193,11 +213,21 @@ fn alias_or_bundle(from: &[String], is_single: bool) -> Result<Backing, Error> {
 /// `json` is written in TOML or, since TOML has no null, as JSON in a string.
 fn inline_json(json: &Json) -> Result<Json, Error> {
     match json {
-        Json::String(text) => serde_json::from_str(text).map_err(|error| {
-            Error::invalid(format!(
-                "`json` is a string, so it must hold JSON ({error}); or write it as a TOML table"
-            ))
-        }),
+        Json::String(text) => {
+            let json: Json = serde_json::from_str(text).map_err(|error| {
+                Error::invalid(format!(
+                    "`json` is a string, so it must hold JSON ({error}); or write it as a TOML table"
+                ))
+            })?;
+            let kept = json.to_string();
+            let mut numbers = text.split(|letter: char| !letter.is_ascii_digit());
+            match numbers.find(|digits| digits.len() > 18 && !kept.contains(digits)) {
+                Some(digits) => Err(Error::invalid(format!(
+                    "`json` would lose some of the digits {digits}; put that number in quotes"
+                ))),
+                None => Ok(json),
+            }
+        }
         other => Ok(with_plain_dates(other.clone())),
     }
 }

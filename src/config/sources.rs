@@ -20,6 +20,8 @@ type Build = fn(&mut Setup, &str, Table) -> Result<Arc<dyn Source>, Problem>;
 const KINDS: &[(&str, Build)] = &[
     #[cfg(feature = "files")]
     ("files", Setup::configure::<resourcery_sources::files::Files>),
+    #[cfg(feature = "sql")]
+    ("sql", Setup::configure::<resourcery_sources::sql::Sql>),
 ];
 
 const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose", "cache", "poll"];
@@ -67,14 +69,15 @@ impl Setup {
         Ok(())
     }
 
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
+    #[cfg_attr(not(any(feature = "files", feature = "sql")), expect(dead_code))]
     fn configure<S: Configure>(
         &mut self,
         name: &str,
         table: Table,
     ) -> Result<Arc<dyn Source>, Problem> {
         let settings = table.clone().decode(COMMON_KEYS)?;
-        self.make_source::<S>(name, settings, &table, "path")
+        let key = if table.entries.contains_key("url") { "url" } else { "path" };
+        self.make_source::<S>(name, settings, &table, key)
     }
 
     /// Makes a source, and reports at `key` what is wrong with it unless a message names another.
@@ -100,6 +103,7 @@ impl Setup {
     pub(super) fn disable(&mut self, name: &str, unset: Problem) -> String {
         let message = format!("{name} is disabled: {}", unset.message);
         self.warnings.push(Problem::error(unset.location, &message));
+        self.disabled.insert(name.to_owned(), message.clone());
         message
     }
 }

@@ -2,6 +2,8 @@
 
 pub(crate) mod content;
 pub(crate) mod error;
+#[cfg(feature = "files")]
+pub(crate) mod files;
 pub(crate) mod handle;
 pub(crate) mod handler;
 pub(crate) mod limits;
@@ -10,3 +12,5 @@ pub(crate) mod resource;
 pub(crate) mod server;
 pub(crate) mod service;
 pub(crate) mod source;
+#[cfg(feature = "sql")]
+pub(crate) mod sql;

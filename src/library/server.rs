@@ -2,6 +2,7 @@ use std::path::Path;
 
 use resourcery_core::{self as core, Problem};
 use resourcery_server::parse_origin;
+use resourcery_sources::Context;
 use tokio::net::{TcpListener, ToSocketAddrs};
 
 use crate::config::Setup;
@@ -14,6 +15,8 @@ use crate::{Error, Handle, Handler, HttpService, Limits, Resource, Source};
 #[must_use]
 pub struct Server {
     setup: Setup,
+    /// Made when the server starts, since they need to know its limits.
+    sources: Vec<(String, Source)>,
     handle: Handle,
 }
 
@@ -22,12 +25,12 @@ impl Server {
     pub fn new(name: impl Into<String>) -> Self {
         let mut setup = Setup::default();
         setup.options.name = name.into();
-        Self { setup, handle: Handle::default() }
+        Self { setup, sources: Vec::new(), handle: Handle::default() }
     }
 
     /// A server with what a `resourcery.toml` declares, to which code can add. The file is read once.
     pub fn from_config(path: impl AsRef<Path>) -> Self {
-        Self { setup: Setup::load(path.as_ref()), handle: Handle::default() }
+        Self { setup: Setup::load(path.as_ref()), sources: Vec::new(), handle: Handle::default() }
     }
 
     /// Serves a fixed URI or a template from `handler`.
@@ -41,11 +44,9 @@ impl Server {
     }
 
     /// Serves a built-in source at `name:///`.
-    pub fn source(self, name: &str, source: impl Into<Source>) -> Self {
-        let context =
-            resourcery_sources::Context { base: Default::default(), ..self.setup.context.clone() };
-        let mounted = source.into().into_mounted(name, &context);
-        self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted))
+    pub fn source(mut self, name: &str, source: impl Into<Source>) -> Self {
+        self.sources.push((name.to_owned(), source.into()));
+        self
     }
 
     /// A handle for announcing changes, and for adding and removing resources, once it runs.
@@ -55,11 +56,11 @@ impl Server {
 
     /// Replaces the limits.
     pub fn limits(mut self, limits: Limits) -> Self {
-        self.setup.catalog.limits = limits.0;
+        self.setup.set_limits(limits.0);
         self
     }
 
-    /// Whether the `list` and `read` tools mirror the resources, as they do by default.
+    /// Whether there are tools, such as `list` and `read`, as there are by default.
     pub fn tools(mut self, tools: bool) -> Self {
         self.setup.options.tools = tools;
         self
@@ -102,7 +103,12 @@ impl Server {
         self
     }
 
-    fn build(self) -> Result<resourcery_server::Server, Error> {
+    fn build(mut self) -> Result<resourcery_server::Server, Error> {
+        let context = Context { base: Default::default(), ..self.setup.context.clone() };
+        for (name, source) in std::mem::take(&mut self.sources) {
+            let mounted = source.into_mounted(&name, &context);
+            self = self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted));
+        }
         self.handle.start(self.setup)
     }
 }

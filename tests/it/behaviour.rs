@@ -11,7 +11,7 @@ pub(crate) const PART: usize = 2048;
 /// More resources than fit on the first page.
 pub(crate) const MANY: usize = 260;
 /// In the name or content of everything hidden, and of nothing else.
-const HIDDEN: &str = "classified";
+pub(crate) const HIDDEN: &str = "classified";
 
 /// A running server with one kind of source, and what is known to be in it.
 pub(crate) struct Fixture {
@@ -125,7 +125,12 @@ fn what_is_listed_reads(Fixture { session, listed, .. }: &mut Fixture) {
 fn parts_join_to_the_whole(Fixture { session, long: (uri, whole), .. }: &mut Fixture) {
     let parts = session.parts(uri);
     assert!(parts.len() > 2 && parts.iter().all(|part| part.len() <= PART));
-    assert_eq!(parts.concat(), *whole);
+    // Each part of a list of rows is an array of its own.
+    let is_rows = parts.iter().all(|part| serde_json::from_str::<Vec<Value>>(part).is_ok());
+    assert_eq!(
+        if is_rows { parts.concat().replace("}][{", "},\n{") } else { parts.concat() },
+        *whole
+    );
     let lines: Vec<&str> = whole.split_inclusive('\n').collect();
     assert_eq!(
         session.parts(&format!("{uri}?tail=300")).concat(),
@@ -172,17 +177,21 @@ fn what_is_hidden_stays_hidden(Fixture { session, hidden, .. }: &mut Fixture) {
 }
 
 macro_rules! behaves {
-    ($($name:ident: $fixture:expr,)*) => {$(
+    ($($(#[$attribute:meta])? $name:ident: $fixture:expr,)*) => {$(
         mod $name {
-            behaves!(@each $fixture; what_is_listed_reads parts_join_to_the_whole pages_neither_repeat_nor_skip what_is_hidden_stays_hidden);
+            behaves!(@each [$(#[$attribute])?] $fixture; what_is_listed_reads parts_join_to_the_whole pages_neither_repeat_nor_skip what_is_hidden_stays_hidden);
         }
     )*};
-    (@each $fixture:expr; $($test:ident)*) => {$(
+    (@each $attributes:tt $fixture:expr; $($test:ident)*) => {$(
+        behaves!(@one $attributes $fixture; $test);
+    )*};
+    (@one [$($attribute:tt)*] $fixture:expr; $test:ident) => {
         #[test]
+        $($attribute)*
         fn $test() {
             super::$test(&mut $fixture);
         }
-    )*};
+    };
 }
 
 behaves! {
@@ -190,4 +199,9 @@ behaves! {
     single_file: super::single_file(),
     declared: super::declared(),
     library: crate::library::fixture(),
+    sqlite: crate::sql::fixture(super::Engine::Sqlite),
+    #[ignore = "needs PostgreSQL"]
+    postgres: crate::sql::fixture(super::Engine::Postgres),
+    #[ignore = "needs MariaDB"]
+    mysql: crate::sql::fixture(super::Engine::Mysql),
 }

@@ -67,7 +67,10 @@ fn a_mistake_is_refused_with_its_line_and_what_to_do() {
             source("[sources.b]\nkind = 'files'\npath = '.'\nmount = 'DOCS://'"),
             ":7: the source `b` at docs:/// cannot be told apart",
         ),
-        (resource(""), ":2: x://{id} needs exactly one of text, json, file, from, and has none"),
+        (
+            resource(""),
+            ":2: x://{id} needs exactly one of text, json, file, from, sql, and has none",
+        ),
         (resource("text = ''\nfile = 'a'"), ":4: x://{id} needs exactly one"),
         (
             resource("text = ''\nmimeType = ''"),
@@ -136,7 +139,10 @@ fn settings_come_from_the_environment_then_the_env_file_then_the_default() {
         resources = [{ uri = 'x://a', text = '${R_BOTH} ${R_FILE} ${R_NONE:-default}' }]";
     let scratch = Scratch::with(
         config,
-        &[("vars", "\u{feff}R_BOTH=file\r\n\r\n# comment\r\nexport R_FILE=\"a b\"\r\n")],
+        &[(
+            "vars",
+            "\u{feff}R_BOTH=file\r\n\r\n# comment\r\nR_A=a\r\nexport R_FILE=\"${R_A} b\"\r\n",
+        )],
     );
     let mut command = scratch.command(&["serve"]);
     command.env("R_BOTH", "process");
@@ -148,7 +154,7 @@ fn settings_come_from_the_environment_then_the_env_file_then_the_default() {
 #[test]
 fn a_bad_env_file_is_not_quoted() {
     let scratch =
-        Scratch::with("server.env_file = 'vars'", &[("vars", "A=1\nPASSWORD=hunter two\n")]);
+        Scratch::with("server.env_file = 'vars'", &[("vars", "A=1\nPASSWORD=\"hunter\" two\n")]);
     let error = scratch.run(&["serve"]).err;
     assert_has(&error, "vars:2: expected NAME=value");
     assert_lacks(&error, "hunter");
@@ -165,4 +171,12 @@ fn an_unset_variable_disables_only_what_needs_it() {
     assert_has(session.refusal("other:///a"), "other is disabled: the variable R_UNSET is not set");
     assert_has(session.finish(), "warning: resourcery.toml:6: other is disabled");
     assert_eq!(scratch.run(&["check"]).code, 1);
+}
+
+#[test]
+fn a_config_given_as_a_target_or_with_too_long_a_number_is_refused() {
+    let scratch =
+        Scratch::with("resources = [{ uri = 'x://a', json = '[12345678901234567890123]' }]", &[]);
+    assert_has(scratch.run(&["serve", "resourcery.toml"]).err, "write --config resourcery.toml");
+    assert_has(scratch.run(&["serve"]).err, "put that number in quotes");
 }

@@ -34,6 +34,38 @@ fn the_shop_serves_every_address() {
         session.complete("stats://directory/{dirPath}", "dirPath", "src/"),
         ["src/api", "src/core"]
     );
+
+    assert_eq!(session.json("db://users/123")["name"], "Customer 123");
+    assert_eq!(session.json("db://tables/users/schema")["primaryKey"], json!(["id"]));
+    assert_eq!(session.json("db://users/active/2024-02").as_array().unwrap().len(), 2);
+    assert_eq!(session.json("products://catalog/SEN-100")["price"], "8.50");
+    assert_eq!(session.json("analytics://sales/summary")["orders"], 4);
+    assert_eq!(session.json("postgres:///orders").as_array().unwrap().len(), 5);
+    assert_lacks(session.text("db:///users"), "password");
+    session.miss("project:///shop.db");
+    session.miss("project:///shop.sql");
+}
+
+#[test]
+fn the_shop_database_is_what_its_sql_file_makes() {
+    let contents = |connection: rusqlite::Connection| {
+        let rows = |sql: &str| -> Vec<Vec<rusqlite::types::Value>> {
+            let mut statement = connection.prepare(sql).unwrap();
+            let columns = 0..statement.column_count();
+            let rows =
+                statement.query_map([], |row| columns.clone().map(|at| row.get(at)).collect());
+            rows.unwrap().map(Result::unwrap).collect()
+        };
+        let tables = ["users", "products", "orders", "order_items"];
+        (
+            rows("SELECT sql FROM sqlite_schema"),
+            tables.map(|name| rows(&format!("SELECT * FROM {name}"))),
+        )
+    };
+    let made = rusqlite::Connection::open_in_memory().unwrap();
+    made.execute_batch(include_str!("../../examples/shop/shop.sql")).unwrap();
+    let kept = rusqlite::Connection::open(repository().join("examples/shop/shop.db")).unwrap();
+    assert_eq!(contents(kept), contents(made));
 }
 
 #[test]

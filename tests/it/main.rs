@@ -17,6 +17,7 @@ mod parts;
 mod protocol;
 mod reload;
 mod schemas;
+mod sql;
 mod subscribers;
 mod subscriptions;
 mod tools;

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use encoding_rs::Encoding;
 
 use crate::limits::{MAX_WHOLE, SMALL_BODY};
-use crate::{Error, Folder, Result, media};
+use crate::{Error, Folder, Result, Rows, media};
 
 /// The content of a resource, before any view or budget.
 pub enum Content {
@@ -19,6 +19,8 @@ pub enum Content {
     Items(Vec<Item>),
     /// A folder, which the pipeline lists and walks.
     Folder(Box<dyn Folder>),
+    /// Rows, which the pipeline fetches a part at a time.
+    Rows(Arc<dyn Rows>),
 }
 
 /// A body, with what is known about it.
@@ -37,6 +39,8 @@ pub struct Item<B = Body> {
     pub encoding: Option<&'static Encoding>,
     /// Whether it is text. By default the content decides.
     pub is_text: Option<bool>,
+    /// What a reader should know besides.
+    pub notices: Vec<String>,
 }
 
 impl Item {
@@ -50,6 +54,7 @@ impl Item {
             modified: None,
             encoding: None,
             is_text: None,
+            notices: Vec::new(),
         }
     }
 
@@ -93,7 +98,7 @@ impl Item {
 
 impl<B> Item<B> {
     fn with_body<C>(&self, body: C) -> Item<C> {
-        let Self { uri, name, mime_type, modified, encoding, is_text, body: _ } = self;
+        let Self { uri, name, mime_type, modified, encoding, is_text, notices, body: _ } = self;
         let (uri, name, mime_type) = (uri.clone(), name.clone(), mime_type.clone());
         Item {
             body,
@@ -103,6 +108,7 @@ impl<B> Item<B> {
             modified: *modified,
             encoding: *encoding,
             is_text: *is_text,
+            notices: notices.clone(),
         }
     }
 }

@@ -10,6 +10,7 @@
 mod catalog;
 mod change;
 mod content;
+mod database;
 mod declared;
 mod error;
 mod folder;
@@ -29,13 +30,14 @@ mod view;
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
 pub use change::{Live, MAX_SUBSCRIPTIONS, Observer, Signal, Subscriber, Update, Watch};
 pub use content::{Body, Content, Item, Version};
+pub use database::{Argument, Database, DeclaredQuery, Rows, RowsPart};
 pub use declared::{
     Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use folder::{Child, ChildKind, Folder, complete_path, list_files};
 pub use limits::{Budget, Limits, format_size};
-pub use media::{FOLDER_TYPE, encoding_for};
+pub use media::{FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for};
 pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use reply::{Data, FolderEntry, Part, Reply};
@@ -43,5 +45,5 @@ pub use resource::{Audience, Facts, Icon, Metadata, Resource, timestamp};
 pub use source::{Entry, Mounted, Rank, Refresh, Request, Route, Source};
 pub use task::{Cancel, blocking, lock};
 pub use template::{Template, Value, Vars};
-pub use uri::escape::make_valid as valid_uri;
+pub use uri::escape::{encode as uri_data, make_valid as valid_uri};
 pub use uri::{Mount, Uri};

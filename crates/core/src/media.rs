@@ -6,8 +6,10 @@ use crate::{Error, Result};
 
 /// The type under which a folder is listed.
 pub const FOLDER_TYPE: &str = "inode/directory";
-pub(crate) const JSON: &str = "application/json";
-pub(crate) const PLAIN: &str = "text/plain";
+/// The type of JSON.
+pub const JSON: &str = "application/json";
+/// The type of plain text.
+pub const PLAIN: &str = "text/plain";
 pub(crate) const MARKDOWN: &str = "text/markdown";
 const BINARY: &str = "application/octet-stream";
 

@@ -13,6 +13,8 @@ pub struct Reply {
     pub notices: Vec<String>,
     /// How much longer it may be reused, as `cache` allows.
     pub fresh_for: Duration,
+    /// Whether a member could not be read, which keeps it out of the cache.
+    pub has_failures: bool,
 }
 
 /// One content item.

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::{Content, Facts, Mount, Origin, Result, Vars, Watch};
+use crate::{Content, Database, Facts, Mount, Origin, Result, Uri, Vars, Watch};
 
 /// Somewhere that resources come from.
 ///
-/// A source knows nothing of views, budgets, cursors or where it is mounted: paths are relative to
-/// its mount. It must not connect to anything before its first use.
+/// A source knows nothing of views or of the cursors of the list, and its paths are relative to its
+/// mount. It must not connect to anything before its first use.
 #[async_trait]
 pub trait Source: Send + Sync + 'static {
     /// What it holds, in a few words, for when its author gave no description.
@@ -41,6 +41,11 @@ pub trait Source: Send + Sync + 'static {
         typed: &str,
     ) -> Result<Vec<String>>;
 
+    /// Its way to run SQL, if it has one.
+    fn database(&self) -> Option<&dyn Database> {
+        None
+    }
+
     /// Reaches the source, and gives warnings about it for `resourcery check`.
     async fn check(&self) -> Result<Vec<String>> {
         self.root().await.map(|_| Vec::new())
@@ -63,6 +68,10 @@ pub struct Request<'a> {
     pub route: &'static str,
     /// The decoded values of its variables.
     pub vars: &'a Vars,
+    /// The URI itself. When completing, the root.
+    pub uri: &'a Uri,
+    /// Where the source is mounted, for links to its other resources. `None` if it is not exposed.
+    pub mount: Option<&'a Mount>,
     /// Present if the read is made for a subscription.
     pub watch: Option<&'a Watch>,
 }
@@ -150,6 +159,11 @@ impl Mounted {
             refresh: Refresh::default(),
             origin,
         }
+    }
+
+    pub(crate) fn request<'a>(&'a self, route: Route, vars: &'a Vars) -> Request<'a> {
+        let mount = self.expose.then_some(&self.mount);
+        Request { route: route.path, vars, uri: self.mount.uri(), mount, watch: None }
     }
 
     /// What it holds.

@@ -1,30 +1,28 @@
 //! Running work so that it can be given up on, and so that a panic costs one request.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures::FutureExt;
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Result};
 
 /// Tells blocking work that nobody is waiting for it any more.
 #[derive(Clone, Default)]
-pub struct Cancel(Arc<AtomicBool>);
+pub struct Cancel(CancellationToken);
 
 impl Cancel {
     /// Fails once the request was cancelled or timed out. Long loops call it on every turn.
     pub fn check(&self) -> Result<()> {
-        if self.0.load(Ordering::Relaxed) { Err(Error::failed("cancelled")) } else { Ok(()) }
+        if self.0.is_cancelled() { Err(cancelled()) } else { Ok(()) }
     }
-}
 
-struct CancelOnDrop(Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.0.store(true, Ordering::Relaxed);
+    /// Blocks until `work` is done, and drops it as soon as nobody is waiting.
+    pub(crate) fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        Handle::current().block_on(self.0.run_until_cancelled(work)).ok_or_else(cancelled)?
     }
 }
 
@@ -33,7 +31,7 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let cancel = Cancel::default();
-    let _guard = CancelOnDrop(cancel.clone());
+    let _guard = cancel.0.clone().drop_guard();
     tokio::task::spawn_blocking(move || work(&cancel)).await.unwrap_or_else(|_| Err(panicked()))
 }
 
@@ -54,6 +52,10 @@ pub(crate) async fn guarded<T>(
 /// Locks `mutex`, even if a request panicked while holding it.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn cancelled() -> Error {
+    Error::failed("cancelled")
 }
 
 fn panicked() -> Error {

@@ -211,7 +211,7 @@ impl ServerHandler for Session {
     ) -> Result<ListToolsResult> {
         refuse_cursor(page)?;
         Ok(ListToolsResult::with_all_items(if self.server.options().tools {
-            tools::definitions()
+            tools::definitions(&self.server.catalog())
         } else {
             Vec::new()
         }))

@@ -5,5 +5,7 @@ pub mod disk_events;
 #[cfg(feature = "files")]
 pub mod files;
 mod settings;
+#[cfg(feature = "sql")]
+pub mod sql;
 
-pub use settings::{Configure, Context, EncodingLabel, one_or_many};
+pub use settings::{Configure, Context, EncodingLabel, OwnFiles, one_or_many};

@@ -1,10 +1,11 @@
 //! What all kinds of source share in going from config keys to something that serves.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
 use std::{fmt, marker::PhantomData};
 
 use encoding_rs::Encoding;
-use resourcery_core::{Error, Result, Source, encoding_for};
+use resourcery_core::{Error, Limits, Result, Source, encoding_for};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -28,8 +29,38 @@ pub trait Configure: Source + Sized {
 pub struct Context {
     /// The folder that relative paths start from.
     pub base: PathBuf,
-    /// The canonical paths of the server's own files, which no source may serve.
-    pub own_files: Vec<PathBuf>,
+    /// The files that no source may serve as files.
+    pub own_files: OwnFiles,
+    /// The limits in force.
+    pub limits: Limits,
+}
+
+/// The server's config and its databases. Clones share them, so the order of sources is no matter.
+#[derive(Clone, Debug, Default)]
+pub struct OwnFiles(Arc<RwLock<Vec<PathBuf>>>);
+
+impl OwnFiles {
+    /// Adds the file at `path`, which need not exist yet.
+    pub fn add(&self, path: &Path) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).push(real_path(path));
+    }
+
+    /// Whether the canonical `path` is one of them.
+    pub fn contains(&self, path: &Path) -> bool {
+        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        all.iter().any(|own| own.as_os_str().eq_ignore_ascii_case(path))
+    }
+}
+
+/// The canonical form of as much of `path` as exists, followed by the rest.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let through = |start: &Path| {
+        let mut real = start.canonicalize().ok()?;
+        real.extend(path.strip_prefix(start).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
 }
 
 impl Context {

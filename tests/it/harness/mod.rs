@@ -1,13 +1,17 @@
 //! Scratch folders, and a bare JSON-RPC client that shows exactly what is on the wire.
 
+mod database;
 mod http;
 mod process;
+mod relay;
 mod scratch;
 mod session;
 mod updates;
 
+pub(crate) use database::{Database, Engine};
 pub(crate) use http::{Listening, post};
 pub(crate) use process::{Lines, Process};
+pub(crate) use relay::Relay;
 pub(crate) use scratch::{Run, Scratch, repository};
 pub(crate) use serde_json::{Value, json};
 pub(crate) use session::{ERAS, LEGACY, MODERN, PATIENCE, Session, next_uri, notices};

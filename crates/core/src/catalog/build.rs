@@ -58,6 +58,7 @@ impl CatalogBuilder {
             Catalog { sources: self.sources, declared, router, limits: self.limits, cache, topics };
         problems.extend(catalog.collisions());
         problems.extend(catalog.cycle());
+        problems.extend(catalog.declared.iter().filter_map(|one| catalog.mistake_in_query(one)));
         if problems.is_empty() { Ok(catalog) } else { Err(problems) }
     }
 }

@@ -15,7 +15,7 @@ use moka::Expiry;
 use moka::policy::EvictionPolicy;
 
 use crate::content::Kept;
-use crate::{Content, Error, Item, Reply, Result, blocking};
+use crate::{Content, Error, Item, Reply, Result, Rows, blocking};
 
 /// One entry may take this share of the cache at most, so that it cannot push out all the rest.
 const LARGEST_SHARE: usize = 4;
@@ -36,6 +36,8 @@ struct Entry {
 
 enum Value {
     Items(Vec<Item<Kept>>),
+    /// Only the way to them. Their parts are kept as replies.
+    Rows(Arc<dyn Rows>),
     Reply(Reply),
 }
 
@@ -72,6 +74,9 @@ impl Cache {
                 {
                     items
                 }
+                Content::Rows(rows) => {
+                    return Ok(Entry { value: Value::Rows(rows), size: 8 * OVERHEAD, expires });
+                }
                 other => {
                     unfit = Some(other);
                     return Err(Unkept::Unfit);
@@ -86,6 +91,9 @@ impl Cache {
         match (self.get(key, fill.boxed()).await?.as_deref(), unfit, fetch) {
             (Some(Entry { value: Value::Items(items), expires, .. }), ..) => {
                 Ok((Content::Items(items.iter().map(Item::reopen).collect()), *expires))
+            }
+            (Some(Entry { value: Value::Rows(rows), expires, .. }), ..) => {
+                Ok((Content::Rows(rows.clone()), *expires))
             }
             (_, Some(content), _) => Ok((content, expires)),
             (_, None, Some(fetch)) => Ok((fetch.await?, expires)),
@@ -103,6 +111,7 @@ impl Cache {
         let fill = async {
             let reply = make.await.map_err(Unkept::Failed)?;
             let size = reply.parts.iter().map(|part| OVERHEAD + part.data.as_bytes().len()).sum();
+            let expires = if reply.has_failures { Instant::now() } else { expires };
             Ok(Entry { value: Value::Reply(reply), size, expires })
         };
         match self.get(key, fill.boxed()).await?.as_deref() {

@@ -11,7 +11,7 @@ use crate::{
     Backing, Declared, Error, Mounted, Problem, Result, Template, Uri, Vars, did_you_mean,
 };
 
-const BACKING_KEYS: &[&str] = &["from", "file", "text", "json"];
+const BACKING_KEYS: &[&str] = &["from", "file", "text", "json", "sql"];
 
 impl Catalog {
     /// Reaches every source and tries every declared resource. For the operator only.
@@ -38,7 +38,7 @@ impl Catalog {
     }
 
     async fn check_source(&self, source: &Mounted) -> Vec<Problem> {
-        let location = source.origin.of(&["path", "file"]);
+        let location = source.origin.of(&["path", "file", "url"]);
         let named = |message: String| format!("{}: {message}", source.name);
         match guarded(self.limits.timeout, source.source.check()).await {
             Ok(warnings) => warnings
@@ -61,6 +61,15 @@ impl Catalog {
                     "{{{word}}} is not a variable, so it stays as it is; did you mean {{{name}}}?"
                 );
                 problems.push(Problem::warning(at_backing(), about(message)));
+            }
+        }
+        if let Backing::Sql(query) = &declared.backing {
+            let prepare = async { self.database(&query.source)?.1.prepare(&query.sql).await };
+            match guarded(self.limits.timeout, prepare).await {
+                Ok(warnings) => problems.extend(
+                    warnings.into_iter().map(|text| Problem::warning(at_backing(), about(text))),
+                ),
+                Err(error) => return vec![Problem::error(at_backing(), about(error.explain()))],
             }
         }
         for target in declared.targets() {

@@ -11,7 +11,7 @@ use super::trail::Trail;
 use crate::folder::Walk;
 use crate::task::guarded;
 use crate::view::{Form, Views};
-use crate::{Request, Result, Template, Uri, Value, Vars, blocking};
+use crate::{Result, Template, Uri, Value, Vars, blocking};
 
 /// The protocol's limit on one answer.
 const MAX_VALUES: usize = 100;
@@ -94,11 +94,9 @@ impl Catalog {
             let found = match endpoint.target {
                 Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
                 Target::Source(index, route) => {
-                    let request = Request { route: route.path, vars: typing.known, watch: None };
-                    self.sources[index]
-                        .source
-                        .complete(request, typing.variable, typing.typed)
-                        .await
+                    let mounted = &self.sources[index];
+                    let request = mounted.request(route, typing.known);
+                    mounted.source.complete(request, typing.variable, typing.typed).await
                 }
             };
             found.or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })

@@ -25,11 +25,9 @@ impl Catalog {
                     description: Some(format!("{} of {}", route.description?, source.name)),
                     ..Metadata::default()
                 };
-                Some(Resource {
-                    uri: endpoint.template.to_string(),
-                    metadata,
-                    ..Resource::default()
-                })
+                // Hosts make a required field of every variable, so optional ones are left out.
+                let uri = endpoint.template.to_string().split("{?").next()?.to_owned();
+                Some(Resource { uri, metadata, ..Resource::default() })
             }
         };
         self.router.endpoints().iter().filter_map(describe).collect()
@@ -85,7 +83,7 @@ impl Catalog {
                     resource.metadata.mime_type = resource.metadata.mime_type.or(root.mime_type);
                 }
             }
-            Backing::Bundle(_) | Backing::Handler(_) => {}
+            Backing::Bundle(_) | Backing::Handler(_) | Backing::Sql(_) => {}
         }
         resource
     }
@@ -157,6 +155,7 @@ fn describe_declared(declared: &Declared) -> Resource {
         Backing::Inline(inline) => Some(inline.mime_type()),
         Backing::Bundle(_) => Some(media::MARKDOWN),
         Backing::Alias(target) => type_of_target(target),
+        Backing::Sql(_) => Some(media::JSON),
         Backing::Handler(_) => None,
     };
     metadata.mime_type = metadata.mime_type.or(mime_type.map(str::to_owned));

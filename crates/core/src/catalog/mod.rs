@@ -8,6 +8,7 @@ mod describe;
 mod glob;
 mod list;
 mod look;
+mod query;
 mod resolve;
 mod router;
 mod suggest;

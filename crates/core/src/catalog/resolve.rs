@@ -94,10 +94,11 @@ impl Catalog {
     ) -> Result<Resolved> {
         let mounted = &self.sources[index];
         let read = |watch: Option<Watch>| async move {
-            mounted.source.read(Request { route: route.path, vars, watch: watch.as_ref() }).await
+            let request = Request { uri, watch: watch.as_ref(), ..mounted.request(route, vars) };
+            mounted.source.read(request).await
         };
-        let content =
-            self.fetch(Leaf::source(mounted), (index, route.path, vars), trail, read).await?;
+        let identity = (index, route.path, vars, uri.last_segment_items());
+        let content = self.fetch(Leaf::source(mounted), identity, trail, read).await?;
         resolved(content, || {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
             (own, if mounted.expose { Access::Direct } else { Access::None })
@@ -162,6 +163,16 @@ impl Catalog {
                 self.fetch(leaf(false), (index, &vars), trail, |_| handler(vars.clone())).await?,
                 nowhere,
             )?,
+            Backing::Sql(query) => {
+                let (mounted, database) = self.database(&query.source)?;
+                let leaf =
+                    Leaf { refresh: declared.refresh.or(mounted.refresh), ..Leaf::source(mounted) };
+                let arguments = &declared.arguments(&vars);
+                let read = |watch: Option<Watch>| async move {
+                    database.read_query(query, arguments, watch.as_ref()).await
+                };
+                resolved(self.fetch(leaf, (index, &vars), trail, read).await?, nowhere)?
+            }
             Backing::Alias(target) => {
                 let mut resolved =
                     self.resolve(&target.target(&vars)?, &trail.through(index, declared)?).await?;
@@ -236,6 +247,7 @@ fn resolved(content: Content, locate: impl FnOnce() -> (String, Access)) -> Resu
         Content::Item(item) => Ok(Resolved::of_items(vec![item])),
         Content::Items(items) if items.is_empty() => Err(Error::not_found()),
         Content::Items(items) => Ok(Resolved::of_items(items)),
+        Content::Rows(rows) => Ok(Resolved::new(Shape::Rows(rows))),
         Content::Folder(folder) => {
             let (uri, access) = locate();
             Ok(Resolved::new(Shape::Folder(Located { folder, uri, access })))

@@ -11,7 +11,10 @@ use futures::future::BoxFuture;
 pub use inline::Inline;
 pub use param::{Param, ParamType};
 
-use crate::{Content, Metadata, Origin, Refresh, Resource, Result, Template, Value, Vars};
+use crate::{
+    Argument, Content, DeclaredQuery, Metadata, Origin, Refresh, Resource, Result, Template, Value,
+    Vars,
+};
 
 /// Code that reads a resource, given its variables.
 pub type Handler = Arc<dyn Fn(Vars) -> BoxFuture<'static, Result<Content>> + Send + Sync>;
@@ -49,6 +52,8 @@ pub enum Backing {
     Inline(Inline),
     /// Code.
     Handler(Handler),
+    /// A statement that a source runs.
+    Sql(DeclaredQuery),
     /// Another URI, with the variables passed on.
     Alias(Template),
     /// Several other URIs, each of which may be a glob.
@@ -84,12 +89,22 @@ impl Declared {
         match &self.backing {
             Backing::Alias(target) => std::slice::from_ref(target),
             Backing::Bundle(members) => members,
-            Backing::Inline(_) | Backing::Handler(_) => &[],
+            Backing::Inline(_) | Backing::Handler(_) | Backing::Sql(_) => &[],
         }
     }
 
     pub(crate) fn param(&self, name: &str) -> Option<&Param> {
         self.params.iter().find(|(key, _)| key == name).map(|(_, param)| param)
+    }
+
+    /// `vars`, each with the type that `params` gives it.
+    pub(crate) fn arguments(&self, vars: &Vars) -> Vec<Argument> {
+        let argument = |(name, value): (&str, &Value)| Argument {
+            name: name.to_owned(),
+            kind: self.param(name).map(|param| param.kind).unwrap_or_default(),
+            value: value.text(),
+        };
+        vars.iter().map(argument).collect()
     }
 
     /// Checks `vars` against `params`, and fills in defaults.

@@ -20,6 +20,7 @@ pub(crate) enum Unit {
 
 impl Unit {
     pub(crate) const SLASH: Self = Self::Delimiter(b'/');
+    pub(crate) const COMMA: Self = Self::Delimiter(b',');
 
     pub(crate) fn byte(self) -> u8 {
         match self {
@@ -79,7 +80,7 @@ pub(crate) fn decode(text: &str) -> String {
 }
 
 /// Escapes all but unreserved characters, so that the result is data wherever it is put.
-pub(crate) fn encode(value: &str) -> Cow<'_, str> {
+pub fn encode(value: &str) -> Cow<'_, str> {
     utf8_percent_encode(value, NOT_UNRESERVED).into()
 }
 

@@ -58,6 +58,12 @@ impl Uri {
         self.segment_units().map(escape::text).collect()
     }
 
+    /// The decoded pieces of the last segment, split where a comma is not escaped.
+    pub fn last_segment_items(&self) -> Vec<String> {
+        let segment = self.segment_units().last().unwrap_or_default();
+        segment.split(|unit| *unit == Unit::COMMA).map(escape::text).collect()
+    }
+
     /// Whether this is `prefix` or lies below it, whatever their queries.
     pub fn starts_with(&self, prefix: &Self) -> bool {
         self.scheme == prefix.scheme && self.segments().starts_with(&prefix.segments())
@@ -67,7 +73,12 @@ impl Uri {
     pub fn key(&self) -> String {
         let mut query = self.query.clone();
         query.sort_by(|a, b| a.0.cmp(&b.0));
-        let path = self.path.iter().map(|unit| unit.canonical()).collect();
+        // Where both spellings of a comma occur, the raw ones separate the parts of a key.
+        let keeps_commas = self.path.contains(&Unit::Data(b','));
+        let canonical = |unit: &Unit| {
+            if keeps_commas && *unit == Unit::COMMA { *unit } else { unit.canonical() }
+        };
+        let path = self.path.iter().map(canonical).collect();
         Self { scheme: self.scheme.clone(), path, query }.to_string()
     }
 
@@ -186,6 +197,8 @@ mod tests {
         }
         assert_eq!(key("x://a:b?p=1&q=2"), key("x://a%3ab?q=2&p=1"));
         assert_eq!(key("file:///c%3A/x"), key("file:///C:/x"));
+        assert_eq!(key("x://a,b"), key("x://a%2Cb"));
+        assert_ne!(key("x://a%2Cb,c"), key("x://a,b%2Cc"));
         assert_ne!(key("x://A/b"), key("x://a/b"));
         assert_ne!(key("x://a%2Fb"), key("x://a/b"));
     }

@@ -62,7 +62,7 @@ pub(super) fn render(group: Group, views: &Views, request: &Request) -> Result<R
         return separate(share(members, request));
     }
 
-    let is_plain = !views.converts() && views.selection.is_all();
+    let is_plain = views.is_plain();
     let sharing = if is_plain { request.clone() } else { request.whole() };
     let (text, others) = join(share(members, &sharing))?;
     let mut reply = item::render(text, &Views { encoding: None, ..views.clone() }, request)?;
@@ -70,6 +70,7 @@ pub(super) fn render(group: Group, views: &Views, request: &Request) -> Result<R
         reply.parts.extend(others.parts.into_iter().filter(|_| is_plain));
         reply.notices.extend(others.notices);
     }
+    reply.has_failures = others.has_failures;
     Ok(reply)
 }
 
@@ -112,11 +113,13 @@ fn separate(members: Vec<Rendered>) -> Result<Reply> {
         match reply {
             Ok(reply) => {
                 let named = |part: Part| Part { uri: part.uri.or_else(|| uri.clone()), ..part };
+                all.has_failures |= reply.has_failures;
                 all.parts.extend(reply.parts.into_iter().map(named));
                 all.notices.extend(reply.notices.iter().map(|notice| format!("{name}: {notice}")));
             }
             Err(error) => {
                 all.notices.push(format!("{name} could not be read: {error}"));
+                all.has_failures = true;
                 first_error.get_or_insert(error);
             }
         }

@@ -13,7 +13,8 @@ pub(super) fn render(mut item: Item, views: &Views, request: &Request) -> Result
     let is_text = views.encoding.is_some() || item.has_text(&head);
     let mime_type = item.type_if(is_text, &head);
 
-    match views.form {
+    let notices = std::mem::take(&mut item.notices);
+    let mut reply = match views.form {
         Some(Form::Meta) => {
             let meta = json!({
                 "mimeType": mime_type,
@@ -29,7 +30,9 @@ pub(super) fn render(mut item: Item, views: &Views, request: &Request) -> Result
             render_text(text, mime_type, views, request)
         }
         _ => render_blob(item, mime_type, views, request),
-    }
+    }?;
+    reply.notices.extend(notices);
+    Ok(reply)
 }
 
 /// Renders text that the `as` of `views` has made, to which only the selection is left to apply.

@@ -10,11 +10,14 @@ mod lines;
 mod params;
 mod part;
 mod print;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod text;
 mod tree;
 mod witness;
+
+use std::sync::Arc;
 
 pub(crate) use folder::{Access, Located};
 pub(crate) use group::{Group, Member};
@@ -24,7 +27,7 @@ use part::Position;
 pub(crate) use print::{Print, Served};
 
 use crate::limits::MAX_WHOLE;
-use crate::{Budget, Cancel, Data, Error, Item, Reply, Result, Uri, blocking, format_size};
+use crate::{Budget, Cancel, Data, Error, Item, Reply, Result, Rows, Uri, blocking, format_size};
 
 /// Content that was found, with the views that are still to be applied to it.
 pub(crate) struct Resolved {
@@ -39,6 +42,7 @@ pub(crate) struct Resolved {
 pub(crate) enum Shape {
     Item(Item),
     Folder(Located),
+    Rows(Arc<dyn Rows>),
     Group(Group),
 }
 
@@ -184,6 +188,7 @@ impl Resolved {
             Shape::Group(group) => group::render(group, &views, request)?,
             _ if !request.resume_in.is_empty() => return Err(witness::changed()),
             Shape::Item(item) => item::render(item, &views, request)?,
+            Shape::Rows(rows) => rows::render(&*rows, &views, request)?,
             Shape::Folder(located) => folder::render(located, &views, request)?,
         };
         if let (Some(part), Some(mime_type)) = (reply.parts.first_mut(), declared_type)
@@ -206,6 +211,7 @@ impl Resolved {
         });
         let mut reply = Self::of_items(items.collect()).viewed(outer.clone()).render(request)?;
         reply.notices.extend(inner.notices);
+        reply.has_failures |= inner.has_failures;
         Ok(reply)
     }
 
@@ -232,12 +238,11 @@ impl Resolved {
 
     /// A guess, for sharing a budget. What a view leaves is taken to be small.
     fn likely_size(&self) -> u64 {
-        let is_narrowed =
-            self.views.iter().any(|views| views.converts() || !views.selection.is_all());
+        let is_narrowed = !self.views.iter().all(Views::is_plain);
         match &self.shape {
             Shape::Item(item) if !is_narrowed => item.body.size(),
             Shape::Item(item) => item.body.size().min(8 * 1024),
-            Shape::Folder(_) | Shape::Group(_) => 8 * 1024,
+            Shape::Folder(_) | Shape::Rows(_) | Shape::Group(_) => 8 * 1024,
         }
     }
 }

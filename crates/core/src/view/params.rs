@@ -105,6 +105,11 @@ impl Views {
         self.selection.grep.iter().try_for_each(|pattern| Grep::new(pattern, 0, 0..0).map(drop))
     }
 
+    /// Whether they leave the content as it is.
+    pub(super) fn is_plain(&self) -> bool {
+        !self.converts() && self.selection.is_all()
+    }
+
     /// Whether `as` turns the content into something else.
     pub(super) fn converts(&self) -> bool {
         self.form.is_some_and(|form| form != Form::Raw)

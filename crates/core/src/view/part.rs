@@ -21,6 +21,8 @@ pub(super) enum Position {
     Text(Mark),
     /// The entries of a folder after this name.
     After(String),
+    /// Rows, from a place that only their source understands.
+    Rows(Vec<u8>),
 }
 
 impl Continuation {

@@ -12,7 +12,7 @@ use super::grep::{Grep, Place};
 use super::text::Text;
 use super::{Form, Request, Resolved, Shape, Views};
 use crate::limits::MAX_WHOLE;
-use crate::{Body, Budget, Cancel, Error, Item, Reply, Result, Uri, blocking};
+use crate::{Body, Budget, Cancel, Error, Item, Reply, Result, Rows, Uri, blocking};
 
 /// The most of a body that is read again to see whether it has changed.
 const EXACT_SIZE: u64 = 1024 * 1024;
@@ -115,6 +115,10 @@ impl Resolved {
     }
 
     fn print_with(mut self, request: &Request, previous: Option<&Print>) -> Result<Print> {
+        if let Shape::Rows(rows) = &self.shape {
+            let rows = rows.clone();
+            return self.print_rows(&*rows, request);
+        }
         let is_cheap = self.cost() <= EXACT_SIZE
             || (matches!(self.shape, Shape::Group(_)) && self.members_are_cheap());
         let views = hash(format!("{:?}", self.views));
@@ -167,8 +171,22 @@ impl Resolved {
                     previous.filter(|_| unchanged).map_or(hash(rough), |previous| previous.digest);
                 Ok(Print { digest, end, ..Print::default() })
             }
-            Shape::Folder(_) => Ok(Print::of(Instant::now())),
+            Shape::Folder(_) | Shape::Rows(_) => Ok(Print::of(Instant::now())),
         }
+    }
+
+    /// Few rows are hashed. Of many, the first are, and their version stands in for the rest.
+    fn print_rows(self, rows: &dyn Rows, request: &Request) -> Result<Print> {
+        let first = request.cancel.wait_for(rows.part(None, EXACT_SIZE as usize))?;
+        if first.next.is_some() {
+            let version = request.cancel.wait_for(rows.version())?;
+            return Ok(Print::of((format!("{:?}", self.views), first.json, version)));
+        }
+        let reply = match self.views.iter().all(Views::is_plain) {
+            true => Self { shape: Shape::Item(Item::json(first.json)), ..self }.render(request),
+            false => self.render(request),
+        };
+        Ok(Print::of_reply(&reply?))
     }
 
     /// Roughly how many bytes of bodies it takes to make the answer.
@@ -184,6 +202,7 @@ impl Resolved {
             (Shape::Group(group), _) => {
                 group.members.iter().flat_map(|member| &member.content).map(Self::cost).sum()
             }
+            (Shape::Rows(_), _) => MAX_WHOLE as u64,
             _ => 0,
         }
     }

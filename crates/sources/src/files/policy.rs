@@ -1,6 +1,6 @@
 //! What is visible. This is the only place that decides it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use resourcery_core::{Result, Watch};
@@ -9,10 +9,10 @@ use super::gitignore::{Loader, Rules};
 use super::patterns::Patterns;
 use super::root::hidden;
 use super::{Settings, secrets};
-use crate::Context;
+use crate::{Context, OwnFiles};
 
 const LOOKS_SECRET: &str = "it looks like a secret; name it in `reveal` to serve it";
-const IS_OWN_FILE: &str = "it is part of this server's configuration";
+const IS_OWN_FILE: &str = "it is part of this server's configuration, or one of its databases";
 
 pub(super) struct Policy {
     include: Patterns,
@@ -20,7 +20,7 @@ pub(super) struct Policy {
     reveal: Patterns,
     /// `None` if what git ignores is served.
     gitignore: Option<Arc<Loader>>,
-    own_files: Vec<PathBuf>,
+    own_files: OwnFiles,
 }
 
 impl Policy {
@@ -40,7 +40,7 @@ impl Policy {
 
     /// Checks the root itself. It was asked for by name, so only the guards against accidents apply.
     pub(super) fn admit_root(&self, named: &Path, real: &Path, is_dir: bool) -> Result<()> {
-        if self.is_own_file(real) {
+        if self.own_files.contains(real) {
             return Err(hidden(named, IS_OWN_FILE));
         }
         let name = Path::new(real.file_name().unwrap_or_default());
@@ -63,7 +63,7 @@ impl Policy {
         let absolute = root.join(path);
         let why = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git")) {
             "it is git's own data"
-        } else if self.is_own_file(&absolute) {
+        } else if self.own_files.contains(&absolute) {
             IS_OWN_FILE
         } else if self.exclude.matches(path, is_dir) {
             "it matches `exclude`"
@@ -83,10 +83,6 @@ impl Policy {
             return Ok(());
         };
         Err(hidden(path, why))
-    }
-
-    fn is_own_file(&self, absolute: &Path) -> bool {
-        self.own_files.iter().any(|own| own.as_os_str().eq_ignore_ascii_case(absolute))
     }
 
     fn is_included(&self, path: &Path, is_dir: bool) -> bool {

@@ -1,5 +1,7 @@
 //! Tools that mirror the resources, for hosts that let a model use nothing else.
 
+mod query;
+
 use std::sync::Arc;
 
 use resourcery_core::{
@@ -19,18 +21,27 @@ const MAX_IMAGE_BYTES: usize = 700 * 1024;
 /// Kept free in a result for its notices, besides the length of a URI.
 const NOTICE_ROOM: usize = 512;
 
-pub(crate) fn definitions() -> Vec<Tool> {
-    let tool = |name: &'static str, description: &'static str, uri: &str, required: &[&str]| {
-        let schema = json!({
-            "type": "object",
-            "properties": { "uri": { "type": "string", "description": uri } },
-            "required": required,
-        });
-        let annotations =
-            ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
-        Tool::new(name, description, Arc::new(rmcp::model::object(schema))).annotate(annotations)
+fn define(
+    name: &'static str,
+    description: &'static str,
+    arguments: Value,
+    required: &[&str],
+) -> Tool {
+    let schema = json!({ "type": "object", "properties": arguments, "required": required });
+    let annotations = ToolAnnotations::new().read_only(true).destructive(false).idempotent(true);
+    Tool::new(name, description, Arc::new(rmcp::model::object(schema))).annotate(annotations)
+}
+
+pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
+    let tool = |name, description, uri: &str, required| {
+        define(
+            name,
+            description,
+            json!({ "uri": { "type": "string", "description": uri } }),
+            required,
+        )
     };
-    vec![
+    let mut tools = vec![
         tool(
             "list",
             "List this server's resources and URI templates, or what is in one folder.",
@@ -45,7 +56,9 @@ pub(crate) fn definitions() -> Vec<Tool> {
             "Such as docs:///guide.md?grep=install. A filled-in template works too.",
             &["uri"],
         ),
-    ]
+    ];
+    tools.extend(query::definition(catalog));
+    tools
 }
 
 /// A failure that the model can mend is a result, not a protocol error, so that it gets to see it.
@@ -54,17 +67,21 @@ pub(crate) async fn call(
     name: &str,
     arguments: JsonObject,
 ) -> Result<CallToolResult, ErrorData> {
+    let catalog = live.catalog();
     let outcome = match (name, uri_argument(&arguments)) {
-        ("list" | "read", Err(error)) => Err(error),
-        ("list", Ok(uri)) => {
-            list(&live.catalog(), uri).await.map(|text| vec![ContentBlock::text(text)])
+        ("query", _) if !catalog.query_sources().is_empty() => {
+            query::call(&catalog, arguments).await
         }
+        ("list" | "read", Err(error)) => Err(error),
+        ("list", Ok(uri)) => list(&catalog, uri).await.map(|text| vec![ContentBlock::text(text)]),
         ("read", Ok(Some(uri))) => read(live, uri).await,
         ("read", Ok(None)) => {
             Err(Error::invalid("`read` needs `uri`; the `list` tool shows what there is"))
         }
         _ => {
-            let hint = did_you_mean(name, &["list", "read"]);
+            let tools = definitions(&catalog);
+            let hint =
+                did_you_mean(name, &tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>());
             return Err(ErrorData::invalid_params(format!("unknown tool `{name}`; {hint}"), None));
         }
     };

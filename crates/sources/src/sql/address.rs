@@ -1,0 +1,201 @@
+//! Database URLs, as the usual tools write them.
+//!
+//! No message here quotes the URL: where it is malformed, any piece may be part of a password.
+
+use percent_encoding::percent_decode_str;
+use resourcery_core::{Error, Result};
+use url::{Host, Url};
+
+/// Where a database is.
+pub(super) enum Address {
+    Sqlite(String),
+    Postgres(Server),
+    Mysql(Server),
+}
+
+/// A database server, and how to log in.
+#[derive(Clone)]
+pub(super) struct Server {
+    /// A name, an address, or the path of a socket.
+    pub(super) host: String,
+    pub(super) port: u16,
+    pub(super) user: Option<String>,
+    pub(super) password: Option<String>,
+    pub(super) database: Option<String>,
+    /// Names are in lower case, without `-` and `_`, since every driver spells them differently.
+    pub(super) options: Vec<(String, String)>,
+}
+
+/// Whether a target on the command line is meant as a database URL rather than a path.
+pub fn is_url(target: &str) -> bool {
+    target.contains("://")
+        || target.split_once(':').is_some_and(|(scheme, _)| is_sqlite(&engine_of(scheme)))
+}
+
+/// SQLAlchemy names its driver too, as in `postgresql+psycopg`.
+fn engine_of(scheme: &str) -> String {
+    scheme.split('+').next().unwrap_or_default().to_ascii_lowercase()
+}
+
+fn is_sqlite(engine: &str) -> bool {
+    matches!(engine, "sqlite" | "sqlite3")
+}
+
+impl Address {
+    pub(super) fn parse(url: &str) -> Result<Self> {
+        let url = url.trim();
+        let url = url.strip_prefix("jdbc:").unwrap_or(url);
+        let (scheme, rest) = url.split_once(':').unwrap_or_default();
+        match engine_of(scheme).as_str() {
+            "postgres" | "postgresql" => Server::parse(rest, 5432).map(Self::Postgres),
+            "mysql" | "mysql2" | "mariadb" => Server::parse(rest, 3306).map(Self::Mysql),
+            engine if is_sqlite(engine) || engine == "file" => sqlite_path(rest).map(Self::Sqlite),
+            _ if url.is_empty() || url.contains("://") || looks_like_login(url) => {
+                Err(Error::invalid(
+                    "`url` must be sqlite:PATH, postgres://USER:PASSWORD@HOST/DATABASE or \
+                     mysql://USER:PASSWORD@HOST/DATABASE",
+                ))
+            }
+            _ => Ok(Self::Sqlite(url.to_owned())),
+        }
+    }
+}
+
+/// Other ways to name a server, which would otherwise be shown as the path of a missing file.
+fn looks_like_login(text: &str) -> bool {
+    let is_keywords = text.contains('=') && text.contains([' ', ';']);
+    is_keywords
+        || text.split_once('@').is_some_and(|(login, _)| login.chars().skip(2).any(|c| c == ':'))
+}
+
+fn sqlite_path(rest: &str) -> Result<String> {
+    let path = rest.split('?').next().unwrap_or_default();
+    let path = decode(path.strip_prefix("//").unwrap_or(path));
+    if matches!(path.trim_start_matches('/'), "" | ":memory:") {
+        return Err(Error::invalid("`url` must name a file, as in sqlite:shop.db"));
+    }
+    let has_drive = cfg!(windows) && path.starts_with('/') && path.get(2..3) == Some(":");
+    Ok(path[usize::from(has_drive)..].to_owned())
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+impl Server {
+    fn parse(rest: &str, default_port: u16) -> Result<Self> {
+        let is_misread = |url: &Url| {
+            url.cannot_be_a_base()
+                || url.fragment().is_some()
+                || url.path().contains('@')
+                || url.query_pairs().any(|(name, _)| name.contains('@'))
+        };
+        // With a socket in the query, people leave the host out, which a URL with a user may not.
+        let url = Url::parse(&format!("db:{rest}"))
+            .or_else(|_| Url::parse(&format!("db:{}", rest.replacen("@/", "@localhost/", 1))));
+        let url = url.ok().filter(|url| !is_misread(url)).ok_or_else(|| {
+            Error::invalid(
+                "`url` is not of the form SCHEME://USER:PASSWORD@HOST:PORT/DATABASE, with one \
+                 host; in a password, write / as %2F, ? as %3F and # as %23",
+            )
+        })?;
+
+        let plain = |name: &str| name.to_ascii_lowercase().replace(['-', '_'], "");
+        let pairs =
+            url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
+        let options: Vec<_> = pairs.map(|(name, value)| (plain(name), decode(value))).collect();
+        let pick = |names: &[&str], own: &str| {
+            let given = options.iter().rfind(|(name, _)| names.contains(&name.as_str()));
+            let value = given.map_or_else(|| decode(own), |(_, value)| value.clone());
+            Some(value).filter(|value| !value.is_empty())
+        };
+        let host = match url.host() {
+            Some(Host::Ipv6(address)) => address.to_string(),
+            host => host.map(|host| host.to_string()).unwrap_or_default(),
+        };
+        let port = pick(&["port"], "").map(|port| port.parse()).transpose();
+        let port = port.map_err(|_| Error::invalid("`url` has a `port` that is not a number"))?;
+        Ok(Self {
+            host: pick(&["host", "socket", "unixsocket"], &host).unwrap_or("localhost".into()),
+            port: port.or(url.port()).unwrap_or(default_port),
+            user: pick(&["user"], url.username()),
+            password: pick(&["password"], url.password().unwrap_or_default()),
+            database: pick(&["dbname"], url.path().trim_matches('/')),
+            options,
+        })
+    }
+
+    /// The value of whichever of `names` is given last.
+    pub(super) fn option(&self, names: &[&str]) -> Option<&str> {
+        let found = self.options.iter().rfind(|(name, _)| names.contains(&name.as_str()));
+        found.map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn is_socket(&self) -> bool {
+        self.host.starts_with('/')
+    }
+
+    /// Says that connecting failed, without the password even if the cause quotes it.
+    pub(super) fn unreachable(&self, engine: &str, cause: &str) -> String {
+        let cause = match &self.password {
+            Some(password) => cause.replace(password, "***"),
+            None => cause.to_owned(),
+        };
+        let Self { host, port, .. } = self;
+        let place = if self.is_socket() { host.clone() } else { format!("{host}:{port}") };
+        format!(
+            "cannot connect to {engine} at {place}: {cause}; check the server and the source's `url`"
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn summary(url: &str) -> String {
+        match Address::parse(url) {
+            Ok(Address::Sqlite(path)) => path,
+            Ok(Address::Postgres(server) | Address::Mysql(server)) => {
+                let Server { host, port, user, password, database, .. } = server;
+                let [user, password, database] =
+                    [user, password, database].map(Option::unwrap_or_default);
+                format!("{user}|{password}|{host}|{port}|{database}")
+            }
+            Err(_) => "refused".to_owned(),
+        }
+    }
+
+    #[test]
+    fn reads_the_usual_spellings() {
+        for (url, expected) in [
+            ("shop.db", "shop.db"),
+            (r"C:\data\a@b.db", r"C:\data\a@b.db"),
+            (" SQLite:my%20shop.db?mode=ro\n", "my shop.db"),
+            ("sqlite:///var/shop.db", "/var/shop.db"),
+            ("file:./dev.db", "./dev.db"),
+            ("postgresql+psycopg://u:p%2F@ss@h/d?schema=public", "u|p/@ss|h|5432|d"),
+            ("jdbc:postgresql://[::1]:6/d?user=u&password=a+b", "u|a+b|::1|6|d"),
+            ("postgres://u@/d?host=/run/pg", "u||/run/pg|5432|d"),
+            ("mariadb://root@h", "root||h|3306|"),
+            ("sqlite::memory:", "refused"),
+            ("oracle://u:p@h/d", "refused"),
+            ("host=h password=p", "refused"),
+            ("user:p@tcp(h:3306)/d", "refused"),
+        ] {
+            assert_eq!(summary(url), expected, "{url}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::sql::seeded())]
+
+        #[test]
+        fn a_password_is_read_whole_or_the_url_is_refused(password in "[a-c1-2/?#@:]{1,8}") {
+            let read = summary(&format!("postgres://u:{password}@h/d"));
+            prop_assert!(read == "refused" || read == format!("u|{password}|h|5432|d"), "{read}");
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! What each engine provides, and what is asked of it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use resourcery_core::{Error, Result, Watch, format_size};
+
+use super::dialect::Dialect;
+use super::table::Table;
+use super::value::Value;
+
+/// The largest row, in bytes.
+pub(super) const MAX_ROW: usize = 16 * 1024 * 1024;
+
+#[async_trait]
+pub(super) trait Engine: Send + Sync {
+    fn dialect(&self) -> Dialect;
+
+    async fn connect(&self) -> Result<Box<dyn Connection>, Fault>;
+
+    /// Says that connecting failed for this cause.
+    fn unreachable(&self, cause: &str) -> Fault;
+
+    /// How long a connection that is not used stays open.
+    fn idle_time(&self) -> Duration {
+        Duration::from_secs(60)
+    }
+
+    /// What is plainly wrong without connecting.
+    fn warning(&self) -> Option<String> {
+        None
+    }
+
+    /// Registers for events, which tell of a change sooner than polling does.
+    async fn watch(&self, _: &Watch) -> Result<()> {
+        Ok(())
+    }
+
+    /// A number that differs whenever any data may, if there is one to be had without a query.
+    fn version(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// Dropping a connection while it runs a query cancels that query in the database.
+#[async_trait]
+pub(super) trait Connection: Send {
+    async fn run(&mut self, query: &Query) -> Result<Fetched, Fault>;
+
+    /// Whether it can run another query.
+    fn is_usable(&self) -> bool;
+}
+
+/// How long an engine is given.
+#[derive(Clone, Copy)]
+pub(super) struct Patience {
+    /// For a connection, or for someone else's lock.
+    pub(super) wait: Duration,
+    /// For a statement. We cancel it sooner; this stops it should our process be gone by then.
+    pub(super) statement: Duration,
+}
+
+impl Patience {
+    pub(super) fn within(timeout: Duration) -> Self {
+        const SECOND: Duration = Duration::from_secs(1);
+        const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+        Self { wait: (timeout / 2).clamp(SECOND, 5 * SECOND), statement: timeout.min(DAY) + SECOND }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Query {
+    pub(super) sql: String,
+    pub(super) params: Vec<Value>,
+    pub(super) origin: Origin,
+    pub(super) take: Take,
+}
+
+/// Where a statement comes from, which decides how far it is trusted.
+#[derive(Clone)]
+pub(super) enum Origin {
+    /// Ours, on the engine's own catalog. For PostgreSQL, every parameter and column is text.
+    Catalog,
+    /// Ours, by key on a plain table. It can run no one's code, so it needs no transaction.
+    Lookup,
+    /// Ours on any table or view, or the config's.
+    Server,
+    /// A caller's, which may see `only` these tables and columns. Its connection is not reused.
+    Caller { only: Option<Arc<[Table]>> },
+}
+
+/// Which rows of a result are wanted.
+#[derive(Clone, Copy)]
+pub(super) enum Take {
+    /// None: the statement is only prepared.
+    Columns,
+    /// After the first `skip`, about `bytes` of them and at least one.
+    Rows { skip: u64, bytes: usize },
+}
+
+impl Take {
+    pub(super) const ALL: Self = Self::Rows { skip: 0, bytes: usize::MAX };
+}
+
+impl Query {
+    pub(super) fn catalog(sql: impl Into<String>, params: &[&str]) -> Self {
+        let params = params.iter().map(|param| Value::Text((*param).to_owned())).collect();
+        Self { sql: sql.into(), params, origin: Origin::Catalog, take: Take::ALL }
+    }
+}
+
+/// Rows, collected until there are enough.
+#[derive(Default)]
+pub(super) struct Fetched {
+    pub(super) columns: Vec<String>,
+    pub(super) rows: Vec<Vec<Value>>,
+    /// Whether more rows follow.
+    pub(super) is_cut: bool,
+    /// Whether some text was not valid UTF-8.
+    pub(super) is_lossy: bool,
+    skip: u64,
+    room: usize,
+    /// What the names and punctuation of a row take in JSON.
+    row_overhead: usize,
+    last_size: usize,
+}
+
+impl Fetched {
+    pub(super) fn new(columns: Vec<String>, take: Take) -> Self {
+        let (skip, room) = match take {
+            Take::Columns => (0, 0),
+            Take::Rows { skip, bytes } => (skip, bytes),
+        };
+        let row_overhead = columns.iter().map(|name| name.len() + 4).sum::<usize>() + 2;
+        Self { columns, skip, room, row_overhead, ..Self::default() }
+    }
+
+    /// Takes a row, or says that fetching must stop because there was no room for it.
+    pub(super) fn push(&mut self, row: Vec<Value>) -> Result<bool, Fault> {
+        if self.skip > 0 {
+            self.skip -= 1;
+            return Ok(true);
+        }
+        self.last_size = self.row_overhead + row.iter().map(Value::size).sum::<usize>();
+        self.is_cut = self.last_size > self.room && !self.rows.is_empty();
+        if self.is_cut {
+            return Ok(false);
+        }
+        if self.last_size > MAX_ROW {
+            return Err(Fault::row_too_large());
+        }
+        self.room = self.room.saturating_sub(self.last_size);
+        self.rows.push(row);
+        Ok(true)
+    }
+
+    /// A guess at how many more rows will be taken.
+    pub(super) fn appetite(&self) -> u64 {
+        const AT_FIRST: usize = 64;
+        self.skip.saturating_add(self.room.checked_div(self.last_size).unwrap_or(AT_FIRST) as u64)
+    }
+
+    /// Decodes text, and notes any loss.
+    pub(super) fn decode(&mut self, bytes: &[u8]) -> String {
+        let text = String::from_utf8_lossy(bytes);
+        self.is_lossy |= matches!(text, std::borrow::Cow::Owned(_));
+        text.into_owned()
+    }
+}
+
+/// Why a query failed.
+#[derive(Debug)]
+pub(super) enum Fault {
+    /// The connection is gone. Another may work.
+    Lost(String),
+    /// A bound value does not fit its type.
+    BadValue(String),
+    /// The statement has to change.
+    Rejected(String),
+    Failed(String),
+}
+
+impl Fault {
+    pub(super) fn row_too_large() -> Self {
+        Self::Rejected(format!(
+            "a row is over the limit of {}; ask for fewer columns",
+            format_size(MAX_ROW as u64)
+        ))
+    }
+
+    pub(super) fn locked() -> Self {
+        Self::Failed("the database is locked by another connection; try again shortly".to_owned())
+    }
+
+    /// For a read by key, where a key of the wrong type is one that no row has.
+    pub(super) fn or_not_found(self) -> Error {
+        match self {
+            Self::BadValue(why) => Error::not_found().because(why),
+            other => other.into(),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Lost(why) => {
+                Self::failed(format!("the connection to the database was lost ({why}); try again"))
+            }
+            Fault::BadValue(why) | Fault::Rejected(why) => Self::invalid(why),
+            Fault::Failed(why) => Self::failed(why),
+        }
+    }
+}
+
+/// An error and its causes, each once.
+pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        if !text.contains(&cause.to_string()) {
+            text += &format!(": {cause}");
+        }
+    }
+    text
+}

@@ -1,0 +1,220 @@
+//! The `sql` source: SQLite, PostgreSQL, MySQL and MariaDB.
+//!
+//! What differs between engines is behind [`engine::Engine`] and [`dialect::Dialect`]. All else,
+//! from paging to hiding columns, is written once.
+
+mod address;
+mod describe;
+mod dialect;
+mod encode;
+mod engine;
+mod links;
+mod mysql;
+mod pool;
+mod postgres;
+mod queries;
+mod row;
+mod rows;
+mod schema;
+mod scope;
+mod select;
+mod selection;
+mod sqlite;
+mod statement;
+mod table;
+mod tls;
+mod value;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use address::Address;
+pub use address::is_url;
+use async_trait::async_trait;
+use dialect::Dialect;
+use engine::{Engine, Patience};
+use pool::Pool;
+use resourcery_core::{
+    Content, Database, Entry, Error, Item, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route,
+    Source, Value, Watch,
+};
+use rows::TableRows;
+use scope::Scope;
+use selection::Selection;
+use serde::{Deserialize, Deserializer};
+pub use sqlite::is_sqlite_file;
+use tokio::sync::Semaphore;
+
+use crate::{Configure, Context, one_or_many};
+
+const OVERVIEW: &str = "";
+const SCHEMA: &str = "/tables/{table}/schema";
+const ROWS: &str = "/{table}{?columns,where*,order,limit}";
+const ROW: &str = "/{table}/{key}{?columns}";
+
+/// The keys of a `sql` source. It has no `Debug`, since the URL may hold a password.
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// Where the database is.
+    pub url: String,
+    /// If given, the only tables and views that are served.
+    #[serde(default, deserialize_with = "given_list")]
+    pub tables: Option<Vec<String>>,
+    /// Columns that are not served, as `table.column`.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub hide: Vec<String>,
+    /// Whether callers may send statements of their own.
+    #[serde(default)]
+    pub query_tool: bool,
+    /// Whether they may although the account can reach the server's files or programs.
+    #[serde(default)]
+    pub allow_privileged: bool,
+}
+
+fn given_list<'de, D: Deserializer<'de>>(list: D) -> Result<Option<Vec<String>>, D::Error> {
+    one_or_many(list).map(Some)
+}
+
+/// A database.
+pub struct Sql(Arc<Db>);
+
+/// What the source shares with the rows that it hands out.
+struct Db {
+    dialect: Dialect,
+    pool: Arc<Pool>,
+    scope: Scope,
+    has_query_tool: bool,
+    allows_privileged: bool,
+    /// Callers' statements get half of the pool, so that slow ones never hold up reads.
+    tool_turns: Semaphore,
+    /// By the name that was asked for.
+    lookups: Mutex<HashMap<String, Arc<row::Lookup>>>,
+}
+
+impl Configure for Sql {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, context: &Context) -> Result<Self> {
+        let patience = Patience::within(context.limits.timeout);
+        let engine: Box<dyn Engine> = match Address::parse(&settings.url)? {
+            Address::Sqlite(path) => Box::new(sqlite::Sqlite::new(&path, context, patience)?),
+            Address::Postgres(server) => {
+                Box::new(postgres::Postgres::new(server, context, patience)?)
+            }
+            Address::Mysql(server) => Box::new(mysql::Mysql::new(server, context, patience)?),
+        };
+        let (dialect, scope) = (engine.dialect(), Scope::new(&settings)?);
+        if settings.query_tool && scope.is_narrowed() && dialect != Dialect::Sqlite {
+            return Err(Error::invalid(format!(
+                "`query_tool` would get round `tables` and `hide`, which {dialect} cannot apply to \
+                 a caller's own statement. Remove them, and connect as an account that is granted \
+                 only what may be seen, as in GRANT SELECT (id, name) ON users TO reader"
+            )));
+        }
+        Ok(Self(Arc::new(Db {
+            dialect,
+            pool: Pool::new(engine, patience),
+            scope,
+            has_query_tool: settings.query_tool,
+            allows_privileged: settings.allow_privileged,
+            tool_turns: Semaphore::new(pool::MAX_CONNECTIONS / 2),
+            lookups: Mutex::default(),
+        })))
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.0.pool.engine.warning()
+    }
+}
+
+#[async_trait]
+impl Source for Sql {
+    fn summary(&self) -> String {
+        format!("A {} database. This gives an overview of its tables", self.0.dialect)
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        let rows = "Rows (add ?columns=a,b&where=COLUMN.eq.VALUE&order=-COLUMN&limit=N) in a table";
+        vec![
+            Route { path: OVERVIEW, description: None },
+            Route { path: SCHEMA, description: Some("Columns, keys and indexes in a table") },
+            Route { path: ROWS, description: Some(rows) },
+            Route { path: ROW, description: Some("One row, by its key, in a table") },
+        ]
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry { mime_type: Some(PLAIN_TYPE.to_owned()), ..Entry::default() })
+    }
+
+    async fn list(&self, after: Rank, limit: usize, watch: Option<&Watch>) -> Result<Vec<Entry>> {
+        self.0.watch(watch).await?;
+        self.0.pool.reach_soon().await?;
+        let entries = self.0.names().await?.into_iter().map(|name| Entry {
+            noun: if name.is_view() { "View" } else { "Table" },
+            path: vec![name.label],
+            mime_type: Some(JSON_TYPE.to_owned()),
+            ..Entry::default()
+        });
+        Ok(entries.filter(|entry| after.precedes(&entry.path)).take(limit).collect())
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let (db, table) = (&self.0, variable(&request, "table"));
+        db.watch(request.watch).await?;
+        Ok(Content::Item(match request.route {
+            ROW => row::read(db, &table, &request).await?,
+            ROWS => {
+                let table = db.table(&table).await?;
+                let selection = Selection::parse(&table, request.vars)?;
+                return Ok(Content::Rows(Arc::new(TableRows { db: db.clone(), table, selection })));
+            }
+            SCHEMA => {
+                let table = db.table(&table).await?;
+                Item::json(describe::schema(&table, db.estimate_rows(&table).await))
+            }
+            _ => Item::text(describe::overview(db.dialect, &db.tables().await?, request.mount))
+                .with_type(PLAIN_TYPE),
+        }))
+    }
+
+    async fn complete(&self, request: Request<'_>, name: &str, typed: &str) -> Result<Vec<String>> {
+        match name {
+            "table" => Ok(self.0.names().await?.into_iter().map(|name| name.label).collect()),
+            "key" => row::keys(&self.0, &variable(&request, "table"), typed).await,
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn database(&self) -> Option<&dyn Database> {
+        Some(self)
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        let warnings = self.0.check_scope().await?;
+        if self.0.has_query_tool {
+            self.0.refuse_privileged().await?;
+        }
+        Ok(warnings)
+    }
+}
+
+impl Db {
+    async fn watch(&self, watch: Option<&Watch>) -> Result<()> {
+        match watch {
+            Some(watch) => self.pool.engine.watch(watch).await,
+            None => Ok(()),
+        }
+    }
+}
+
+fn variable(request: &Request, name: &str) -> String {
+    request.vars.get(name).map(Value::text).unwrap_or_default()
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}

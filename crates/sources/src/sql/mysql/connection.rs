@@ -1,0 +1,161 @@
+//! Running statements on one connection.
+//!
+//! The driver always lets plain queries hold several statements, so all but our fixed ones are
+//! prepared, which takes only one.
+
+use async_trait::async_trait;
+use mysql_async::prelude::Queryable;
+use mysql_async::{Conn, Error, IoError, Opts, Params};
+
+use super::values;
+use crate::sql::engine::{Connection, Fault, Fetched, Origin, Patience, Query, Take};
+use crate::sql::value::Value;
+
+/// A result cannot be left half read. Up to this many bytes of it are thrown away to keep the
+/// connection; past that, it is killed.
+const MAX_DRAINED: usize = 1024 * 1024;
+
+pub(super) struct Client {
+    conn: Conn,
+    /// For a second connection, which is the only way to stop this one.
+    options: Opts,
+    /// Behind a load balancer, the second may reach a server where our id is someone else's.
+    hostname: Option<String>,
+    patience: Patience,
+    is_running: bool,
+}
+
+impl Client {
+    pub(super) async fn start(
+        mut conn: Conn,
+        options: Opts,
+        patience: Patience,
+    ) -> Result<Self, Error> {
+        conn.query_drop("SET SESSION TRANSACTION READ ONLY").await?;
+        let about = conn.query_first::<(String, String), _>("SELECT @@version, @@hostname").await?;
+        let (version, hostname) = about.unzip();
+        let (wait, statement) = (patience.wait.as_secs(), patience.statement);
+        let own = match version.is_some_and(|version| version.contains("MariaDB")) {
+            true => format!("max_statement_time = {}", statement.as_secs_f32()),
+            false => format!(
+                "max_execution_time = {}, information_schema_stats_expiry = 0",
+                statement.as_millis()
+            ),
+        };
+        // A sort looks at only the start of a long text, and must see all that a next-URI can hold.
+        conn.query_drop(format!(
+            "SET SESSION autocommit = 1, lock_wait_timeout = {wait}, innodb_lock_wait_timeout = {wait}, \
+             max_sort_length = 8192, {own}"
+        ))
+        .await?;
+        Ok(Self { conn, options, hostname, patience, is_running: false })
+    }
+
+    /// Also tells whether the result was read to its end.
+    async fn fetch(&mut self, query: &Query) -> Result<(Fetched, bool), Fault> {
+        let statement = self.conn.prep(&query.sql).await?;
+        if usize::from(statement.num_params()) != query.params.len() {
+            return Err(Fault::Rejected(
+                "the statement has a placeholder that nothing is bound to".into(),
+            ));
+        }
+        let names = |columns: &[mysql_async::Column]| {
+            columns.iter().map(|column| column.name_str().into_owned()).collect()
+        };
+        if matches!(query.take, Take::Columns) {
+            return Ok((Fetched::new(names(&statement.columns()), query.take), true));
+        }
+
+        let params: Params = query.params.iter().map(values::bound).collect::<Vec<_>>().into();
+        let mut result = self.conn.exec_iter(&statement, params).await?;
+        let columns = result.columns().unwrap_or_default();
+        let (mut fetched, mut drained) = (Fetched::new(names(&columns), query.take), 0);
+        let is_catalog = matches!(query.origin, Origin::Catalog);
+        while let Some(row) = result.next().await? {
+            let mut value = |(value, column)| values::read(value, column, is_catalog, &mut fetched);
+            let row: Vec<Value> =
+                row.unwrap().into_iter().zip(columns.iter()).map(&mut value).collect();
+            if fetched.is_cut {
+                drained += row.iter().map(|value| value.size() + 8).sum::<usize>();
+            } else if fetched.push(row)? {
+                continue;
+            }
+            // The rest of a caller's rows may be long in coming.
+            if drained > MAX_DRAINED || matches!(query.origin, Origin::Caller { .. }) {
+                return Ok((fetched, false));
+            }
+        }
+        Ok((fetched, true))
+    }
+}
+
+#[async_trait]
+impl Connection for Client {
+    async fn run(&mut self, query: &Query) -> Result<Fetched, Fault> {
+        self.is_running = true;
+        let (fetched, has_ended) = self.fetch(query).await.inspect_err(|fault| {
+            // After a restart, our id may be someone else's.
+            self.is_running = !matches!(fault, Fault::Lost(_));
+        })?;
+        if has_ended && matches!(query.origin, Origin::Caller { .. }) {
+            // Closing takes a moment to free them.
+            let _ = self.conn.query_drop("DO RELEASE_ALL_LOCKS()").await;
+        }
+        self.is_running = !has_ended;
+        Ok(fetched)
+    }
+
+    /// After an error, rows may still be on their way.
+    fn is_usable(&self) -> bool {
+        !self.is_running
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let Some(runtime) = tokio::runtime::Handle::try_current().ok().filter(|_| self.is_running)
+        else {
+            return;
+        };
+        let (id, options, hostname) = (self.conn.id(), self.options.clone(), self.hostname.take());
+        let kill = async move {
+            let mut other = Conn::new(options).await?;
+            if other.query_first("SELECT @@hostname").await? == hostname {
+                other.query_drop(format!("KILL {id}")).await?;
+            }
+            other.disconnect().await
+        };
+        let wait = self.patience.wait;
+        runtime.spawn(async move { tokio::time::timeout(wait, kill).await });
+    }
+}
+
+/// Without the driver's wrapping.
+pub(super) fn cause(error: &Error) -> String {
+    match error {
+        Error::Server(refusal) => refusal.message.clone(),
+        Error::Io(IoError::Io(cause)) => cause.to_string(),
+        Error::Driver(cause) => cause.to_string(),
+        other => other.to_string(),
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        let message = cause(&error);
+        match error {
+            Error::Server(refusal) => match refusal.code {
+                1205 => Self::locked(),
+                // A shutdown, a killed connection, and one closed for being idle.
+                1053 | 1927 | 4031 => Self::Lost(message),
+                1292 | 1366 | 1525 => Self::BadValue(message),
+                // Interrupted, or over the time limit.
+                1317 | 1969 | 3024 => Self::Failed(format!("MySQL failed: {message}")),
+                _ => Self::Rejected(message),
+            },
+            Error::Driver(mysql_async::DriverError::PacketTooLarge) => Self::row_too_large(),
+            Error::Driver(mysql_async::DriverError::MixedParams) => Self::Rejected(message),
+            _ => Self::Lost(message),
+        }
+    }
+}

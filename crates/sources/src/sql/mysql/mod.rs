@@ -1,0 +1,152 @@
+//! MySQL and MariaDB.
+
+mod connection;
+mod values;
+
+use async_trait::async_trait;
+use connection::Client;
+use mysql_async::{ClientIdentity, Conn, DriverError, IoError, Opts, OptsBuilder, SslOpts};
+use resourcery_core::Result;
+
+use super::address::Server;
+use super::dialect::{Dialect, Introspection};
+use super::engine::{Connection, Engine, Fault, MAX_ROW, Patience, Query};
+use super::table::Table;
+use super::tls::{Mode, Tls};
+use crate::Context;
+
+pub(super) const INTROSPECTION: Introspection = Introspection {
+    tables: include_str!("tables.sql"),
+    views: "SELECT table_schema, table_name, view_definition FROM information_schema.views",
+    columns: include_str!("columns.sql"),
+    indexes: include_str!("indexes.sql"),
+    foreign_keys: include_str!("foreign_keys.sql"),
+    estimates: |table| vec![about_tables("table_rows", Some(table))],
+    // The time is in whole seconds, so while it is fresh, another change could hide behind it.
+    version: Some(|table| {
+        about_tables(
+            "max(create_time), max(update_time), max(update_time) >= now() - INTERVAL 1 SECOND",
+            table,
+        )
+    }),
+    privilege: Some(("SHOW GRANTS", global_right)),
+};
+
+fn about_tables(outputs: &str, table: Option<&Table>) -> Query {
+    let sql = format!("SELECT {outputs} FROM information_schema.tables WHERE table_schema");
+    match table.map(|table| &table.name) {
+        Some(name) => {
+            Query::catalog(format!("{sql} = ? AND table_name = ?"), &[&name.schema, &name.table])
+        }
+        None => Query::catalog(
+            format!("{sql} NOT IN ('information_schema', 'performance_schema')"),
+            &[],
+        ),
+    }
+}
+
+/// The right in a line of `SHOW GRANTS` that reaches beyond the data, if there is one.
+fn global_right(grant: &str) -> Option<String> {
+    let (rights, _) = grant.strip_prefix("GRANT ")?.split_once(" ON *.* ")?;
+    let mut rights = rights.split(',').map(str::trim);
+    let right = rights.find(|right| matches!(*right, "ALL PRIVILEGES" | "FILE" | "SUPER"))?;
+    Some(format!("{right} on the whole server"))
+}
+
+pub(super) struct Mysql {
+    server: Server,
+    tls: Tls,
+    patience: Patience,
+}
+
+impl Mysql {
+    pub(super) fn new(server: Server, context: &Context, patience: Patience) -> Result<Self> {
+        Ok(Self { tls: Tls::of(&server, context)?, server, patience })
+    }
+
+    fn options(&self, tls: Option<SslOpts>) -> Opts {
+        let Server { host, port, user, password, database, .. } = &self.server;
+        let builder = OptsBuilder::default()
+            .ip_or_hostname(host)
+            .tcp_port(*port)
+            .socket(self.server.is_socket().then_some(host))
+            // Or the driver would leave the host and TLS for whatever socket the server names.
+            .prefer_socket(false)
+            .user(user.as_ref())
+            .pass(password.as_ref())
+            .db_name(database.as_ref())
+            .max_allowed_packet(Some(4 * MAX_ROW))
+            .ssl_opts(tls);
+        builder.into()
+    }
+
+    fn tls_options(&self) -> Result<SslOpts, String> {
+        // The driver uses the process's default, and panics if there are several to choose from.
+        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let is_checked = self.tls.mode >= Mode::VerifyAuthority;
+        let authorities = self.tls.authorities()?.into_iter().map(|der| der.to_vec().into());
+        let identity = self.tls.identity.clone();
+        Ok(SslOpts::default()
+            .with_danger_accept_invalid_certs(!is_checked)
+            .with_disable_built_in_roots(is_checked)
+            .with_root_certs(authorities.collect())
+            .with_client_identity(
+                identity.map(|(chain, key)| ClientIdentity::new(chain.into(), key.into())),
+            ))
+    }
+
+    /// A connection, and the options that gave it.
+    async fn open(&self) -> Result<(Conn, Opts), String> {
+        let tls = (self.tls.mode != Mode::Disable).then(|| self.tls_options()).transpose()?;
+        let attempt = async |tls: Option<SslOpts>| {
+            let options = self.options(tls);
+            Ok((Conn::new(options.clone()).await?, options))
+        };
+        let error: mysql_async::Error = match attempt(tls.clone()).await {
+            Ok(connected) => return Ok(connected),
+            Err(error) => error,
+        };
+        let second = match (self.tls.mode, &error, certified_name(&error)) {
+            (
+                Mode::Prefer,
+                mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer),
+                _,
+            ) => None,
+            (Mode::Prefer, mysql_async::Error::Io(IoError::Io(cause)), _)
+                if cause.kind() == std::io::ErrorKind::InvalidData =>
+            {
+                None
+            }
+            // The driver cannot skip only the check of the name, so it is told the one it was shown.
+            (Mode::VerifyAuthority, _, Some(name)) => {
+                tls.map(|tls| tls.with_danger_tls_hostname_override(Some(name)))
+            }
+            _ => return Err(connection::cause(&error)),
+        };
+        attempt(second).await.map_err(|error| connection::cause(&error))
+    }
+}
+
+/// A name that a certificate is valid for, if it was refused only for naming another host.
+fn certified_name(error: &mysql_async::Error) -> Option<String> {
+    let text = error.to_string();
+    let (_, names) = text.split_once("only valid for ")?;
+    Some(names.split_once('(')?.1.split_once(')')?.0.trim_matches('"').replace('*', "any"))
+}
+
+#[async_trait]
+impl Engine for Mysql {
+    fn dialect(&self) -> Dialect {
+        Dialect::Mysql
+    }
+
+    async fn connect(&self) -> Result<Box<dyn Connection>, Fault> {
+        let (conn, options) = self.open().await.map_err(|cause| self.unreachable(&cause))?;
+        let client = Client::start(conn, options, self.patience).await;
+        Ok(Box::new(client.map_err(|error| self.unreachable(&connection::cause(&error)))?))
+    }
+
+    fn unreachable(&self, cause: &str) -> Fault {
+        Fault::Failed(self.server.unreachable("MySQL", cause))
+    }
+}

@@ -1,0 +1,77 @@
+//! Values as the binary protocol carries them.
+
+use mysql_async::consts::{ColumnFlags, ColumnType};
+use mysql_async::{Column, Value as Wire};
+
+use crate::sql::engine::Fetched;
+use crate::sql::value::Value;
+
+/// The character set of what is not text.
+const BINARY: u16 = 63;
+
+pub(super) fn bound(value: &Value) -> Wire {
+    match value {
+        Value::Null => Wire::NULL,
+        Value::Integer(number) => Wire::Int(*number),
+        Value::Real(number) => Wire::Double(*number),
+        Value::Text(text) | Value::Json(text) => Wire::Bytes(text.clone().into_bytes()),
+        Value::Bytes(bytes) => Wire::Bytes(bytes.clone()),
+    }
+}
+
+/// In the catalog, some text is marked as binary.
+pub(super) fn read(value: Wire, column: &Column, is_catalog: bool, fetched: &mut Fetched) -> Value {
+    match value {
+        Wire::NULL => Value::Null,
+        Wire::Int(number) => Value::Integer(number),
+        Wire::UInt(number) => unsigned(number),
+        // Through its shortest text, so that 0.1 does not become 0.10000000149.
+        Wire::Float(number) => Value::Real(number.to_string().parse().unwrap_or(number.into())),
+        Wire::Double(number) => Value::Real(number),
+        Wire::Date(year, month, day, hour, minute, second, micros) => {
+            let date = format!("{year:04}-{month:02}-{day:02}");
+            Value::Text(match column.column_type() {
+                ColumnType::MYSQL_TYPE_DATE => date,
+                _ => format!("{date} {}", clock(hour.into(), minute, second, micros, column)),
+            })
+        }
+        Wire::Time(is_negative, days, hours, minute, second, micros) => {
+            let time = clock(days * 24 + u32::from(hours), minute, second, micros, column);
+            Value::Text(if is_negative { format!("-{time}") } else { time })
+        }
+        Wire::Bytes(bytes) if is_catalog => Value::Text(fetched.decode(&bytes)),
+        Wire::Bytes(bytes) => match column.column_type() {
+            ColumnType::MYSQL_TYPE_JSON => Value::json_or_text(fetched.decode(&bytes)),
+            ColumnType::MYSQL_TYPE_DECIMAL | ColumnType::MYSQL_TYPE_NEWDECIMAL => {
+                Value::Text(fetched.decode(&bytes))
+            }
+            ColumnType::MYSQL_TYPE_BIT => {
+                unsigned(bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
+            }
+            _ if column.character_set() == BINARY => Value::Bytes(bytes),
+            _ if is_mariadb_json(column, &bytes) => Value::json_or_text(fetched.decode(&bytes)),
+            _ => Value::Text(fetched.decode(&bytes)),
+        },
+    }
+}
+
+fn unsigned(number: u64) -> Value {
+    i64::try_from(number).map_or_else(|_| Value::Text(number.to_string()), Value::Integer)
+}
+
+/// With as many decimal places as the column has.
+fn clock(hours: u32, minute: u8, second: u8, micros: u32, column: &Column) -> String {
+    let (time, fraction) = (format!("{hours:02}:{minute:02}:{second:02}"), format!("{micros:06}"));
+    match usize::from(column.decimals()).min(6) {
+        0 => time,
+        places => format!("{time}.{}", &fraction[..places]),
+    }
+}
+
+/// MariaDB's JSON is a long text with a binary collation. Other text may be that too, so only an
+/// object or an array is taken for JSON: `123` could be either.
+fn is_mariadb_json(column: &Column, bytes: &[u8]) -> bool {
+    column.flags().contains(ColumnFlags::BLOB_FLAG | ColumnFlags::BINARY_FLAG)
+        && column.column_length() > 1 << 27
+        && matches!(bytes.trim_ascii_start().first(), Some(b'{' | b'['))
+}

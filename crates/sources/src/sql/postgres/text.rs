@@ -1,0 +1,172 @@
+//! PostgreSQL's text forms: of rows, arrays and single values.
+
+use std::error::Error;
+use std::fmt::Write;
+
+use bytes::BytesMut;
+use tokio_postgres::types::{Format, FromSql, IsNull, Kind, ToSql, Type, to_sql_checked};
+
+use crate::sql::value::Value;
+
+type Failure = Box<dyn Error + Sync + Send>;
+
+/// The fields of a row such as `(1,"a b",)`. One that is empty and not quoted is null.
+pub(super) fn fields(record: &str) -> Vec<Option<String>> {
+    let mut rest = record.strip_prefix('(').unwrap_or(record);
+    let mut fields = Vec::new();
+    while !rest.is_empty() {
+        let (field, is_quoted) = item(&mut rest, &[',', ')']);
+        fields.push((is_quoted || !field.is_empty()).then_some(field));
+        rest = rest.get(1..).unwrap_or_default();
+    }
+    fields
+}
+
+/// Takes one item from `rest`, up to one of `ends`. Also tells whether it was quoted.
+fn item(rest: &mut &str, ends: &[char]) -> (String, bool) {
+    let Some(quoted) = rest.strip_prefix('"') else {
+        let (item, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        *rest = after;
+        return (item.to_owned(), false);
+    };
+    let (mut item, mut characters) = (String::new(), quoted.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            '"' if !characters.as_str().starts_with('"') => break,
+            '"' | '\\' => item.extend(characters.next()),
+            other => item.push(other),
+        }
+    }
+    *rest = characters.as_str();
+    (item, true)
+}
+
+pub(super) fn value(text: Option<String>, kind: &Type) -> Value {
+    let Some(text) = text else { return Value::Null };
+    let parsed = match (kind, kind.kind()) {
+        (_, Kind::Domain(base)) => return value(Some(text), base),
+        (&Type::JSON | &Type::JSONB, _) => return Value::Json(text),
+        (_, Kind::Array(element)) => array(&text, element),
+        (&Type::BOOL, _) => Some(Value::Json((text == "t").to_string())),
+        (&Type::INT2 | &Type::INT4 | &Type::INT8 | &Type::OID, _) => {
+            text.parse().ok().map(Value::Integer)
+        }
+        (&Type::FLOAT4 | &Type::FLOAT8, _) => text.parse().ok().map(Value::Real),
+        (&Type::BYTEA, _) => bytes(&text).map(Value::Bytes),
+        _ => None,
+    };
+    parsed.unwrap_or(Value::Text(text))
+}
+
+/// An array such as `{{1,NULL},{3,4}}`, perhaps after its bounds, as in `[0:1]={1,2}`.
+fn array(text: &str, element: &Type) -> Option<Value> {
+    let separator = if *element == Type::BOX { ';' } else { ',' };
+    let (mut rest, mut json) = (&text[text.find('{')?..], Vec::new());
+    while let Some(first) = rest.chars().next() {
+        json.push(match first {
+            '{' => b'[',
+            '}' => b']',
+            _ if first == separator => b',',
+            _ => {
+                let (item, is_quoted) = item(&mut rest, &[separator, '}']);
+                value((is_quoted || item != "NULL").then_some(item), element).write_json(&mut json);
+                continue;
+            }
+        });
+        rest = &rest[1..];
+    }
+    String::from_utf8(json).ok().map(Value::Json)
+}
+
+/// In either form that `bytea_output` may choose.
+fn bytes(text: &str) -> Option<Vec<u8>> {
+    let byte = |digits: &[u8], radix| u8::from_str_radix(str::from_utf8(digits).ok()?, radix).ok();
+    if let Some(hex) = text.strip_prefix(r"\x") {
+        return hex.as_bytes().chunks(2).map(|pair| byte(pair, 16)).collect();
+    }
+    let (mut rest, mut bytes) = (text.as_bytes(), Vec::new());
+    loop {
+        let (next, length) = match rest {
+            [] => return Some(bytes),
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', after @ ..] => (byte(after.get(..3)?, 8)?, 4),
+            [plain, ..] => (*plain, 1),
+        };
+        bytes.push(next);
+        rest = &rest[length..];
+    }
+}
+
+/// A value whose binary form is its text.
+pub(super) struct Raw(pub(super) Option<String>);
+
+impl FromSql<'_> for Raw {
+    fn from_sql(_: &Type, raw: &[u8]) -> Result<Self, Failure> {
+        Ok(Self(Some(String::from_utf8_lossy(raw).into_owned())))
+    }
+
+    fn from_sql_null(_: &Type) -> Result<Self, Failure> {
+        Ok(Self(None))
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+}
+
+/// Parameters go as text, which the server reads as whatever type it needs.
+impl ToSql for Value {
+    fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, Failure> {
+        match self {
+            Self::Null => return Ok(IsNull::Yes),
+            Self::Bytes(bytes) => {
+                out.write_str(r"\x")?;
+                bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
+            }
+            other => out.write_str(&other.text().unwrap_or_default())?,
+        }
+        Ok(IsNull::No)
+    }
+
+    fn accepts(_: &Type) -> bool {
+        true
+    }
+
+    fn encode_format(&self, _: &Type) -> Format {
+        Format::Text
+    }
+
+    to_sql_checked!();
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::option;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn reads_bytes_in_both_forms() {
+        for text in [r"\x615c00ff", r"a\\\000\377"] {
+            assert_eq!(bytes(text).unwrap(), b"a\\\0\xff");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::sql::seeded())]
+
+        #[test]
+        fn rows_and_arrays_read_back(items in vec(option::of(r#"[(){},"\\ aü]{0,6}|NULL"#), 1..5)) {
+            let written = |quote: &str, null: &str| {
+                let quoted = |item: &String| format!("\"{}\"", item.replace('\\', r"\\").replace('"', quote));
+                let all = items.iter().map(|item| item.as_ref().map_or(null.to_owned(), quoted));
+                all.collect::<Vec<_>>().join(",")
+            };
+            prop_assert_eq!(&fields(&format!("({})", written("\"\"", ""))), &items);
+            let json = Value::Json(serde_json::to_string(&items).unwrap());
+            prop_assert_eq!(array(&format!("{{{}}}", written("\\\"", "NULL")), &Type::TEXT), Some(json));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! One row by its key, and the keys that there are.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use resourcery_core::{Error, ErrorKind, Item, Request, Result, lock};
+
+use super::encode::Layout;
+use super::engine::{Fault, Fetched, Origin, Query};
+use super::links::Links;
+use super::select::Select;
+use super::selection::{Filter, Selection, Sort};
+use super::table::{Column, Table};
+use super::value::Value;
+use super::{Db, variable};
+
+/// How long the links of a table are reused. Finding them reads the keys of every table.
+const LINKS_LIFETIME: Duration = Duration::from_secs(2);
+/// A lookup has no limit on waiting for a lock, so after this it is tried the careful way.
+const LOOKUP_PATIENCE: Duration = Duration::from_secs(1);
+/// How many keys are fetched from the start, and from what was typed.
+const KEYS_FETCHED: u64 = 1000;
+
+/// What it takes to read a row of one table.
+pub(super) struct Lookup {
+    table: Table,
+    links: Links,
+    made: Instant,
+}
+
+pub(super) async fn read(db: &Db, label: &str, request: &Request<'_>) -> Result<Item> {
+    let recent = lock(&db.lookups).get(label).cloned().filter(|lookup| lookup.is_recent());
+    if let Some(lookup) = &recent
+        && let Some(row) = lookup.read_if_unchanged(db, request).await
+    {
+        return Ok(row);
+    }
+
+    let inventory = db.inventory().await?;
+    let table = db.table_in(&inventory, label).await?;
+    let lookup = match recent.filter(|lookup| lookup.table == table) {
+        Some(lookup) => lookup,
+        None => {
+            let links = Links::of(db, &inventory, &table).await?;
+            let lookup = Arc::new(Lookup { table, links, made: Instant::now() });
+            let mut lookups = lock(&db.lookups);
+            lookups.retain(|_, lookup| lookup.is_recent());
+            lookups.insert(label.to_owned(), lookup.clone());
+            lookup
+        }
+    };
+    let (query, shown) = lookup.query(db, request, None)?;
+    let fetched = db.pool.run(&query).await.map_err(Fault::or_not_found)?;
+    lookup
+        .item(&fetched, shown, request)
+        .ok_or_else(|| Error::not_found().because("no row has that key"))
+}
+
+impl Lookup {
+    fn is_recent(&self) -> bool {
+        self.made.elapsed() < LINKS_LIFETIME
+    }
+
+    /// The row in one round trip, with no look at the catalog. If the table has changed, the guard
+    /// finds nothing or the statement fails, and this gives `None` as it does for a missing row.
+    async fn read_if_unchanged(&self, db: &Db, request: &Request<'_>) -> Option<Item> {
+        let (query, shown) = self.query(db, request, Some(self.table.name.guard.as_ref()?)).ok()?;
+        let query = Query { origin: Origin::Lookup, ..query };
+        let fetched = tokio::time::timeout(LOOKUP_PATIENCE, db.pool.run(&query)).await;
+        self.item(&fetched.ok()?.ok()?, shown, request)
+    }
+
+    /// The query, and how many of its columns are shown. The rest are for links.
+    fn query(&self, db: &Db, request: &Request, guard: Option<&String>) -> Result<(Query, usize)> {
+        let selection = Selection {
+            filters: self.key_filters(request)?,
+            ..Selection::parse(&self.table, request.vars)?
+        };
+        let mut select = Select::new(db.dialect, &self.table, &selection);
+        let unshown =
+            self.table.columns.iter().filter(|column| !selection.columns.contains(column));
+        unshown
+            .filter(|column| self.links.need(&column.name))
+            .for_each(|column| select.output(column));
+        guard.iter().for_each(|guard| select.condition(guard));
+        Ok((select.finish(1, 0, usize::MAX), selection.columns.len()))
+    }
+
+    fn key_filters(&self, request: &Request) -> Result<Vec<Filter>> {
+        let (key, text) = (self.table.key(), variable(request, "key"));
+        // A client that fills in a template escapes the commas between the parts too.
+        let readings = [
+            request.uri.last_segment_items(),
+            text.split(',').map(str::to_owned).collect(),
+            vec![text],
+        ];
+        let parts =
+            readings.into_iter().find(|parts| parts.len() == key.len()).ok_or_else(|| {
+                let names: Vec<&str> = key.iter().map(|column| column.name.as_str()).collect();
+                let why = match names.is_empty() {
+                    true => {
+                        "this table has no key; find rows with ?where=COLUMN.eq.VALUE".to_owned()
+                    }
+                    false => format!("the key is {}", names.join(",")),
+                };
+                Error::new(ErrorKind::NotFound, why)
+            })?;
+        let filters = key.iter().zip(parts).map(|(column, part)| Filter::new(column, "eq", &part));
+        filters
+            .collect::<Result<_>>()
+            .map_err(|error| Error::not_found().because(error.to_string()))
+    }
+
+    fn item(&self, fetched: &Fetched, shown: usize, request: &Request) -> Option<Item> {
+        let (row, layout) = (fetched.rows.first()?, Layout::new(fetched, |index, _| index < shown));
+        let value_of =
+            |name: &str| row.get(fetched.columns.iter().position(|own| own == name)?)?.text();
+        let mut item = Item::json(layout.object(row));
+        item.notices = layout.notices;
+        item.notices.extend(
+            request.mount.into_iter().flat_map(|mount| self.links.notices(mount, &value_of)),
+        );
+        Some(item)
+    }
+}
+
+/// The first keys of a table, and those from `typed` on. Both come from its index.
+pub(super) async fn keys(db: &Db, label: &str, typed: &str) -> Result<Vec<String>> {
+    let table = db.table(label).await?;
+    let columns: Vec<Column> = table.key().into_iter().cloned().collect();
+    let Some(first) = columns.first() else { return Ok(Vec::new()) };
+    let order: Vec<Sort> = columns
+        .iter()
+        .map(|column| Sort { column: column.clone(), is_descending: false })
+        .collect();
+    let fetch = async |filters: Vec<Filter>| {
+        let selection = Selection { columns: columns.clone(), filters, ..Selection::default() };
+        let mut select = Select::new(db.dialect, &table, &selection);
+        select.order_by(&order);
+        Ok::<_, Fault>(db.pool.run(&select.finish(KEYS_FETCHED, 0, usize::MAX)).await?.rows)
+    };
+
+    let mut rows = fetch(Vec::new()).await?;
+    let start = if columns.len() > 1 { typed.split(',').next().unwrap_or_default() } else { typed };
+    if rows.len() as u64 == KEYS_FETCHED
+        && let Ok(from) = Filter::new(first, "ge", start)
+    {
+        // Half of a UUID is no UUID, and finds nothing.
+        rows.extend(fetch(vec![from]).await.unwrap_or_default());
+    }
+    let text =
+        |row: &Vec<Value>| Some(row.iter().map(Value::text).collect::<Option<Vec<_>>>()?.join(","));
+    Ok(rows.iter().filter_map(text).collect())
+}

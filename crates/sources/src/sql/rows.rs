@@ -1,0 +1,152 @@
+//! The rows of a table, a part at a time.
+//!
+//! A part starts after the last row sent, by the values that it sorts on, so its cost does not
+//! grow with the distance, and writes in between make no other row repeat or go missing.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use resourcery_core::{Error, Result, Rows, RowsPart};
+use serde::{Deserialize, Serialize};
+
+use super::Db;
+use super::encode::Layout;
+use super::select::Select;
+use super::selection::{Selection, Sort};
+use super::table::{Column, Kind, Table};
+use super::value::Value;
+
+/// The most bytes of sort values in a next-URI.
+const MAX_POSITION: usize = 2048;
+/// The most columns that a position has.
+const MAX_SORTED: usize = 64;
+
+pub(super) struct TableRows {
+    pub(super) db: Arc<Db>,
+    pub(super) table: Table,
+    pub(super) selection: Selection,
+}
+
+/// Where a result continues.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Cursor {
+    pub(super) sent: u64,
+    /// The sort values of the last row sent. Without them, `sent` is an offset.
+    pub(super) position: Option<Vec<Value>>,
+}
+
+impl Cursor {
+    pub(super) fn open(bytes: Option<&[u8]>) -> Result<Self> {
+        let Some(bytes) = bytes else { return Ok(Self::default()) };
+        let cursor = postcard::from_bytes::<Self>(bytes).ok();
+        cursor.filter(|cursor| cursor.sent < i64::MAX as u64 / 2).ok_or_else(stale)
+    }
+
+    pub(super) fn seal(&self) -> Result<Vec<u8>> {
+        postcard::to_allocvec(self).map_err(|error| Error::failed(error.to_string()))
+    }
+}
+
+fn stale() -> Error {
+    Error::invalid(
+        "the table's keys have changed since the first part; read it again from the start",
+    )
+}
+
+/// The notice for parts that are counted off.
+pub(super) fn counted_off(reason: &str) -> String {
+    format!("{reason}, so its parts are counted off: writes between them can repeat or skip rows.")
+}
+
+impl TableRows {
+    /// The order asked for, made total by the key. Without one, the flag is false.
+    fn order(&self) -> (Vec<Sort>, bool) {
+        let mut order = self.selection.order.clone();
+        let mut key = self.table.key();
+        if key.is_empty() {
+            key.extend(&self.table.rowid);
+        }
+        let is_keyed = !key.is_empty();
+        if !is_keyed && !order.is_empty() {
+            key.extend(self.selection.columns.iter().filter(|column| is_sortable(column)));
+        }
+        // In one direction throughout, an index on the order serves.
+        let is_descending = order.last().is_some_and(|sort| sort.is_descending);
+        order.extend(key.into_iter().map(|column| Sort { column: column.clone(), is_descending }));
+        let mut seen = std::collections::HashSet::new();
+        order.retain(|sort| seen.insert(sort.column.name.clone()));
+        (order, is_keyed)
+    }
+
+    /// One more row than can fit in `budget`, so that the engine need not sort the rest.
+    fn most_rows(&self, budget: usize) -> u64 {
+        let least: usize = self.selection.columns.iter().map(|column| column.name.len() + 5).sum();
+        (budget / least.max(1)) as u64 + 2
+    }
+}
+
+/// Whether it is worth breaking ties by. Some of PostgreSQL's types have no order at all.
+fn is_sortable(column: &Column) -> bool {
+    const ORDERED: [&str; 12] = [
+        "int", "char", "text", "numeric", "decimal", "real", "double", "float", "bool", "date",
+        "time", "uuid",
+    ];
+    let name = column.type_name.to_ascii_lowercase();
+    name.is_empty() || (!name.contains("point") && ORDERED.iter().any(|word| name.contains(word)))
+}
+
+/// Whether binding it again finds the same place, and it fits in a URI.
+fn is_carried(position: &[Value]) -> bool {
+    let is_lossy = |value: &Value| matches!(value, Value::Text(text) if text.contains('\u{FFFD}'));
+    position.iter().map(Value::size).sum::<usize>() <= MAX_POSITION
+        && !position.iter().any(is_lossy)
+}
+
+#[async_trait]
+impl Rows for TableRows {
+    async fn part(&self, after: Option<&[u8]>, budget: usize) -> Result<RowsPart> {
+        let (cursor, (order, is_keyed)) = (Cursor::open(after)?, self.order());
+        let is_seekable = is_keyed
+            && order.len() <= MAX_SORTED
+            && order.iter().all(|sort| sort.column.kind != Kind::Opaque);
+        let mut select = Select::new(self.db.dialect, &self.table, &self.selection);
+        select.order_by(&order);
+        select.output_position(if is_seekable { &order } else { &[] });
+        match &cursor.position {
+            Some(position) if position.len() != order.len() => return Err(stale()),
+            Some(position) => select.after(&order, position),
+            None => {}
+        }
+        let left = self.selection.limit.map_or(u64::MAX, |limit| limit.saturating_sub(cursor.sent));
+        let offset = if cursor.position.is_some() { 0 } else { cursor.sent };
+        // The position is fetched with each row, but takes none of the budget.
+        let query =
+            select.finish(left.min(self.most_rows(budget)), offset, budget.saturating_mul(2));
+        let fetched = self.db.pool.run(&query).await?;
+
+        let shown = self.selection.columns.len();
+        let (mut part, count) =
+            Layout::new(&fetched, |index, _| index < shown).array(&fetched.rows, budget);
+        let has_more = fetched.is_cut || count < fetched.rows.len();
+        let position = fetched.rows[..count].last().map(|row| row[shown..].to_vec());
+        let position = position.filter(|position| is_seekable && is_carried(position));
+
+        let label = &self.table.name.label;
+        let is_counted = (has_more && position.is_none()) || offset > 0;
+        if is_counted && is_keyed {
+            part.notices.push(counted_off("This order has values that cannot be continued from"));
+        } else if is_counted {
+            part.notices.push(counted_off(&format!("`{label}` has no key to page by")));
+        } else if self.table.key().is_empty() && (has_more || after.is_some()) {
+            part.notices.push(format!(
+                "`{label}` has no key to page by, so its parts follow SQLite's rowid, which VACUUM may change."
+            ));
+        }
+        let next = Cursor { sent: cursor.sent + count as u64, position };
+        Ok(RowsPart { next: has_more.then(|| next.seal()).transpose()?, ..part })
+    }
+
+    async fn version(&self) -> Result<u64> {
+        self.db.version(Some(&self.table)).await
+    }
+}

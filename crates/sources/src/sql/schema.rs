@@ -1,0 +1,277 @@
+//! Reading the engine's catalog, afresh each time and in a fixed number of queries.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use resourcery_core::{Error, Result};
+
+use super::Db;
+use super::dialect::{Dialect, ONE_TABLE};
+use super::engine::{Origin, Query};
+use super::table::{Column, ForeignKey, Index, Kind, Name, Table};
+use super::value::Value;
+
+/// One row of a query on the catalog.
+struct Record(Vec<Value>);
+
+impl Record {
+    fn optional(&self, index: usize) -> Option<String> {
+        self.0.get(index).and_then(Value::text)
+    }
+
+    fn text(&self, index: usize) -> String {
+        self.optional(index).unwrap_or_default()
+    }
+
+    fn comment(&self, index: usize) -> Option<String> {
+        self.optional(index).filter(|comment| !comment.is_empty())
+    }
+
+    fn flag(&self, index: usize) -> bool {
+        self.0.get(index).is_some_and(Value::is_true)
+    }
+
+    /// The schema and the table that start at `index`.
+    fn table(&self, index: usize) -> (String, String) {
+        (self.text(index), self.text(index + 1))
+    }
+}
+
+/// The tables and views that the account can read, by label.
+pub(super) struct Inventory {
+    pub(super) served: Vec<Name>,
+    unserved: Vec<Name>,
+    /// The labels of the views that may show a hidden column.
+    leaking: HashSet<String>,
+}
+
+impl Inventory {
+    pub(super) fn find(&self, label: &str) -> Result<&Name> {
+        let mut served = self.served.iter();
+        let found = served.clone().find(|name| name.label == label);
+        found.or_else(|| served.find(|name| name.qualified() == label)).ok_or_else(|| {
+            let why = match self.unserved.iter().any(|name| name.label == label) {
+                true if self.leaking.contains(label) => WITHHELD,
+                true => "is not in `tables`",
+                false => "is no table or view that this account can read",
+            };
+            Error::not_found().because(format!("`{label}` {why}"))
+        })
+    }
+}
+
+const WITHHELD: &str = "may show a column in `hide`, so it is left out unless `tables` names it";
+
+fn by_table(names: &[Name]) -> HashMap<(String, String), &Name> {
+    names.iter().map(|name| ((name.schema.clone(), name.table.clone()), name)).collect()
+}
+
+impl Db {
+    async fn records(&self, sql: &str, only: Option<&Name>) -> Result<Vec<Record>> {
+        let query = match only {
+            Some(name) => Query::catalog(sql.replace(ONE_TABLE, ""), &[&name.schema, &name.table]),
+            None => Query::catalog(sql, &[]),
+        };
+        Ok(self.pool.run(&query).await?.rows.into_iter().map(Record).collect())
+    }
+
+    pub(super) async fn inventory(&self) -> Result<Inventory> {
+        let queries = self.dialect.introspection();
+        let name = |record: Record| {
+            let (schema, table) = record.table(0);
+            let label = if record.flag(2) { table.clone() } else { format!("{schema}.{table}") };
+            let (kind, comment, guard) = (record.text(3), record.comment(4), record.optional(5));
+            Name { schema, table, label, kind, comment, guard }
+        };
+        let mut all: Vec<Name> =
+            self.records(queries.tables, None).await?.into_iter().map(name).collect();
+        // A table named `a.b` gives way to the table `b` of a schema `a`.
+        let elsewhere: HashSet<String> =
+            all.iter().filter(|name| name.label != name.table).map(Name::qualified).collect();
+        for name in all.iter_mut().filter(|name| elsewhere.contains(&name.label)) {
+            name.label = name.qualified();
+        }
+        all.sort_by(|a, b| a.label.cmp(&b.label));
+
+        let mut leaking = HashSet::new();
+        if self.scope.hides_columns() && all.iter().any(Name::is_view) {
+            let records = self.records(queries.views, None).await?;
+            let mut definitions: HashMap<_, _> =
+                records.iter().map(|record| (record.table(0), record.text(2))).collect();
+            let views = by_table(&all).into_iter().filter(|(_, name)| name.is_view());
+            let views: Vec<_> = views
+                .map(|(key, name)| (name, definitions.remove(&key).unwrap_or_default()))
+                .collect();
+            leaking.extend(
+                self.scope.leaking(&all, &views).into_iter().map(|name| name.label.clone()),
+            );
+        }
+        let (served, unserved) =
+            all.into_iter().partition(|name| match leaking.contains(&name.label) {
+                true => self.scope.insists_on(name),
+                false => self.scope.allows(name),
+            });
+        Ok(Inventory { served, unserved, leaking })
+    }
+
+    pub(super) async fn names(&self) -> Result<Vec<Name>> {
+        Ok(self.inventory().await?.served)
+    }
+
+    pub(super) async fn table(&self, label: &str) -> Result<Table> {
+        self.table_in(&self.inventory().await?, label).await
+    }
+
+    pub(super) async fn table_in(&self, inventory: &Inventory, label: &str) -> Result<Table> {
+        let mut tables = self.describe(inventory, Some(inventory.find(label)?)).await?;
+        tables.pop().ok_or_else(|| Error::not_found().because("it has no visible column"))
+    }
+
+    pub(super) async fn tables(&self) -> Result<Vec<Table>> {
+        self.describe(&self.inventory().await?, None).await
+    }
+
+    /// One table or all, without what is hidden.
+    async fn describe(&self, inventory: &Inventory, only: Option<&Name>) -> Result<Vec<Table>> {
+        let names = only.map_or(inventory.served.as_slice(), std::slice::from_ref);
+        let mut tables = self.describe_whole(names, only).await?;
+        let mut foreign_keys = HashMap::<String, Vec<ForeignKey>>::new();
+        for key in self.foreign_keys(inventory, only).await? {
+            foreign_keys.entry(key.from.clone()).or_default().push(key);
+        }
+        for Table { name, columns, indexes, foreign_keys: own, .. } in &mut tables {
+            let is_hidden_in = |expression: &String| self.scope.is_hidden_in(name, expression);
+            columns.retain(|column| !self.hides(inventory, name, &column.name));
+            columns
+                .iter_mut()
+                .for_each(|column| drop(column.default.take_if(|sql| is_hidden_in(sql))));
+            indexes.retain(|index| !index.columns.iter().chain(&index.condition).any(is_hidden_in));
+            *own = foreign_keys.remove(&name.label).unwrap_or_default();
+        }
+        tables.retain(|table| !table.columns.is_empty());
+        Ok(tables)
+    }
+
+    fn hides(&self, inventory: &Inventory, name: &Name, column: &str) -> bool {
+        self.scope.hides(name, column, inventory.leaking.contains(&name.label))
+    }
+
+    /// Columns and indexes, hidden or not.
+    async fn describe_whole(&self, names: &[Name], only: Option<&Name>) -> Result<Vec<Table>> {
+        let queries = self.dialect.introspection();
+        let mut columns = HashMap::<_, Vec<Column>>::new();
+        for record in self.records(queries.columns, only).await? {
+            columns.entry(record.table(0)).or_default().push(Column {
+                name: record.text(2),
+                type_name: record.text(3),
+                kind: Kind::of(self.dialect, &record.text(3)),
+                is_nullable: record.flag(4),
+                default: record.optional(5),
+                comment: record.comment(6),
+            });
+        }
+        let mut indexes = HashMap::<_, Vec<Index>>::new();
+        let records = self.records(queries.indexes, only).await?;
+        for parts in records.chunk_by(|a, b| a.0[..3] == b.0[..3]) {
+            indexes.entry(parts[0].table(0)).or_default().push(Index {
+                name: parts[0].text(2),
+                is_primary: parts[0].flag(3),
+                is_unique: parts[0].flag(4),
+                columns: parts
+                    .iter()
+                    .map(|part| part.optional(5).unwrap_or("(expression)".into()))
+                    .collect(),
+                condition: parts[0].optional(6),
+            });
+        }
+        let table = |name: &Name| {
+            let key = (name.schema.clone(), name.table.clone());
+            let mut table = Table {
+                name: name.clone(),
+                columns: columns.remove(&key).unwrap_or_default(),
+                indexes: indexes.remove(&key).unwrap_or_default(),
+                foreign_keys: Vec::new(),
+                rowid: None,
+            };
+            if self.dialect == Dialect::Sqlite
+                && name.kind == "table"
+                && table.primary_key().is_none()
+            {
+                let free =
+                    ["rowid", "_rowid_", "oid"].into_iter().find(|id| table.column(id).is_err());
+                table.rowid = free.map(|id| Column { name: id.to_owned(), ..Column::default() });
+            }
+            table
+        };
+        Ok(names.iter().map(table).collect())
+    }
+
+    /// Those of one table or all, of which both ends are visible.
+    pub(super) async fn foreign_keys(
+        &self,
+        inventory: &Inventory,
+        only: Option<&Name>,
+    ) -> Result<Vec<ForeignKey>> {
+        let served = by_table(&inventory.served);
+        let key = |parts: &[Record]| {
+            let (from, to) = (served.get(&parts[0].table(0))?, served.get(&parts[0].table(4))?);
+            let visible = |name: &Name, index: usize| -> Option<Vec<String>> {
+                let columns = parts.iter().map(|part| part.optional(index));
+                columns
+                    .map(|column| column.filter(|one| !self.hides(inventory, name, one)))
+                    .collect()
+            };
+            let (columns, targets) = (visible(from, 3)?, visible(to, 6)?);
+            Some(ForeignKey { from: from.label.clone(), columns, to: to.label.clone(), targets })
+        };
+        let records = self.records(self.dialect.introspection().foreign_keys, only).await?;
+        Ok(records.chunk_by(|a, b| a.0[..3] == b.0[..3]).filter_map(key).collect())
+    }
+
+    /// Exact for a small table. For a large one it is the engine's guess, so that none is scanned.
+    pub(super) async fn estimate_rows(&self, table: &Table) -> Option<u64> {
+        const COUNTED: u64 = 1000;
+        let number = async |query: Query| {
+            self.pool.run(&query).await.ok()?.rows.first()?.first()?.text()?.parse::<u64>().ok()
+        };
+        if !matches!(table.name.kind.as_str(), "table" | "materialized view") {
+            return None;
+        }
+        let name = self.dialect.qualified(table);
+        let count = format!("SELECT count(*) FROM (SELECT 1 FROM {name} LIMIT {COUNTED}) AS t");
+        let counted = number(Query { origin: Origin::Server, ..Query::catalog(count, &[]) }).await;
+        if counted.is_some_and(|count| count < COUNTED) {
+            return counted;
+        }
+        for query in (self.dialect.introspection().estimates)(table) {
+            if let Some(estimate) = number(query).await {
+                return counted.max(Some(estimate));
+            }
+        }
+        None
+    }
+
+    /// A number that differs whenever `table`, or without one any table, may have changed.
+    pub(super) async fn version(&self, table: Option<&Table>) -> Result<u64> {
+        let mut hasher = DefaultHasher::new();
+        self.pool.engine.version().hash(&mut hasher);
+        if let Some(query) = self.dialect.introspection().version {
+            let rows =
+                self.pool.run(&query(table.filter(|table| table.name.kind == "table"))).await?.rows;
+            rows.iter().flatten().for_each(|value| value.text().hash(&mut hasher));
+        }
+        Ok(hasher.finish())
+    }
+
+    /// Fails on a slip in `tables` or `hide`, and gives warnings about what is left out.
+    pub(super) async fn check_scope(&self) -> Result<Vec<String>> {
+        let Inventory { served, unserved, leaking } = self.inventory().await?;
+        let withheld =
+            unserved.iter().filter(|name| leaking.contains(&name.label) && self.scope.allows(name));
+        let mut warnings: Vec<String> =
+            withheld.map(|name| format!("the view `{}` {WITHHELD}", name.label)).collect();
+        warnings.extend(served.is_empty().then(|| "this account can read no table".to_owned()));
+        self.scope.check(&self.describe_whole(&[served, unserved].concat(), None).await?)?;
+        Ok(warnings)
+    }
+}

@@ -1,0 +1,184 @@
+//! Writing a `SELECT` on one table. Names are quoted and values are bound.
+
+use super::dialect::Dialect;
+use super::engine::{Origin, Query, Take};
+use super::selection::{Filter, Selection, Sort, Test};
+use super::table::{Column, Kind, Table};
+use super::value::Value;
+
+pub(super) struct Select<'a> {
+    dialect: Dialect,
+    table: &'a Table,
+    outputs: Vec<String>,
+    conditions: Vec<String>,
+    order: Vec<String>,
+    /// In the order of their placeholders, which MySQL needs.
+    params: Vec<Value>,
+}
+
+impl<'a> Select<'a> {
+    /// The columns and filters of `selection`.
+    pub(super) fn new(dialect: Dialect, table: &'a Table, selection: &Selection) -> Self {
+        let (outputs, conditions, order, params) = Default::default();
+        let mut select = Self { dialect, table, outputs, conditions, order, params };
+        selection.columns.iter().for_each(|column| select.output(column));
+        for filter in &selection.filters {
+            let condition = select.filter(filter);
+            select.conditions.push(condition);
+        }
+        select
+    }
+
+    pub(super) fn output(&mut self, column: &Column) {
+        self.outputs.push(format!("{} AS {}", self.name(column), self.dialect.quote(&column.name)));
+    }
+
+    pub(super) fn condition(&mut self, condition: &str) {
+        self.conditions.push(condition.to_owned());
+    }
+
+    pub(super) fn order_by(&mut self, order: &[Sort]) {
+        let term = |sort: &Sort| {
+            format!(
+                "{}{}",
+                self.sorted(&sort.column),
+                if sort.is_descending { " DESC" } else { "" }
+            )
+        };
+        self.order = order.iter().map(term).collect();
+    }
+
+    /// Adds what `order` sorts by to each row, in a form that can be bound again without loss.
+    pub(super) fn output_position(&mut self, order: &[Sort]) {
+        for Sort { column, .. } in order {
+            let sorted = self.sorted(column);
+            let raw = match self.dialect {
+                // An expression has no declared type to be shown by.
+                Dialect::Sqlite => format!("+{sorted}"),
+                Dialect::Postgres if column.kind != Kind::Bytes => format!("{sorted}::text"),
+                Dialect::Mysql if column.kind == Kind::Real => format!("{sorted} + 0e0"),
+                _ => sorted,
+            };
+            self.outputs.push(format!("{raw} AS _"));
+        }
+    }
+
+    /// Keeps the rows that come after `position` in `order`.
+    pub(super) fn after(&mut self, order: &[Sort], position: &[Value]) {
+        let terms: Vec<(&Sort, &Value)> = order.iter().zip(position).collect();
+        let Some(&(first, start)) = terms.first() else { return };
+        let is_uniform = order
+            .iter()
+            .all(|sort| !sort.column.is_nullable && sort.is_descending == first.is_descending);
+        let beyond = if first.is_descending { "<" } else { ">" };
+        // MySQL uses no index for a comparison of rows.
+        let condition = if is_uniform && self.dialect != Dialect::Mysql {
+            let columns: Vec<_> = order.iter().map(|sort| self.sorted(&sort.column)).collect();
+            let values: Vec<_> =
+                terms.iter().map(|(sort, value)| self.bind(&sort.column, value)).collect();
+            format!("({}) {beyond} ({})", columns.join(", "), values.join(", "))
+        } else if *start == Value::Null || self.has_nulls_last(first) {
+            self.later(&terms)
+        } else {
+            // The first comparison adds nothing, but is one that an index can start from.
+            let from = self.compare_sorted(first, &format!("{beyond}="), start);
+            format!("{from} AND {}", self.later(&terms))
+        };
+        self.conditions.push(condition);
+    }
+
+    pub(super) fn finish(self, limit: u64, offset: u64, bytes: usize) -> Query {
+        let from = self.dialect.qualified(self.table);
+        let mut sql = format!("SELECT {} FROM {from} AS t", self.outputs.join(", "));
+        if !self.conditions.is_empty() {
+            sql += &format!(" WHERE {}", self.conditions.join(" AND "));
+        }
+        if !self.order.is_empty() {
+            sql += &format!(" ORDER BY {}", self.order.join(", "));
+        }
+        sql += &format!(" LIMIT {limit} OFFSET {offset}");
+        Query {
+            sql,
+            params: self.params,
+            origin: Origin::Server,
+            take: Take::Rows { skip: 0, bytes },
+        }
+    }
+
+    /// Later by the first term, or equal in it and later by the rest.
+    fn later(&mut self, terms: &[(&Sort, &Value)]) -> String {
+        let Some((&(sort, value), rest)) = terms.split_first() else { return "1 = 0".to_owned() };
+        let (column, nulls_follow) = (self.sorted(&sort.column), self.has_nulls_last(sort));
+        let mut ways = Vec::new();
+        if *value != Value::Null {
+            ways.push(self.compare_sorted(sort, if sort.is_descending { "<" } else { ">" }, value));
+            ways.extend(nulls_follow.then(|| format!("{column} IS NULL")));
+        } else if !nulls_follow {
+            ways.push(format!("{column} IS NOT NULL"));
+        }
+        if !rest.is_empty() || ways.is_empty() {
+            let equal = match value {
+                Value::Null => format!("{column} IS NULL"),
+                value => self.compare_sorted(sort, "=", value),
+            };
+            ways.push(format!("{equal} AND {}", self.later(rest)));
+        }
+        format!("({})", ways.join(" OR "))
+    }
+
+    fn has_nulls_last(&self, sort: &Sort) -> bool {
+        sort.column.is_nullable && self.dialect.nulls_are_least() == sort.is_descending
+    }
+
+    fn compare_sorted(&mut self, sort: &Sort, operator: &str, value: &Value) -> String {
+        format!("{} {operator} {}", self.sorted(&sort.column), self.bind(&sort.column, value))
+    }
+
+    fn filter(&mut self, Filter { column, test }: &Filter) -> String {
+        let name = self.name(column);
+        let mut list = |values: &[Value]| {
+            values.iter().map(|value| self.bind(column, value)).collect::<Vec<_>>().join(", ")
+        };
+        match test {
+            Test::In(values) => format!("{name} IN ({})", list(values)),
+            Test::NotIn(values) => format!("{name} NOT IN ({})", list(values)),
+            Test::Compare(operator, value) => {
+                format!("{name} {operator} {}", self.bind(column, value))
+            }
+            Test::Like(pattern) => {
+                let pattern = self.bind(&Column::default(), &Value::Text(pattern.clone()));
+                self.dialect.like(&name, &pattern)
+            }
+            Test::IsNull(true) => format!("{name} IS NULL"),
+            Test::IsNull(false) => format!("{name} IS NOT NULL"),
+        }
+    }
+
+    fn bind(&mut self, column: &Column, value: &Value) -> String {
+        self.params.push(value.clone());
+        let placeholder = self.dialect.placeholder(self.params.len());
+        match (self.dialect, column.kind, value) {
+            // Otherwise both sides would be compared as doubles.
+            (Dialect::Mysql, Kind::Integer | Kind::Decimal, Value::Text(digits)) => {
+                let scale =
+                    digits.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(30));
+                format!("CAST({placeholder} AS DECIMAL(65, {scale}))")
+            }
+            // No double equals the single that is shown as 0.1.
+            (Dialect::Mysql, Kind::Real, _) if column.type_name.starts_with("float") => {
+                format!("CAST({placeholder} AS FLOAT)")
+            }
+            _ => placeholder,
+        }
+    }
+
+    /// With the table's alias, so that it cannot be taken for an output.
+    fn name(&self, column: &Column) -> String {
+        format!("t.{}", self.dialect.quote(&column.name))
+    }
+
+    fn sorted(&self, column: &Column) -> String {
+        let name = self.name(column);
+        if column.kind == Kind::Ordinal { format!("({name} + 0)") } else { name }
+    }
+}

@@ -1,0 +1,209 @@
+//! `columns`, `where`, `order` and `limit`, checked against a table.
+
+use resourcery_core::{Error, Result, Vars};
+
+use super::table::{Column, Kind, Table};
+use super::value::Value;
+
+/// The most values in all filters of one URI.
+const MAX_VALUES: usize = 900;
+const OPERATORS: [&str; 9] = ["eq", "ne", "lt", "le", "gt", "ge", "like", "in", "null"];
+
+#[derive(Clone, Default)]
+pub(super) struct Selection {
+    pub(super) columns: Vec<Column>,
+    pub(super) filters: Vec<Filter>,
+    pub(super) order: Vec<Sort>,
+    pub(super) limit: Option<u64>,
+}
+
+#[derive(Clone)]
+pub(super) struct Filter {
+    pub(super) column: Column,
+    pub(super) test: Test,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Test {
+    /// With an operator of SQL.
+    Compare(&'static str, Value),
+    In(Vec<Value>),
+    NotIn(Vec<Value>),
+    /// A pattern of SQL, with `!` as its escape.
+    Like(String),
+    IsNull(bool),
+}
+
+#[derive(Clone)]
+pub(super) struct Sort {
+    pub(super) column: Column,
+    pub(super) is_descending: bool,
+}
+
+impl Selection {
+    pub(super) fn parse(table: &Table, vars: &Vars) -> Result<Self> {
+        let list = |name| vars.items(name).iter().flat_map(|text| items(table, text));
+        let mut columns: Vec<Column> = Vec::new();
+        for name in list("columns").filter(|name| *name != "*") {
+            let column = table.column(name)?;
+            columns.extend((!columns.contains(column)).then(|| column.clone()));
+        }
+        let filters = vars.items("where").iter().map(|text| Filter::parse(table, text));
+        let filters: Vec<Filter> = filters.collect::<Result<_>>()?;
+        if filters.iter().map(Filter::size).sum::<usize>() > MAX_VALUES {
+            return Err(Error::invalid(format!(
+                "`where` has more than the limit of {MAX_VALUES} values"
+            )));
+        }
+        let limit = vars.items("limit").first().map(|text| {
+            text.parse().ok().filter(|limit| (1..=i64::MAX as u64 / 2).contains(limit)).ok_or_else(
+                || {
+                    Error::invalid(format!(
+                        "`limit` must be a whole number from 1, but is `{text}`"
+                    ))
+                },
+            )
+        });
+        Ok(Self {
+            columns: if columns.is_empty() { table.columns.clone() } else { columns },
+            filters,
+            order: list("order").map(|text| Sort::parse(table, text)).collect::<Result<_>>()?,
+            limit: limit.transpose()?,
+        })
+    }
+}
+
+/// The names in a list, which is one if a column has a comma in its own.
+fn items<'a>(table: &Table, text: &'a str) -> Vec<&'a str> {
+    match table.columns.iter().any(|column| column.name == text.trim_start_matches('-')) {
+        true => vec![text],
+        false => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
+    }
+}
+
+impl Sort {
+    fn parse(table: &Table, text: &str) -> Result<Self> {
+        let descending = text.strip_prefix('-').filter(|_| table.column(text).is_err());
+        let column = table.column(descending.unwrap_or(text)).map_err(|error| {
+            Error::invalid(format!("{error}. For descending order, write order=-COLUMN"))
+        })?;
+        Ok(Self { column: column.clone(), is_descending: descending.is_some() })
+    }
+}
+
+impl Filter {
+    fn parse(table: &Table, text: &str) -> Result<Self> {
+        // The name of a column may have dots, and so may the value.
+        let readings = text.match_indices('.').filter_map(|(at, _)| {
+            let rest = &text[at + 1..];
+            let (operator, value) =
+                rest.split_once('.').map_or((rest, None), |(a, b)| (a, Some(b)));
+            let operator =
+                OPERATORS.into_iter().find(|known| known.eq_ignore_ascii_case(operator))?;
+            let value = value.or((operator == "null").then_some("true"))?;
+            Some((&text[..at], operator, value))
+        });
+        let reading = readings.min_by_key(|(name, ..)| table.column(name).is_err());
+        let (name, operator, value) = reading.ok_or_else(|| {
+            Error::invalid(format!(
+                "`where` must be COLUMN.OP.VALUE, as in total.gt.100, but is `{text}`; OP is one of {}",
+                OPERATORS.join(", ")
+            ))
+        })?;
+        Self::new(table.column(name)?, operator, value)
+    }
+
+    pub(super) fn new(column: &Column, operator: &str, value: &str) -> Result<Self> {
+        let compare = |operator| Ok::<_, Error>(Test::Compare(operator, column.parse(value)?));
+        let test = match operator {
+            "eq" => Test::In(spellings(column, [value])?),
+            "ne" => Test::NotIn(spellings(column, [value])?),
+            "lt" => compare("<")?,
+            "le" => compare("<=")?,
+            "gt" => compare(">")?,
+            "ge" => compare(">=")?,
+            "in" => {
+                let bare = value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+                Test::In(spellings(column, bare.unwrap_or(value).split(','))?)
+            }
+            "like" => Test::Like(like_pattern(value)),
+            _ => Test::IsNull(if value.is_empty() { Ok(true) } else { value.parse() }.map_err(
+                |_| Error::invalid(format!("`null` takes true or false, but has `{value}`")),
+            )?),
+        };
+        Ok(Self { column: column.clone(), test })
+    }
+
+    fn size(&self) -> usize {
+        if let Test::In(values) = &self.test { values.len() } else { 1 }
+    }
+}
+
+/// What each text may be stored as. In a column without a type, `7` is a number or a string.
+fn spellings<'a>(column: &Column, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Value>> {
+    let mut values = Vec::new();
+    for text in texts {
+        values.push(column.parse(text)?);
+        values.extend((column.kind == Kind::Untyped).then(|| Value::Text(text.to_owned())));
+    }
+    Ok(values)
+}
+
+/// `*` stands for `%`, which is awkward in a URI. A backslash makes the next character plain.
+fn like_pattern(text: &str) -> String {
+    let (mut pattern, mut characters) = (String::new(), text.chars());
+    while let Some(character) = characters.next() {
+        let plain = match character {
+            '*' | '%' => {
+                pattern.push('%');
+                continue;
+            }
+            '_' => {
+                pattern.push('_');
+                continue;
+            }
+            '\\' => characters.next().unwrap_or('\\'),
+            other => other,
+        };
+        pattern.extend(matches!(plain, '%' | '_' | '!').then_some('!'));
+        pattern.push(plain);
+    }
+    pattern
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::sql::table::Name;
+
+    fn table(column: &str) -> Table {
+        let [schema, table, label, kind] = ["main", "t", "t", "table"].map(String::from);
+        Table {
+            name: Name { schema, table, label, kind, comment: None, guard: None },
+            columns: vec![Column { name: column.to_owned(), ..Column::default() }],
+            indexes: Vec::new(),
+            foreign_keys: Vec::new(),
+            rowid: None,
+        }
+    }
+
+    #[test]
+    fn a_pattern_has_wildcards_and_escapes() {
+        assert_eq!(like_pattern(r"*a%_\%\_\*!\"), r"%a%_!%!_*!!\");
+    }
+
+    proptest! {
+        #![proptest_config(crate::sql::seeded())]
+
+        #[test]
+        fn dots_and_operators_may_be_in_a_name_and_a_value(
+            name in r"a(\.|eq|in|null|ü| b){0,4}",
+            value in r"(\.|eq|lt|,|ü){0,4}",
+        ) {
+            let filter = Filter::parse(&table(&name), &format!("{name}.lt.{value}")).unwrap();
+            prop_assert_eq!(filter.test, Test::Compare("<", Value::Text(value)));
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! SQLite, which is built in.
+
+mod file;
+mod guard;
+mod run;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+use std::time::Duration;
+
+use async_trait::async_trait;
+pub use file::is_sqlite_file;
+use file::{File, Open};
+use resourcery_core::{Result, Watch, blocking};
+
+use super::dialect::{Dialect, Introspection};
+use super::engine::{Connection, Engine, Fault, Fetched, Patience, Query};
+use super::table::Table;
+use crate::Context;
+use crate::disk_events::watch_path;
+
+/// A write shows in the file before it is committed, so a file this fresh is looked at again.
+const SETTLING: Duration = Duration::from_millis(250);
+
+pub(super) const INTROSPECTION: Introspection = Introspection {
+    tables: include_str!("tables.sql"),
+    views: "SELECT 'main', name, sql FROM sqlite_schema WHERE type = 'view'",
+    columns: include_str!("columns.sql"),
+    indexes: include_str!("indexes.sql"),
+    foreign_keys: include_str!("foreign_keys.sql"),
+    estimates,
+    version: None,
+    privilege: None,
+};
+
+/// What `ANALYZE` found, or else the span of the rowids, as far as the file could hold that many.
+fn estimates(table: &Table) -> Vec<Query> {
+    let analyzed = "SELECT max(CAST(stat AS INTEGER)) FROM sqlite_stat1 WHERE tbl = ?1";
+    let name = Dialect::Sqlite.qualified(table);
+    let span = format!(
+        "SELECT min((SELECT max(_rowid_) FROM {name}) - (SELECT min(_rowid_) FROM {name}) + 1, \
+         page_count * page_size / 8) FROM pragma_page_count, pragma_page_size"
+    );
+    vec![Query::catalog(analyzed, &[&table.name.table]), Query::catalog(span, &[])]
+}
+
+pub(super) struct Sqlite(File);
+
+impl Sqlite {
+    pub(super) fn new(path: &str, context: &Context, patience: Patience) -> Result<Self> {
+        let file = File { path: context.resolve(Path::new(path))?, wait: patience.wait };
+        file.with_companions().for_each(|path| context.own_files.add(&path));
+        Ok(Self(file))
+    }
+}
+
+#[async_trait]
+impl Engine for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    async fn connect(&self) -> Result<Box<dyn Connection>, Fault> {
+        Ok(Box::new(Reader { file: self.0.clone(), open: None }))
+    }
+
+    fn unreachable(&self, cause: &str) -> Fault {
+        self.0.unreadable(cause)
+    }
+
+    /// An open reader keeps the last writer from tidying its log away.
+    fn idle_time(&self) -> Duration {
+        Duration::from_secs(1)
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.0.stamp().err().map(|fault| resourcery_core::Error::from(fault).to_string())
+    }
+
+    async fn watch(&self, watch: &Watch) -> Result<()> {
+        let (file, watch, signal) = (self.0.clone(), watch.clone(), watch.signal().clone());
+        let register = move |_: &_| {
+            [file.path.clone(), file.log()].iter().for_each(|path| watch_path(&watch, path));
+            Ok(file.stamp().is_ok_and(|stamp| stamp.is_younger_than(SETTLING)))
+        };
+        if blocking(register).await? {
+            tokio::spawn(async move {
+                tokio::time::sleep(SETTLING).await;
+                signal.raise();
+            });
+        }
+        Ok(())
+    }
+
+    fn version(&self) -> Option<u64> {
+        let (stamp, mut hasher) = (self.0.stamp().ok()?, DefaultHasher::new());
+        (stamp.is_younger_than(SETTLING), stamp).hash(&mut hasher);
+        Some(hasher.finish())
+    }
+}
+
+/// Opens the file on first use, and again whenever it has changed.
+struct Reader {
+    file: File,
+    open: Option<Open>,
+}
+
+#[async_trait]
+impl Connection for Reader {
+    async fn run(&mut self, query: &Query) -> Result<Fetched, Fault> {
+        let (file, mut open, query) = (self.file.clone(), self.open.take(), query.clone());
+        let work = blocking(move |cancel| {
+            let outcome = file.read(&mut open, |connection| run::run(connection, &query, cancel));
+            Ok((open, outcome))
+        });
+        let outcome;
+        (self.open, outcome) = work.await.map_err(|error| Fault::Failed(error.to_string()))?;
+        outcome
+    }
+
+    fn is_usable(&self) -> bool {
+        true
+    }
+}

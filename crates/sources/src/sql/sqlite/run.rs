@@ -1,0 +1,130 @@
+//! Running one statement, and reading its values.
+
+use resourcery_core::Cancel;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, ErrorCode};
+
+use super::guard;
+use crate::sql::engine::{Fault, Fetched, Origin, Query, Take};
+use crate::sql::value::Value;
+
+/// How many of SQLite's instructions run between two looks for a cancellation.
+const STEPS: i32 = 10_000;
+const MAX_SCALE: usize = 100;
+
+pub(super) fn run(
+    connection: &mut Connection,
+    query: &Query,
+    cancel: &Cancel,
+) -> Result<Fetched, Fault> {
+    let cancel = cancel.clone();
+    connection.progress_handler(STEPS, Some(move || cancel.check().is_err())).map_err(fault)?;
+    if let Origin::Caller { only: Some(tables) } = &query.origin {
+        guard::confine(connection, &query.sql, tables)?;
+    }
+    let mut statement = connection.prepare(&query.sql).map_err(fault)?;
+    if !statement.readonly() {
+        return Err(Fault::Rejected(
+            "the database is read-only here, and this statement writes".into(),
+        ));
+    }
+    if statement.parameter_count() != query.params.len() {
+        return Err(Fault::Rejected(
+            "the statement has a placeholder that nothing is bound to".into(),
+        ));
+    }
+    let styles: Vec<Style> =
+        statement.columns().map(|column| Style::of(column.decl_type())).collect();
+    let mut fetched =
+        Fetched::new(statement.column_names().map(str::to_owned).collect(), query.take);
+    if matches!(query.take, Take::Columns) {
+        return Ok(fetched);
+    }
+
+    let mut rows = statement
+        .query(rusqlite::params_from_iter(query.params.iter().map(bound)))
+        .map_err(fault)?;
+    while let Some(row) = rows.next().map_err(fault)? {
+        let mut value =
+            |(index, style): (usize, &Style)| Ok(style.show(row.get_ref(index)?, &mut fetched));
+        let values =
+            styles.iter().enumerate().map(&mut value).collect::<Result<_, _>>().map_err(fault)?;
+        if !fetched.push(values)? {
+            break;
+        }
+    }
+    Ok(fetched)
+}
+
+pub(super) fn fault(error: rusqlite::Error) -> Fault {
+    match (error.sqlite_error_code(), error) {
+        (Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked), _) => Fault::locked(),
+        (Some(ErrorCode::TooBig), _) => Fault::row_too_large(),
+        (Some(ErrorCode::AuthorizationForStatementDenied), _) => Fault::Rejected(
+            "the database is read-only here, and this statement is not authorized".into(),
+        ),
+        (Some(ErrorCode::NotADatabase), _) => Fault::Failed(
+            "the file is not a SQLite database, or is encrypted; check the source's `url`".into(),
+        ),
+        (Some(ErrorCode::TypeMismatch), error) => Fault::BadValue(error.to_string()),
+        // Its own text quotes the whole statement.
+        (_, rusqlite::Error::SqlInputError { msg, .. }) => Fault::Rejected(msg),
+        (Some(ErrorCode::Unknown) | None, error) => Fault::Rejected(error.to_string()),
+        (_, error) => Fault::Failed(format!("SQLite failed: {error}")),
+    }
+}
+
+/// What the declared type of a column says about its values. SQLite itself ignores that.
+enum Style {
+    Plain,
+    Json,
+    Decimal { scale: usize },
+}
+
+impl Style {
+    fn of(declared: Option<&str>) -> Self {
+        let declared = declared.unwrap_or_default().to_ascii_lowercase();
+        if declared.starts_with("json") {
+            Self::Json
+        } else if declared.starts_with("decimal") || declared.starts_with("numeric") {
+            let scale =
+                declared.split([',', ')']).nth(1).and_then(|scale| scale.trim().parse().ok());
+            Self::Decimal { scale: scale.unwrap_or(0).min(MAX_SCALE) }
+        } else {
+            Self::Plain
+        }
+    }
+
+    fn show(&self, value: ValueRef, fetched: &mut Fetched) -> Value {
+        match (value, self) {
+            (ValueRef::Null, _) => Value::Null,
+            (ValueRef::Integer(number), Self::Decimal { scale }) => {
+                padded(number.to_string(), *scale)
+            }
+            (ValueRef::Real(number), Self::Decimal { scale }) if number.is_finite() => {
+                padded(number.to_string(), *scale)
+            }
+            (ValueRef::Integer(number), _) => Value::Integer(number),
+            (ValueRef::Real(number), _) => Value::Real(number),
+            (ValueRef::Text(text), Self::Json) => Value::json_or_text(fetched.decode(text)),
+            (ValueRef::Text(text), _) => Value::Text(fetched.decode(text)),
+            (ValueRef::Blob(bytes), _) => Value::Bytes(bytes.to_vec()),
+        }
+    }
+}
+
+/// With at least `scale` decimal places, as a server would give it. It is never rounded.
+fn padded(number: String, scale: usize) -> Value {
+    let (whole, fraction) = number.split_once('.').unwrap_or((&number, ""));
+    Value::Text(if scale == 0 { number.clone() } else { format!("{whole}.{fraction:0<scale$}") })
+}
+
+fn bound(value: &Value) -> ValueRef<'_> {
+    match value {
+        Value::Null => ValueRef::Null,
+        Value::Integer(number) => ValueRef::Integer(*number),
+        Value::Real(number) => ValueRef::Real(*number),
+        Value::Text(text) | Value::Json(text) => ValueRef::Text(text.as_bytes()),
+        Value::Bytes(bytes) => ValueRef::Blob(bytes),
+    }
+}

@@ -1,0 +1,238 @@
+//! Reading just enough of someone's SQL to find its variables and its end.
+//!
+//! The refusals here are for a clear message. What keeps data safe is the engine: it prepares one
+//! statement only, and runs it read-only.
+
+use resourcery_core::{Error, Result, format_size};
+
+use super::dialect::Dialect;
+
+/// The longest statement, in bytes.
+const MAX_STATEMENT: usize = 256 * 1024;
+const READING: [&str; 9] =
+    ["select", "with", "values", "table", "explain", "show", "describe", "desc", "pragma"];
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Statement {
+    /// With the engine's placeholders, and without what follows the last token.
+    pub(super) sql: String,
+    /// The variable of each parameter.
+    pub(super) variables: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Token {
+    Word,
+    Variable,
+    /// White space or a comment.
+    Blank,
+    End,
+    Other,
+}
+
+impl Statement {
+    /// A statement of the config's, in which `:name` is a variable.
+    pub(super) fn declared(text: &str, dialect: Dialect) -> Result<Self> {
+        let tokens = single(text, dialect)?;
+        let (mut sql, mut slots) = (String::new(), Vec::<(&str, bool)>::new());
+        for (index, (token, text)) in tokens.iter().enumerate() {
+            if *token != Token::Variable {
+                sql += text;
+                continue;
+            }
+            // PostgreSQL finds no type in `$1 IS NULL`, so that use gets a parameter of its own.
+            let next = tokens[index + 1..].iter().find(|(token, _)| *token != Token::Blank);
+            let is_tested = dialect == Dialect::Postgres
+                && next.is_some_and(|(_, next)| next.eq_ignore_ascii_case("is"));
+            let slot = (&text[1..], is_tested);
+            let shared =
+                slots.iter().position(|other| *other == slot).filter(|_| dialect != Dialect::Mysql);
+            slots.extend(shared.is_none().then_some(slot));
+            sql += &dialect.placeholder(shared.map_or(slots.len(), |at| at + 1));
+            sql += if is_tested { "::text" } else { "" };
+        }
+        Ok(Self { sql, variables: slots.into_iter().map(|(name, _)| name.to_owned()).collect() })
+    }
+
+    /// A caller's statement, which has no variables.
+    pub(super) fn literal(text: &str, dialect: Dialect) -> Result<String> {
+        Ok(single(text, dialect)?.into_iter().map(|(_, text)| text).collect())
+    }
+}
+
+/// Whether a statement is one that can stand in a `FROM`.
+pub(super) fn is_query(sql: &str, dialect: Dialect) -> bool {
+    READING[..4].contains(&first_word(&tokens(sql, dialect)).as_str())
+}
+
+fn first_word(tokens: &[(Token, &str)]) -> String {
+    let word = tokens.iter().find(|(token, _)| *token == Token::Word);
+    word.map(|(_, word)| word.to_ascii_lowercase()).unwrap_or_default()
+}
+
+/// The tokens of the one statement in `text`.
+fn single(text: &str, dialect: Dialect) -> Result<Vec<(Token, &str)>> {
+    if text.len() > MAX_STATEMENT {
+        let limit = format_size(MAX_STATEMENT as u64);
+        return Err(Error::invalid(format!("the statement is over the limit of {limit}")));
+    }
+    let mut tokens = tokens(text, dialect);
+    while tokens.pop_if(|(token, _)| matches!(token, Token::Blank | Token::End)).is_some() {}
+    // These are looked for in strings too, since where one ends depends on the server's settings.
+    let lower = text.to_ascii_lowercase();
+    let in_mysql =
+        |marks: &[&str]| dialect == Dialect::Mysql && marks.iter().any(|mark| lower.contains(mark));
+    let refusal = if tokens.iter().any(|(token, _)| *token == Token::End) {
+        "this is more than one statement; send only one"
+    } else if text.contains('\0') {
+        "the statement has a NUL character; remove it"
+    } else if in_mysql(&["/*!", "/*m!"]) {
+        "MySQL runs what is in a version comment, so /*! is refused; write the statement plainly"
+    } else if in_mysql(&["into"]) && in_mysql(&["outfile", "dumpfile"]) {
+        "the database is read-only here, and INTO OUTFILE writes a file"
+    } else if !READING.contains(&first_word(&tokens).as_str()) {
+        "the database is read-only here; send a statement that starts with SELECT, WITH or EXPLAIN"
+    } else {
+        return Ok(tokens);
+    };
+    Err(Error::invalid(refusal))
+}
+
+fn tokens(text: &str, dialect: Dialect) -> Vec<(Token, &str)> {
+    let (mut tokens, mut rest) = (Vec::<(Token, &str)>::new(), text);
+    while !rest.is_empty() {
+        let (token, length) = next(rest, tokens.last().copied(), dialect);
+        let (text, after) = rest.split_at(length);
+        tokens.push((token, text));
+        rest = after;
+    }
+    tokens
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii()
+}
+
+/// The first token of `text`, and its length. One that is not closed runs to the end.
+fn next(text: &str, before: Option<(Token, &str)>, dialect: Dialect) -> (Token, usize) {
+    let (bytes, is_mysql) = (text.as_bytes(), dialect == Dialect::Mysql);
+    let word =
+        |from: usize| from + bytes[from..].iter().take_while(|byte| is_in_word(byte)).count();
+    let past = |from: usize, end: &str| {
+        text[from..].find(end).map_or(text.len(), |at| from + at + end.len())
+    };
+    // As in the slice `a[1:n]`.
+    let is_attached =
+        before.is_some_and(|(token, text)| token == Token::Word || matches!(text, ")" | "]"));
+    match bytes {
+        [b';', ..] => (Token::End, 1),
+        [b'-', b'-', after @ ..]
+            if !is_mysql || after.first().is_none_or(u8::is_ascii_whitespace) =>
+        {
+            (Token::Blank, past(2, "\n"))
+        }
+        [b'#', ..] if is_mysql => (Token::Blank, past(1, "\n")),
+        [b'/', b'*', ..] if dialect == Dialect::Postgres => (Token::Blank, nested_comment(bytes)),
+        [b'/', b'*', ..] => (Token::Blank, past(2, "*/")),
+        [b'e' | b'E', b'\'', ..] if dialect == Dialect::Postgres => {
+            (Token::Other, 1 + quoted(&bytes[1..], true))
+        }
+        [b'\'' | b'"', ..] => (Token::Other, quoted(bytes, is_mysql)),
+        [b'`', ..] if dialect != Dialect::Postgres => (Token::Other, quoted(bytes, false)),
+        [b'[', ..] if dialect == Dialect::Sqlite => (Token::Other, past(1, "]")),
+        [b'$', ..]
+            if dialect == Dialect::Postgres
+                && !is_attached
+                && bytes.get(word(1)) == Some(&b'$') =>
+        {
+            (Token::Other, past(word(1) + 1, &text[..=word(1)]))
+        }
+        [b':', b':', ..] => (Token::Other, 2),
+        [b':', first, ..] if !is_attached && (first.is_ascii_alphabetic() || *first == b'_') => {
+            (Token::Variable, word(1))
+        }
+        [first, ..] if is_in_word(first) => (Token::Word, word(0)),
+        [first, ..] if first.is_ascii_whitespace() => (Token::Blank, 1),
+        _ => (Token::Other, 1),
+    }
+}
+
+fn quoted(bytes: &[u8], has_escapes: bool) -> usize {
+    let (quote, mut at) = (bytes[0], 1);
+    while at < bytes.len() {
+        at += match bytes[at] {
+            b'\\' if has_escapes => 2,
+            byte if byte == quote && bytes.get(at + 1) == Some(&quote) => 2,
+            byte if byte == quote => return at + 1,
+            _ => 1,
+        };
+    }
+    bytes.len()
+}
+
+fn nested_comment(bytes: &[u8]) -> usize {
+    let (mut depth, mut at) = (1, 2);
+    while depth > 0 && at < bytes.len() {
+        (depth, at) = match &bytes[at..] {
+            [b'/', b'*', ..] => (depth + 1, at + 2),
+            [b'*', b'/', ..] => (depth - 1, at + 2),
+            _ => (depth, at + 1),
+        };
+    }
+    at
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Dialect::{Mysql, Postgres, Sqlite};
+    use super::*;
+
+    #[test]
+    fn finds_variables_only_where_the_engine_would_see_code() {
+        for (dialect, text, sql, variables) in [
+            (Sqlite, "SELECT :a, [:b], ':c', :a; -- :d", "SELECT ?1, [:b], ':c', ?1", "a"),
+            (Mysql, r"SELECT :a, '\':b;', :a # :c", r"SELECT ?, '\':b;', ?", "a a"),
+            (
+                Postgres,
+                "SELECT :a::int, x[1:n], $t$ :b; $t$",
+                "SELECT $1::int, x[1:n], $t$ :b; $t$",
+                "a",
+            ),
+            (
+                Postgres,
+                r"SELECT '\', E'\':b', /* /* */ :c */ :a",
+                r"SELECT '\', E'\':b', /* /* */ :c */ $1",
+                "a",
+            ),
+            (Postgres, "SELECT :a IS NULL OR x = :a", "SELECT $1::text IS NULL OR x = $2", "a a"),
+        ] {
+            let statement = Statement::declared(text, dialect).unwrap();
+            assert_eq!(
+                (statement.sql.as_str(), statement.variables.join(" ").as_str()),
+                (sql, variables)
+            );
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::sql::seeded())]
+
+        #[test]
+        fn tokens_join_to_the_text(text in r#"[-/*'"`$:;\[\]#\\eEü \n]{0,24}"#) {
+            for dialect in [Sqlite, Postgres, Mysql] {
+                let joined: String = tokens(&text, dialect).into_iter().map(|(_, text)| text).collect();
+                prop_assert_eq!(&joined, &text);
+            }
+        }
+
+        #[test]
+        fn a_string_holds_anything(inside in r#"[-/*'"`$:;a#ü \n]{0,16}"#) {
+            let text = format!("SELECT '{}', :x", inside.replace('\'', "''"));
+            for dialect in [Sqlite, Postgres, Mysql] {
+                prop_assert_eq!(Statement::declared(&text, dialect).unwrap().variables, ["x"]);
+            }
+        }
+    }
+}

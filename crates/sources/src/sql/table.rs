@@ -1,0 +1,198 @@
+//! A table or a view, as far as callers may see it.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use resourcery_core::{Error, Result, did_you_mean};
+
+use super::dialect::Dialect;
+use super::value::Value;
+
+/// What is known of a table without describing it.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Name {
+    pub(super) schema: String,
+    pub(super) table: String,
+    /// As it stands in a URI: with its schema, unless that is the default one.
+    pub(super) label: String,
+    /// Such as `table` or `materialized view`.
+    pub(super) kind: String,
+    pub(super) comment: Option<String>,
+    /// A condition that holds for as long as this is a plain table that has gained no column.
+    pub(super) guard: Option<String>,
+}
+
+impl Name {
+    pub(super) fn is_view(&self) -> bool {
+        self.kind.ends_with("view")
+    }
+
+    pub(super) fn qualified(&self) -> String {
+        format!("{}.{}", self.schema, self.table)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Table {
+    pub(super) name: Name,
+    pub(super) columns: Vec<Column>,
+    pub(super) indexes: Vec<Index>,
+    pub(super) foreign_keys: Vec<ForeignKey>,
+    /// SQLite's own number for each row, where there is no primary key that it could give away.
+    pub(super) rowid: Option<Column>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Column {
+    pub(super) name: String,
+    /// In the engine's words.
+    pub(super) type_name: String,
+    pub(super) kind: Kind,
+    pub(super) is_nullable: bool,
+    pub(super) default: Option<String>,
+    pub(super) comment: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Index {
+    pub(super) name: String,
+    /// Names, or expressions.
+    pub(super) columns: Vec<String>,
+    pub(super) is_primary: bool,
+    pub(super) is_unique: bool,
+    pub(super) condition: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct ForeignKey {
+    /// The label of the table that refers.
+    pub(super) from: String,
+    pub(super) columns: Vec<String>,
+    /// The label of the table that is referred to.
+    pub(super) to: String,
+    pub(super) targets: Vec<String>,
+}
+
+impl Table {
+    pub(super) fn primary_key(&self) -> Option<&Index> {
+        self.indexes.iter().find(|index| index.is_primary)
+    }
+
+    /// The columns that tell its rows apart: the primary key, or else the shortest unique index
+    /// that covers every row. Empty if there are none.
+    pub(super) fn key(&self) -> Vec<&Column> {
+        let columns_of = |index: &Index| {
+            let find = |name: &String| self.columns.iter().find(|column| column.name == *name);
+            let columns: Vec<&Column> = index.columns.iter().map(find).collect::<Option<_>>()?;
+            let covers_all =
+                index.condition.is_none() && !columns.iter().any(|one| one.is_nullable);
+            (index.is_primary || (index.is_unique && covers_all))
+                .then_some((!index.is_primary, columns))
+        };
+        let candidates = self.indexes.iter().filter_map(columns_of);
+        let best = candidates.min_by_key(|(is_other, columns)| (*is_other, columns.len()));
+        best.map(|(_, columns)| columns).unwrap_or_default()
+    }
+
+    /// The column of this name, in any letter case if that leaves no doubt.
+    pub(super) fn column(&self, name: &str) -> Result<&Column> {
+        let lower = name.trim().to_lowercase();
+        let alike: Vec<&Column> = self
+            .columns
+            .iter()
+            .filter(|column| column.name.trim().to_lowercase() == lower)
+            .collect();
+        let found = alike.iter().find(|column| column.name == name || alike.len() == 1);
+        found.copied().ok_or_else(|| {
+            let known: Vec<&str> = self.columns.iter().map(|column| column.name.as_str()).collect();
+            let hint = did_you_mean(name, &known);
+            Error::invalid(format!("`{}` has no column `{name}`; {hint}", self.name.label))
+        })
+    }
+}
+
+/// What must be known of a type to compare with it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Bound as text, which the engine converts or refuses.
+    #[default]
+    Text,
+    Integer,
+    /// Must be a number, as MySQL would take `12abc` for 12.
+    Decimal,
+    Real,
+    /// MySQL: must look like a time, for the same reason.
+    Time,
+    Bytes,
+    /// SQLite: the column converts nothing, so a number and its text differ.
+    Untyped,
+    /// MySQL: sorts by its place in a list, but compares as text.
+    Ordinal,
+    /// MySQL: does not compare with its own text, so a part cannot continue from it.
+    Opaque,
+}
+
+impl Kind {
+    pub(super) fn of(dialect: Dialect, type_name: &str) -> Self {
+        let name = type_name.to_ascii_lowercase();
+        let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        match dialect {
+            Dialect::Postgres if name == "bytea" => Self::Bytes,
+            Dialect::Postgres => Self::Text,
+            // The order is that of SQLite's rules for affinity.
+            Dialect::Sqlite if has(&["int", "bool"]) => Self::Integer,
+            Dialect::Sqlite if has(&["blob"]) => Self::Bytes,
+            Dialect::Sqlite if has(&["real", "floa", "doub"]) => Self::Real,
+            Dialect::Sqlite if has(&["decimal", "numeric"]) => Self::Decimal,
+            Dialect::Sqlite if name.is_empty() || name == "any" => Self::Untyped,
+            Dialect::Sqlite => Self::Text,
+            Dialect::Mysql => match name.split(['(', ' ']).next().unwrap_or_default() {
+                "tinyint" | "smallint" | "mediumint" | "int" | "bigint" | "year" | "bit" => {
+                    Self::Integer
+                }
+                "decimal" => Self::Decimal,
+                "float" | "double" => Self::Real,
+                "date" | "time" | "datetime" | "timestamp" => Self::Time,
+                "enum" | "set" => Self::Ordinal,
+                word if word.ends_with("blob") || word.ends_with("binary") => Self::Bytes,
+                word if word.ends_with("char") || word.ends_with("text") => Self::Text,
+                "uuid" | "inet4" | "inet6" => Self::Text,
+                _ => Self::Opaque,
+            },
+        }
+    }
+}
+
+impl Column {
+    /// What to bind for `text`, from a key or a filter.
+    pub(super) fn parse(&self, text: &str) -> Result<Value> {
+        let as_text = || Value::Text(text.to_owned());
+        let integer = || text.parse().ok().map(Value::Integer);
+        let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Real);
+        let decimal = || real().filter(|_| !text.contains(['e', 'E'])).map(|_| as_text());
+        let (value, expected) = match self.kind {
+            Kind::Integer => {
+                let truth = text.parse::<bool>().ok().map(|truth| Value::Integer(truth.into()));
+                (integer().or_else(decimal).or(truth), "a number")
+            }
+            Kind::Decimal => (decimal(), "a number"),
+            Kind::Real => (real(), "a number"),
+            Kind::Time => {
+                let is_time = text
+                    .starts_with(|first: char| first.is_ascii_digit() || first == '-')
+                    && text.bytes().all(|byte| byte.is_ascii_digit() || b"-:.T+ ".contains(&byte));
+                (is_time.then(as_text), "a time such as 2024-01-15 09:30:00")
+            }
+            Kind::Bytes => (STANDARD.decode(text).ok().map(Value::Bytes), "base64"),
+            Kind::Untyped => {
+                let number =
+                    integer().or_else(real).filter(|one| one.text().as_deref() == Some(text));
+                return Ok(number.unwrap_or_else(as_text));
+            }
+            Kind::Text | Kind::Ordinal | Kind::Opaque => return Ok(as_text()),
+        };
+        value.ok_or_else(|| {
+            let Self { name, type_name, .. } = self;
+            Error::invalid(format!("`{name}` is {type_name}, so `{text}` must be {expected}"))
+        })
+    }
+}

@@ -13,7 +13,7 @@ from bench.servers import ROOT, Lineup, lineup
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench", description="Measure Resourcery beside other MCP file servers."
+        prog="scripts/bench", description="Measure Resourcery beside other MCP servers."
     )
     known = ", ".join(MEASURES)
     parser.add_argument("names", nargs="*", metavar="MEASURE", help=f"{known} (default: all)")
@@ -35,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(names: list[str], servers: Lineup) -> None:
-    print(report.setup(servers.all), flush=True)
+    print(report.setup([*servers.all, servers.dbhub]), flush=True)
     targets: list[report.Target] = []
     for name in names:
         with TemporaryDirectory(prefix="resourcery-bench-") as folder:

@@ -1,7 +1,7 @@
 """The servers under test: how each one starts, and how it is asked for a file."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +47,17 @@ class Server:
     pipes: bool = False  # instead of socket pairs
 
 
+def with_arguments(server: Server, *arguments: str) -> Server:
+    return replace(server, command=lambda folder: [*server.command(folder), *arguments])
+
+
 @dataclass(frozen=True)
 class Lineup:
     ours: Server
     reference: Server
     fastmcp: Server
     rust: Server
+    dbhub: Server  # its command lacks the database
 
     @property
     def peers(self) -> list[Server]:
@@ -72,6 +77,7 @@ def lineup(binary: Path) -> Lineup:
         "from importlib.metadata import version; from platform import python_version;"
         "print(version('fastmcp'), 'on Python', python_version())"
     )
+    dbhub = ROOT / "bench/node_modules/@bytebase/dbhub"
     rust = TOOLS / "rust-mcp-filesystem/bin/rust-mcp-filesystem"
     return Lineup(
         ours=Server(
@@ -102,6 +108,12 @@ def lineup(binary: Path) -> Lineup:
             name="rust-mcp-filesystem",
             command=lambda folder: [rust, folder],
             version_command=[rust, "--version"],
+            read=read_with_tool,
+        ),
+        dbhub=Server(
+            name="DBHub",
+            command=lambda _: ["node", dbhub / "dist/index.js", "--transport", "stdio", "--dsn"],
+            version_command=["node", "--print", node_version, dbhub / "package.json"],
             read=read_with_tool,
         ),
     )

@@ -3,6 +3,8 @@
 import time
 from pathlib import Path
 
+SAME_MEMORY = 1.1  # two processes never peak at quite the same size
+
 
 def proc_field(file: str, name: str) -> str | None:
     """The value of the first `name: value` line of a file in /proc."""

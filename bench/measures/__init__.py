@@ -6,7 +6,21 @@ To add one, write that module and name it below.
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.measures import fanout, idle, notify, parts, read, resubscribe, start, tail, tools
+from bench.measures import (
+    fanout,
+    idle,
+    notify,
+    overview,
+    parts,
+    read,
+    resubscribe,
+    row,
+    start,
+    table,
+    tail,
+    tools,
+    unreachable,
+)
 from bench.report import Result
 from bench.servers import Lineup
 
@@ -20,4 +34,8 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "idle": idle.measure,
     "fanout": fanout.measure,
     "resubscribe": resubscribe.measure,
+    "row": row.measure,
+    "table": table.measure,
+    "overview": overview.measure,
+    "unreachable": unreachable.measure,
 }

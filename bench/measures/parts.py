@@ -10,10 +10,9 @@ from bench.process import ServerError
 from bench.report import Result, Target, mebibytes, milliseconds
 from bench.sampling import interleave
 from bench.servers import Lineup, Server
-from bench.usage import peak_memory
+from bench.usage import SAME_MEMORY, peak_memory
 
 ROUNDS = 7
-SAME_MEMORY = 1.1  # two processes never peak at quite the same size
 
 
 @dataclass(frozen=True)

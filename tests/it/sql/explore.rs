@@ -84,7 +84,9 @@ fn a_row_is_found_by_any_key(engine: Engine) {
     for _ in 0..2 {
         assert_eq!(session.text("db:///orders/10"), r#"{"id":10,"user_id":1,"total":"9.50"}"#);
         assert_eq!(session.json("db:///user/a,b ü%25")["login"], "a,b ü%");
-        for (key, quantity) in [("tea,10", 1), ("tea%2C10", 1), ("a%2Cb%2Fc,10", 2)] {
+        for (key, quantity) in
+            [("tea,10", 1), ("tea%2C10", 1), ("a%2Cb%2Fc,10", 2), ("a%252Cb%2Fc%2C10", 2)]
+        {
             assert_eq!(session.json(&format!("db:///Order Items/{key}"))["quantity"], quantity);
         }
     }
@@ -129,7 +131,7 @@ fn names_and_keys_complete(engine: Engine) {
         session.complete_given("db:///{table}/{key}", "key", typed, json!({ "table": table }))
     };
     assert_eq!(keys("users", "1"), ["1", "12"]);
-    assert_eq!(keys("Order Items", "te"), ["tea,10"]);
+    assert_eq!(keys("Order Items", "a"), ["a%2Cb/c,10", "tea,10"]);
     assert_eq!(keys("big", "2999"), ["2999"]);
     assert!(keys("nothing", "").is_empty());
 }
@@ -162,4 +164,18 @@ fn other_schemas_and_comments_show(engine: Engine) {
     let described = session.json(&format!("db:///tables/{schema}.Targets/schema"));
     assert_eq!([&described["comment"], &described["columns"][0]["comment"]], ["Goals", "Year"]);
     assert_has(session.text("db:///"), "PK -- Goals");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn grants_on_columns_narrow_keys_and_links() {
+    let database = Database::new(Engine::Postgres, SHOP);
+    let user = &database.name;
+    database.execute(&format!(
+        "REVOKE ALL ON users FROM {user}; GRANT SELECT (name) ON users TO {user};"
+    ));
+    let mut session = database.serve("");
+    assert_eq!(session.json("db:///users?limit=1"), json!([{ "name": "one" }]));
+    assert_eq!(session.json("db:///tables/users/schema")["primaryKey"], json!([]));
+    assert_lacks(notices(&session.read("db:///orders/10")), "users");
 }

@@ -5,7 +5,7 @@ use crate::harness::*;
 
 on!(every engine:
     a_hidden_column_is_nowhere a_view_cannot_pass_on_what_is_hidden links_lead_only_to_what_is_served
-    check_finds_a_slip
+    check_finds_a_slip nothing_made_from_a_hidden_column_is_served
 );
 on!(servers: narrowing_and_the_tool_are_a_config_error);
 
@@ -69,6 +69,25 @@ fn a_view_cannot_pass_on_what_is_hidden(engine: Engine) {
     assert!(rows.contains("Oslo") && !rows.contains("s3cret"), "{rows}");
 }
 
+fn nothing_made_from_a_hidden_column_is_served(engine: Engine) {
+    let database = Database::new(engine, SHOP);
+    database.execute(database.pick(
+        "ALTER TABLE users ADD copy AS (substr(password_hash, 1, 6));
+         CREATE VIRTUAL TABLE found USING fts5 (name, password_hash, content = users, content_rowid = id);",
+        "ALTER TABLE users ADD copy TEXT GENERATED ALWAYS AS (substr(password_hash, 1, 6)) STORED;
+         CREATE TABLE admins () INHERITS (users); INSERT INTO admins VALUES (7, 'a', 's3cret');
+         CREATE FUNCTION everyone() RETURNS SETOF users LANGUAGE sql AS 'TABLE users';
+         CREATE VIEW called AS SELECT id, password_hash FROM everyone();
+         CREATE SCHEMA other CREATE TABLE users (id INT, password_hash TEXT);
+         INSERT INTO other.users VALUES (1, 's3cret');",
+        "ALTER TABLE users ADD copy TEXT AS (substr(password_hash, 1, 6));",
+    ));
+    let mut session = database.serve(HIDE);
+    for uri in session.uris() {
+        assert_lacks(session.text(&uri), "s3cret");
+    }
+}
+
 fn links_lead_only_to_what_is_served(engine: Engine) {
     let database = Database::new(engine, SHOP);
     let mut session = database.serve("tables = ['ORDERS']");
@@ -90,6 +109,9 @@ fn check_finds_a_slip(engine: Engine) {
         let run = database.configure(&database.url(), keys).run(&["check"]);
         assert!(run.code == 1 && run.out.contains(complaint), "{}", run.out);
     }
+    let read =
+        database.configure(&database.url(), "hide = 'users.pasword'").run(&["read", "db:///user"]);
+    assert_has(read.err, "warning: `hide` names `users.pasword`");
 }
 
 fn narrowing_and_the_tool_are_a_config_error(engine: Engine) {
@@ -119,6 +141,7 @@ fn on_sqlite_the_tool_sees_only_what_is_served() {
         query(&mut session, "SELECT max(total) AS m FROM large_orders").unwrap(),
         r#"[{"m":120}]"#
     );
+    assert_eq!(query(&mut session, "SELECT id FROM users WHERE name = 'pragma'").unwrap(), "[]");
     for sql in [
         "SELECT password_hash FROM users",
         "SELECT * FROM main.users",

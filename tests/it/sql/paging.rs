@@ -93,3 +93,25 @@ fn long_sort_values_still_page(engine: Engine) {
     assert_eq!(ids(&mut session, "db:///t?order=body"), [1, 2, 3, 4]);
     assert_has(notices(&session.read("db:///t?order=body")), "counted off");
 }
+
+#[test]
+fn nulls_in_a_sqlite_primary_key_lose_no_row() {
+    let database =
+        Database::new(Engine::Sqlite, "CREATE TABLE t (name TEXT PRIMARY KEY, id INTEGER);");
+    database.execute(&generate("t", 100, "NULL, n"));
+    assert_eq!(ids(&mut database.serve(SMALL_PARTS), "db:///t"), Vec::from_iter(1..=100));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn heirs_and_composite_types_lose_no_row() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE TYPE pair AS (a INT, b TEXT); CREATE TABLE t (id INT PRIMARY KEY, p pair); CREATE TABLE heir () INHERITS (t);",
+    );
+    database
+        .execute(&["t", "heir"].map(|table| generate(table, 50, "n, ROW(n, 'x')::pair")).concat());
+    let mut session = database.serve("[limits]\nread = 100");
+    assert_eq!(ids(&mut session, "db:///t"), Vec::from_iter((1..=50).flat_map(|n| [n, n])));
+    assert_eq!(ids(&mut session, "db:///heir?order=p&where=p.gt.(40,x)"), Vec::from_iter(41..=50));
+}

@@ -47,7 +47,9 @@ fn postgres_has_arrays_and_types_of_its_own() {
         Engine::Postgres,
         "CREATE TYPE mood AS ENUM ('ok'); CREATE DOMAIN age AS INT;",
     );
+    database.execute(r"CREATE DOMAIN bin AS BYTEA; CREATE TABLE t (id bin PRIMARY KEY); INSERT INTO t VALUES ('\x00ff');");
     let mut session = database.serve("query_tool = true");
+    assert_eq!(session.json("db:///t/AP8=")["id"], "AP8=");
     for (sql, json) in [
         ("true", "true"),
         (
@@ -100,6 +102,9 @@ fn sqlite_columns_may_hold_anything() {
     let mut session = database.serve("");
     assert_eq!(session.text("db:///t/7"), r#"{"id":7,"doc":"not JSON"}"#);
     assert_eq!(session.text("db:///t/07"), r#"{"id":"07","doc":"Infinity"}"#);
+    database.execute("INSERT INTO t VALUES (x'00ff', NULL); CREATE TABLE b (id, ok BOOLEAN); INSERT INTO b VALUES (1, 1), (2, 'true');");
+    assert_eq!(session.json("db:///t/AP8=")["id"], "AP8=");
+    assert_eq!(super::ids(&mut session, "db:///b?where=ok.in.true,t"), [1, 2]);
     assert_has(notices(&session.read("db:///t/8")), "not valid UTF-8");
 }
 

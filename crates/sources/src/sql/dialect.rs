@@ -18,11 +18,11 @@ pub(super) enum Dialect {
 /// Rows of the first five start with a schema and a table. In `columns`, `indexes` and
 /// `foreign_keys`, removing [`ONE_TABLE`] narrows the query to those two, as parameters.
 pub(super) struct Introspection {
-    /// Then: whether the schema is the default, kind, comment, guard.
+    /// Then: whether the schema is the default, kind, comment, guard, whether it has a parent or heirs.
     pub(super) tables: &'static str,
     /// Then: definition.
     pub(super) views: &'static str,
-    /// Then, in order: name, type, whether nullable, default, comment.
+    /// Then, in order: name, type, whether nullable, default, comment, and a type to treat it as.
     pub(super) columns: &'static str,
     /// Then, for each column in order: index, whether primary, whether unique, column, condition.
     pub(super) indexes: &'static str,

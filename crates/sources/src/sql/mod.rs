@@ -1,6 +1,6 @@
 //! The `sql` source: SQLite, PostgreSQL, MySQL and MariaDB.
 //!
-//! What differs between engines is behind [`engine::Engine`] and [`dialect::Dialect`]. All else,
+//! What differs between engines is behind `Engine` and `Dialect`. All else,
 //! from paging to hiding columns, is written once.
 
 mod address;
@@ -26,6 +26,7 @@ mod tls;
 mod value;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use address::Address;
@@ -35,8 +36,8 @@ use dialect::Dialect;
 use engine::{Engine, Patience};
 use pool::Pool;
 use resourcery_core::{
-    Content, Database, Entry, Error, Item, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route,
-    Source, Value, Watch,
+    Content, Database, Entry, Error, ErrorKind, Item, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result,
+    Route, Source, Value, Watch,
 };
 use rows::TableRows;
 use scope::Scope;
@@ -84,6 +85,8 @@ struct Db {
     dialect: Dialect,
     pool: Arc<Pool>,
     scope: Scope,
+    /// Whether `scope` has been checked against the database.
+    has_checked: AtomicBool,
     has_query_tool: bool,
     allows_privileged: bool,
     /// Callers' statements get half of the pool, so that slow ones never hold up reads.
@@ -116,6 +119,7 @@ impl Configure for Sql {
             dialect,
             pool: Pool::new(engine, patience),
             scope,
+            has_checked: AtomicBool::default(),
             has_query_tool: settings.query_tool,
             allows_privileged: settings.allow_privileged,
             tool_turns: Semaphore::new(pool::MAX_CONNECTIONS / 2),
@@ -163,6 +167,7 @@ impl Source for Sql {
     async fn read(&self, request: Request<'_>) -> Result<Content> {
         let (db, table) = (&self.0, variable(&request, "table"));
         db.watch(request.watch).await?;
+        db.warn_of_slips().await;
         Ok(Content::Item(match request.route {
             ROW => row::read(db, &table, &request).await?,
             ROWS => {
@@ -201,6 +206,16 @@ impl Source for Sql {
 }
 
 impl Db {
+    /// A slip in `hide` shows what it should not, so it is reported even if nobody runs `check`.
+    async fn warn_of_slips(&self) {
+        if self.scope.hides_columns() && !self.has_checked.swap(true, Ordering::Relaxed) {
+            match self.check_scope().await {
+                Err(error) if error.kind() == ErrorKind::Invalid => tracing::warn!("{error}"),
+                outcome => self.has_checked.store(outcome.is_ok(), Ordering::Relaxed),
+            }
+        }
+    }
+
     async fn watch(&self, watch: Option<&Watch>) -> Result<()> {
         match watch {
             Some(watch) => self.pool.engine.watch(watch).await,

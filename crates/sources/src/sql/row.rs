@@ -91,7 +91,7 @@ impl Lookup {
         // A client that fills in a template escapes the commas between the parts too.
         let readings = [
             request.uri.last_segment_items(),
-            text.split(',').map(str::to_owned).collect(),
+            text.split(',').map(|part| part.replace("%2C", ",")).collect(),
             vec![text],
         ];
         let parts =
@@ -148,7 +148,8 @@ pub(super) async fn keys(db: &Db, label: &str, typed: &str) -> Result<Vec<String
         // Half of a UUID is no UUID, and finds nothing.
         rows.extend(fetch(vec![from]).await.unwrap_or_default());
     }
-    let text =
-        |row: &Vec<Value>| Some(row.iter().map(Value::text).collect::<Option<Vec<_>>>()?.join(","));
+    let comma = if columns.len() > 1 { "%2C" } else { "," };
+    let part = |value: &Value| Some(value.text()?.replace(',', comma));
+    let text = |row: &Vec<Value>| Some(row.iter().map(part).collect::<Option<Vec<_>>>()?.join(","));
     Ok(rows.iter().filter_map(text).collect())
 }

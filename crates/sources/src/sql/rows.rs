@@ -63,11 +63,11 @@ impl TableRows {
     fn order(&self) -> (Vec<Sort>, bool) {
         let mut order = self.selection.order.clone();
         let mut key = self.table.key();
-        if key.is_empty() {
+        if key.is_empty() || key.iter().any(|column| column.is_nullable) {
             key.extend(&self.table.rowid);
         }
-        let is_keyed = !key.is_empty();
-        if !is_keyed && !order.is_empty() {
+        let is_keyed = !key.is_empty() && !self.table.name.has_heirs;
+        if !is_keyed && (!order.is_empty() || !key.is_empty()) {
             key.extend(self.selection.columns.iter().filter(|column| is_sortable(column)));
         }
         // In one direction throughout, an index on the order serves.
@@ -119,9 +119,7 @@ impl Rows for TableRows {
         }
         let left = self.selection.limit.map_or(u64::MAX, |limit| limit.saturating_sub(cursor.sent));
         let offset = if cursor.position.is_some() { 0 } else { cursor.sent };
-        // The position is fetched with each row, but takes none of the budget.
-        let query =
-            select.finish(left.min(self.most_rows(budget)), offset, budget.saturating_mul(2));
+        let query = select.finish(left.min(self.most_rows(budget)), offset, budget);
         let fetched = self.db.pool.run(&query).await?;
 
         let shown = self.selection.columns.len();

@@ -81,7 +81,8 @@ impl Db {
             let (schema, table) = record.table(0);
             let label = if record.flag(2) { table.clone() } else { format!("{schema}.{table}") };
             let (kind, comment, guard) = (record.text(3), record.comment(4), record.optional(5));
-            Name { schema, table, label, kind, comment, guard }
+            let (has_parent, has_heirs) = (record.flag(6), record.flag(7));
+            Name { schema, table, label, kind, comment, guard, has_parent, has_heirs }
         };
         let mut all: Vec<Name> =
             self.records(queries.tables, None).await?.into_iter().map(name).collect();
@@ -94,11 +95,11 @@ impl Db {
         all.sort_by(|a, b| a.label.cmp(&b.label));
 
         let mut leaking = HashSet::new();
-        if self.scope.hides_columns() && all.iter().any(Name::is_view) {
+        if self.scope.hides_columns() && all.iter().any(Name::is_defined_by_query) {
             let records = self.records(queries.views, None).await?;
             let mut definitions: HashMap<_, _> =
                 records.iter().map(|record| (record.table(0), record.text(2))).collect();
-            let views = by_table(&all).into_iter().filter(|(_, name)| name.is_view());
+            let views = by_table(&all).into_iter().filter(|(_, name)| name.is_defined_by_query());
             let views: Vec<_> = views
                 .map(|(key, name)| (name, definitions.remove(&key).unwrap_or_default()))
                 .collect();
@@ -141,7 +142,9 @@ impl Db {
         }
         for Table { name, columns, indexes, foreign_keys: own, .. } in &mut tables {
             let is_hidden_in = |expression: &String| self.scope.is_hidden_in(name, expression);
-            columns.retain(|column| !self.hides(inventory, name, &column.name));
+            columns.retain(|column| {
+                !self.scope.hides(name, &column.name) && !self.scope.hides_generated(name, column)
+            });
             columns
                 .iter_mut()
                 .for_each(|column| drop(column.default.take_if(|sql| is_hidden_in(sql))));
@@ -152,10 +155,6 @@ impl Db {
         Ok(tables)
     }
 
-    fn hides(&self, inventory: &Inventory, name: &Name, column: &str) -> bool {
-        self.scope.hides(name, column, inventory.leaking.contains(&name.label))
-    }
-
     /// Columns and indexes, hidden or not.
     async fn describe_whole(&self, names: &[Name], only: Option<&Name>) -> Result<Vec<Table>> {
         let queries = self.dialect.introspection();
@@ -164,7 +163,8 @@ impl Db {
             columns.entry(record.table(0)).or_default().push(Column {
                 name: record.text(2),
                 type_name: record.text(3),
-                kind: Kind::of(self.dialect, &record.text(3)),
+                kind: Kind::of(self.dialect, &record.optional(7).unwrap_or_else(|| record.text(3))),
+                is_loose: self.dialect == Dialect::Sqlite,
                 is_nullable: record.flag(4),
                 default: record.optional(5),
                 comment: record.comment(6),
@@ -193,10 +193,10 @@ impl Db {
                 foreign_keys: Vec::new(),
                 rowid: None,
             };
-            if self.dialect == Dialect::Sqlite
-                && name.kind == "table"
-                && table.primary_key().is_none()
-            {
+            // Only a table with a rowid allows nulls in its primary key.
+            let is_total = table.primary_key().is_some()
+                && !table.key().iter().any(|column| column.is_nullable);
+            if self.dialect == Dialect::Sqlite && name.kind == "table" && !is_total {
                 let free =
                     ["rowid", "_rowid_", "oid"].into_iter().find(|id| table.column(id).is_err());
                 table.rowid = free.map(|id| Column { name: id.to_owned(), ..Column::default() });
@@ -217,9 +217,7 @@ impl Db {
             let (from, to) = (served.get(&parts[0].table(0))?, served.get(&parts[0].table(4))?);
             let visible = |name: &Name, index: usize| -> Option<Vec<String>> {
                 let columns = parts.iter().map(|part| part.optional(index));
-                columns
-                    .map(|column| column.filter(|one| !self.hides(inventory, name, one)))
-                    .collect()
+                columns.map(|column| column.filter(|one| !self.scope.hides(name, one))).collect()
             };
             let (columns, targets) = (visible(from, 3)?, visible(to, 6)?);
             Some(ForeignKey { from: from.label.clone(), columns, to: to.label.clone(), targets })
@@ -270,6 +268,10 @@ impl Db {
             unserved.iter().filter(|name| leaking.contains(&name.label) && self.scope.allows(name));
         let mut warnings: Vec<String> =
             withheld.map(|name| format!("the view `{}` {WITHHELD}", name.label)).collect();
+        if self.dialect == Dialect::Mysql && !warnings.is_empty() {
+            warnings
+                .push("without the right SHOW VIEW, every view is taken to show one".to_owned());
+        }
         warnings.extend(served.is_empty().then(|| "this account can read no table".to_owned()));
         self.scope.check(&self.describe_whole(&[served, unserved].concat(), None).await?)?;
         Ok(warnings)

@@ -4,7 +4,7 @@ use regex::Regex;
 use resourcery_core::{Error, Result, nearest};
 
 use super::Settings;
-use super::table::{Name, Table};
+use super::table::{Column, Name, Table};
 
 pub(super) struct Scope {
     tables: Option<Vec<Pattern>>,
@@ -34,6 +34,11 @@ impl Pattern {
 
     fn names(&self, name: &Name) -> bool {
         self.whole.is_match(&name.label) || self.whole.is_match(&name.qualified())
+    }
+
+    /// In any schema, since which one is the default depends on the account and the URL.
+    fn covers(&self, name: &Name) -> bool {
+        self.names(name) || self.whole.is_match(&name.table)
     }
 
     /// Whether SQL may refer to something that matches.
@@ -104,12 +109,28 @@ impl Scope {
         self.tables.iter().flatten().any(|table| !table.text.contains('*') && table.names(name))
     }
 
-    /// `is_derived` is for a view that may pass on a hidden column under that column's name.
-    pub(super) fn hides(&self, name: &Name, column: &str, is_derived: bool) -> bool {
-        let mut entries = self.hidden.iter();
-        entries.any(|entry| {
-            entry.column.whole.is_match(column) && (is_derived || entry.table.names(name))
-        })
+    /// The hidden columns of a table. What shows the rows of other tables may have any of them.
+    fn hidden_in(&self, name: &Name) -> impl Iterator<Item = &Pattern> {
+        let is_derived = name.is_defined_by_query() || name.has_parent || name.has_heirs;
+        let entries =
+            self.hidden.iter().filter(move |entry| is_derived || entry.table.covers(name));
+        entries.map(|entry| &entry.column)
+    }
+
+    pub(super) fn hides(&self, name: &Name, column: &str) -> bool {
+        self.hidden_in(name).any(|hidden| hidden.whole.is_match(column))
+    }
+
+    /// Whether a column is generated from one that is hidden, or from we cannot tell what.
+    pub(super) fn hides_generated(&self, name: &Name, column: &Column) -> bool {
+        match column.default.as_deref().and_then(|default| default.strip_prefix("generated")) {
+            Some("") => self
+                .hidden
+                .iter()
+                .any(|entry| !entry.table.text.contains('*') && entry.table.covers(name)),
+            Some(expression) => self.is_hidden_in(name, expression),
+            None => false,
+        }
     }
 
     /// Whether a column of a declared query has the name of one that is hidden in a table it uses.
@@ -122,7 +143,7 @@ impl Scope {
 
     /// Whether an expression in the definition of a table refers to one of its hidden columns.
     pub(super) fn is_hidden_in(&self, name: &Name, expression: &str) -> bool {
-        self.hidden.iter().any(|entry| entry.table.names(name) && entry.column.is_in(expression))
+        self.hidden_in(name).any(|hidden| hidden.is_in(expression))
     }
 
     /// The views that may show a hidden column, under any name and through any other view. A view
@@ -130,7 +151,7 @@ impl Scope {
     pub(super) fn leaking<'a>(&self, all: &[Name], views: &[(&'a Name, String)]) -> Vec<&'a Name> {
         let guarded: Vec<(&Hidden, &Name)> = (self.hidden.iter())
             .flat_map(|entry| {
-                all.iter().filter(|name| entry.table.names(name)).map(move |name| (entry, name))
+                all.iter().filter(|name| entry.table.covers(name)).map(move |name| (entry, name))
             })
             .collect();
         let uses_hidden = |view: &Name, sql: &str| {
@@ -170,7 +191,7 @@ impl Scope {
                 .flat_map(|table| table.columns.iter().map(|column| (&table.name, &column.name)))
         };
         for Hidden { table, column } in &self.hidden {
-            if !columns().any(|(name, own)| table.names(name) && column.whole.is_match(own)) {
+            if !columns().any(|(name, own)| table.covers(name) && column.whole.is_match(own)) {
                 let known = columns().map(|(name, own)| format!("{}.{own}", name.label));
                 return unmatched(
                     "hide",

@@ -164,6 +164,13 @@ impl<'a> Select<'a> {
                     digits.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(30));
                 format!("CAST({placeholder} AS DECIMAL(65, {scale}))")
             }
+            (Dialect::Mysql, ..) if column.type_name == "json" => {
+                format!("CAST({placeholder} AS JSON)")
+            }
+            // The name of the type is the server's own spelling of it.
+            (Dialect::Postgres, Kind::Opaque, _) => {
+                format!("CAST({placeholder} AS {})", column.type_name)
+            }
             // No double equals the single that is shown as 0.1.
             (Dialect::Mysql, Kind::Real, _) if column.type_name.starts_with("float") => {
                 format!("CAST({placeholder} AS FLOAT)")

@@ -5,8 +5,6 @@ use resourcery_core::{Error, Result, Vars};
 use super::table::{Column, Kind, Table};
 use super::value::Value;
 
-/// The most values in all filters of one URI.
-const MAX_VALUES: usize = 900;
 const OPERATORS: [&str; 9] = ["eq", "ne", "lt", "le", "gt", "ge", "like", "in", "null"];
 
 #[derive(Clone, Default)]
@@ -50,11 +48,6 @@ impl Selection {
         }
         let filters = vars.items("where").iter().map(|text| Filter::parse(table, text));
         let filters: Vec<Filter> = filters.collect::<Result<_>>()?;
-        if filters.iter().map(Filter::size).sum::<usize>() > MAX_VALUES {
-            return Err(Error::invalid(format!(
-                "`where` has more than the limit of {MAX_VALUES} values"
-            )));
-        }
         let limit = vars.items("limit").first().map(|text| {
             text.parse().ok().filter(|limit| (1..=i64::MAX as u64 / 2).contains(limit)).ok_or_else(
                 || {
@@ -133,18 +126,22 @@ impl Filter {
         };
         Ok(Self { column: column.clone(), test })
     }
-
-    fn size(&self) -> usize {
-        if let Test::In(values) = &self.test { values.len() } else { 1 }
-    }
 }
 
-/// What each text may be stored as. In a column without a type, `7` is a number or a string.
+/// What each text may be stored as.
 fn spellings<'a>(column: &Column, texts: impl IntoIterator<Item = &'a str>) -> Result<Vec<Value>> {
+    let is_lenient = column.is_loose
+        && (column.kind == Kind::Bytes || column.type_name.to_ascii_lowercase().contains("bool"));
     let mut values = Vec::new();
     for text in texts {
-        values.push(column.parse(text)?);
-        values.extend((column.kind == Kind::Untyped).then(|| Value::Text(text.to_owned())));
+        match column.parse(text) {
+            Err(_) if is_lenient => {}
+            parsed => values.push(parsed?),
+        }
+        if column.is_loose {
+            values.push(Value::Text(text.to_owned()));
+            values.extend(Value::from_base64(text));
+        }
     }
     Ok(values)
 }
@@ -179,9 +176,8 @@ mod tests {
     use crate::sql::table::Name;
 
     fn table(column: &str) -> Table {
-        let [schema, table, label, kind] = ["main", "t", "t", "table"].map(String::from);
         Table {
-            name: Name { schema, table, label, kind, comment: None, guard: None },
+            name: Name::default(),
             columns: vec![Column { name: column.to_owned(), ..Column::default() }],
             indexes: Vec::new(),
             foreign_keys: Vec::new(),

@@ -1,14 +1,12 @@
 //! A table or a view, as far as callers may see it.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use resourcery_core::{Error, Result, did_you_mean};
 
 use super::dialect::Dialect;
 use super::value::Value;
 
 /// What is known of a table without describing it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Name {
     pub(super) schema: String,
     pub(super) table: String,
@@ -19,11 +17,20 @@ pub(super) struct Name {
     pub(super) comment: Option<String>,
     /// A condition that holds for as long as this is a plain table that has gained no column.
     pub(super) guard: Option<String>,
+    /// Whether it inherits from another table.
+    pub(super) has_parent: bool,
+    /// Whether it also shows the rows of tables that inherit from it, which its key does not cover.
+    pub(super) has_heirs: bool,
 }
 
 impl Name {
     pub(super) fn is_view(&self) -> bool {
         self.kind.ends_with("view")
+    }
+
+    /// A virtual table, such as a full-text index, may be made from another as a view is.
+    pub(super) fn is_defined_by_query(&self) -> bool {
+        self.is_view() || self.kind == "virtual table"
     }
 
     pub(super) fn qualified(&self) -> String {
@@ -37,7 +44,7 @@ pub(super) struct Table {
     pub(super) columns: Vec<Column>,
     pub(super) indexes: Vec<Index>,
     pub(super) foreign_keys: Vec<ForeignKey>,
-    /// SQLite's own number for each row, where there is no primary key that it could give away.
+    /// SQLite's own number for each row, where there is no primary key, or one that allows nulls.
     pub(super) rowid: Option<Column>,
 }
 
@@ -47,6 +54,8 @@ pub(super) struct Column {
     /// In the engine's words.
     pub(super) type_name: String,
     pub(super) kind: Kind,
+    /// Whether it may hold text and bytes whatever its type says, as in SQLite.
+    pub(super) is_loose: bool,
     pub(super) is_nullable: bool,
     pub(super) default: Option<String>,
     pub(super) comment: Option<String>,
@@ -127,7 +136,7 @@ pub(super) enum Kind {
     Untyped,
     /// MySQL: sorts by its place in a list, but compares as text.
     Ordinal,
-    /// MySQL: does not compare with its own text, so a part cannot continue from it.
+    /// Does not compare with its own text, so a part cannot continue from it.
     Opaque,
 }
 
@@ -137,6 +146,7 @@ impl Kind {
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
         match dialect {
             Dialect::Postgres if name == "bytea" => Self::Bytes,
+            Dialect::Postgres if name == "opaque" => Self::Opaque,
             Dialect::Postgres => Self::Text,
             // The order is that of SQLite's rules for affinity.
             Dialect::Sqlite if has(&["int", "bool"]) => Self::Integer,
@@ -182,7 +192,7 @@ impl Column {
                     && text.bytes().all(|byte| byte.is_ascii_digit() || b"-:.T+ ".contains(&byte));
                 (is_time.then(as_text), "a time such as 2024-01-15 09:30:00")
             }
-            Kind::Bytes => (STANDARD.decode(text).ok().map(Value::Bytes), "base64"),
+            Kind::Bytes => (Value::from_base64(text), "base64"),
             Kind::Untyped => {
                 let number =
                     integer().or_else(real).filter(|one| one.text().as_deref() == Some(text));

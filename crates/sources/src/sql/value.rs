@@ -28,6 +28,10 @@ impl Value {
         }
     }
 
+    pub(super) fn from_base64(text: &str) -> Option<Self> {
+        STANDARD.decode(text).ok().map(Self::Bytes)
+    }
+
     pub(super) fn write_json(&self, out: &mut Vec<u8>) {
         // Writing to memory cannot fail.
         let _ = match self {

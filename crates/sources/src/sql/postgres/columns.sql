@@ -5,10 +5,18 @@ SELECT n.nspname::text, c.relname::text, a.attname::text, format_type(a.atttypid
     WHEN a.attgenerated <> '' THEN 'generated as ' || pg_get_expr(d.adbin, d.adrelid)
     ELSE pg_get_expr(d.adbin, d.adrelid)
   END,
-  col_description(c.oid, a.attnum)
+  col_description(c.oid, a.attnum),
+  CASE
+    WHEN t.typsend = 'pg_catalog.byteasend'::regproc THEN 'bytea'
+    -- Composite types, and those of extensions, which may lack the usual operators.
+    WHEN t.typcategory = 'C'
+      OR (t.typcategory = 'U' AND t.typtype = 'b' AND t.typnamespace <> 'pg_catalog'::regnamespace)
+    THEN 'opaque'
+  END
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_attrdef d ON (d.adrelid, d.adnum) = (c.oid, a.attnum)
 WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
   AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'

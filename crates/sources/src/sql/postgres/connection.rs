@@ -232,6 +232,9 @@ impl From<tokio_postgres::Error> for Fault {
         // Its hint and detail are left out, since they may name a hidden column.
         let message = refusal.message().to_owned();
         match refusal.code().code() {
+            "42P18" => {
+                Self::Rejected(format!("{message}; give the variable a type, as in :name::text"))
+            }
             "55P03" => Self::locked(),
             "22P02" | "22003" | "22007" | "22008" | "22009" | "22021" | "22P05" => {
                 Self::BadValue(message)

@@ -9,5 +9,8 @@ CROSS JOIN unnest(i.indkey) WITH ORDINALITY AS k (attnum, place)
 LEFT JOIN pg_catalog.pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, k.attnum)
 WHERE i.indisvalid AND k.place <= i.indnkeyatts AND NOT c.relispartition
   AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+  AND true = ALL (
+    SELECT has_column_privilege(c.oid, one, 'SELECT') FROM unnest(i.indkey) AS one WHERE one > 0
+  )
 -- for one table AND n.nspname = $1::name AND c.relname = $2::name
 ORDER BY c.oid, x.relname, k.place

@@ -6,7 +6,9 @@ SELECT n.nspname::text, c.relname::text, (n.nspname = current_schema())::text,
   -- Adding a column or row security rewrites the table's row in pg_class, which changes its xmin.
   CASE WHEN c.relkind = 'r' AND NOT c.relrowsecurity THEN
     format('(SELECT xmin FROM pg_catalog.pg_class WHERE oid = %s) = %L', c.oid, c.xmin)
-  END
+  END,
+  EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid)::text,
+  (c.relkind = 'r' AND c.relhassubclass)::text
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN pg_catalog.pg_description d

@@ -7,6 +7,7 @@ use rusqlite::limits::Limit;
 use super::run::fault;
 use crate::sql::dialect::Dialect;
 use crate::sql::engine::{Fault, MAX_ROW};
+use crate::sql::statement::is_query;
 use crate::sql::table::Table;
 
 /// These take the name of a table or an index, and only describe it.
@@ -23,15 +24,9 @@ const DESCRIBING: [&str; 7] = [
 const READING: [&str; 6] =
     ["application_id", "data_version", "page_count", "page_size", "schema_version", "user_version"];
 /// Every database has these, and they tell of tables and columns that may be hidden.
-const REVEALING: [&str; 7] = [
-    "sqlite_master",
-    "sqlite_schema",
-    "sqlite_temp_",
-    "sqlite_dbpage",
-    "sqlite_stmt",
-    "dbstat",
-    "pragma",
-];
+const REVEALING: [&str; 5] =
+    ["sqlite_master", "sqlite_schema", "sqlite_dbpage", "sqlite_stmt", "dbstat"];
+const REVEALING_STARTS: [&str; 2] = ["pragma_", "sqlite_temp_"];
 
 pub(super) fn arm(connection: &mut Connection) -> rusqlite::Result<()> {
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
@@ -77,14 +72,16 @@ pub(super) fn confine(connection: &Connection, sql: &str, tables: &[Table]) -> R
         connection.execute(&format!("{view} {columns} FROM main.{name}"), []).map_err(fault)?;
     }
     let lower = sql.to_ascii_lowercase();
-    if REVEALING.iter().any(|word| lower.contains(word))
-        || decoy.prepare(sql).map_err(fault)?.is_explain() != 0
-    {
+    let mut words = lower.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let reveals = |word| {
+        REVEALING.contains(&word) || REVEALING_STARTS.iter().any(|start| word.starts_with(start))
+    };
+    if words.any(reveals) || !is_query(sql, Dialect::Sqlite) {
         return Err(Fault::Rejected(
             "EXPLAIN, PRAGMA and SQLite's own tables are not available here; read the source's root \
              for its tables and columns"
                 .to_owned(),
         ));
     }
-    Ok(())
+    decoy.prepare(sql).map(drop).map_err(fault)
 }

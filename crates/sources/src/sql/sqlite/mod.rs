@@ -24,7 +24,7 @@ const SETTLING: Duration = Duration::from_millis(250);
 
 pub(super) const INTROSPECTION: Introspection = Introspection {
     tables: include_str!("tables.sql"),
-    views: "SELECT 'main', name, sql FROM sqlite_schema WHERE type = 'view'",
+    views: "SELECT 'main', name, sql FROM sqlite_schema WHERE rootpage = 0 AND type <> 'trigger'",
     columns: include_str!("columns.sql"),
     indexes: include_str!("indexes.sql"),
     foreign_keys: include_str!("foreign_keys.sql"),

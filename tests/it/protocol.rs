@@ -146,12 +146,13 @@ fn endless(scratch: &Scratch) -> Value {
 fn a_slow_read_holds_up_nothing_and_can_be_cancelled() {
     let scratch = Scratch::with(&format!("limits.timeout = '1h'\n{DOCS}"), &[("docs/a.md", "A")]);
     let mut session = scratch.serve();
-    let cancelled = session.send("resources/read", endless(&scratch));
+    let endless = endless(&scratch);
+    let cancelled = session.send("resources/read", endless.clone());
     assert_eq!(session.text("docs:///a.md"), "A");
     session.notify("notifications/cancelled", json!({ "requestId": cancelled }));
 
     // The host dies with work in flight.
-    session.send("resources/read", endless(&scratch));
+    session.send("resources/read", endless);
     assert_eq!(session.text("docs:///a.md"), "A");
     assert_eq!(session.unclaimed(), [] as [Value; 0]);
     session.finish();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-/// Serve files, databases and declared resources to any Model Context Protocol (MCP) client, read-only.
+/// Serve files, databases, git and logs to any Model Context Protocol (MCP) client, read-only.
 #[derive(Parser)]
 #[command(name = "resourcery", version, arg_required_else_help = true)]
 pub(super) struct Cli {

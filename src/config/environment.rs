@@ -1,9 +1,10 @@
 //! `${VAR}` and `${VAR:-default}` in the strings of a config.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use resourcery_core::Problem;
+use resourcery_core::{Problem, is_secret_name};
 use toml::Spanned;
 use toml::de::DeValue;
 
@@ -13,7 +14,9 @@ use super::env_file::{self, Line};
 /// The process's variables, and behind them those of `env_file`.
 #[derive(Default)]
 pub(super) struct Environment {
-    from_file: HashMap<String, String>,
+    pub(super) from_file: HashMap<String, String>,
+    /// The names of those that the config has used.
+    used: RefCell<Vec<String>>,
 }
 
 impl Environment {
@@ -98,7 +101,17 @@ impl Environment {
         Ok(expanded + text)
     }
 
+    /// The values of those in `env_file` or in the config that have the names of secrets.
+    pub(super) fn secrets(&self) -> Vec<String> {
+        let used = self.used.take();
+        let names = self.from_file.keys().chain(&used).filter(|name| is_secret_name(name));
+        names
+            .flat_map(|name| self.get(name).into_iter().chain(self.from_file.get(name).cloned()))
+            .collect()
+    }
+
     fn get(&self, name: &str) -> Option<String> {
+        self.used.borrow_mut().push(name.to_owned());
         std::env::var(name).ok().or_else(|| self.from_file.get(name).cloned())
     }
 }
@@ -122,6 +135,7 @@ mod tests {
         let variables = [("R_SET", "${R_UNSET}"), ("R_EMPTY", "")];
         let environment = Environment {
             from_file: variables.map(|(name, value)| (name.into(), value.into())).into(),
+            ..Environment::default()
         };
         for (text, expected) in [
             ("a${R_SET}b${R_EMPTY}", Ok("a${R_UNSET}b")),

@@ -12,7 +12,7 @@ pub(crate) mod reload;
 mod resources;
 mod sources;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use document::{Document, Table};
@@ -66,6 +66,12 @@ struct ServerKeys {
     origins: Vec<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+struct RedactKeys {
+    patterns: BTreeMap<String, String>,
+}
+
 impl Setup {
     /// Reads a config. Whatever is wrong with it ends up in `errors` and `warnings`.
     pub(crate) fn load(path: &Path) -> Self {
@@ -107,7 +113,14 @@ impl Setup {
         let (server, limits) = (root.take_table("server")?, root.take_table("limits")?);
         let (sources, resources) =
             (root.take_named_tables("sources")?, root.take_tables("resources")?);
-        self.errors.extend(root.unknown_keys(&["server", "limits", "sources", "resources"]));
+        let redact = root.take_table("redact")?;
+        self.errors.extend(root.unknown_keys(&[
+            "server",
+            "limits",
+            "redact",
+            "sources",
+            "resources",
+        ]));
 
         let mut environment = Environment::default();
         let applied = self.apply_server(server, &mut environment);
@@ -116,6 +129,9 @@ impl Setup {
             Ok(limits) => self.set_limits(limits),
             Err(problem) => self.errors.push(problem),
         }
+        let applied = environment.expand(redact, &[]).and_then(|table| self.apply_redact(&table));
+        self.errors.extend(applied.err());
+        self.context.variables.clone_from(&environment.from_file);
         for (name, table) in sources {
             let added = self.add_source(&name, table, &environment);
             self.errors.extend(added.err());
@@ -124,7 +140,16 @@ impl Setup {
             let added = self.add_resource(table, &environment);
             self.errors.extend(added.err());
         }
+        environment.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
         Ok(())
+    }
+
+    fn apply_redact(&mut self, table: &Table) -> Result<(), Problem> {
+        let RedactKeys { patterns } = table.clone().decode(&[])?;
+        let added = patterns
+            .iter()
+            .try_for_each(|(kind, pattern)| self.catalog.masker.add_pattern(kind, pattern));
+        added.map_err(|error| table.error("patterns", error))
     }
 
     fn apply_server(&mut self, table: Table, environment: &mut Environment) -> Result<(), Problem> {

@@ -48,6 +48,7 @@ struct Keys {
     #[serde(default)]
     params: BTreeMap<String, ParamKeys>,
     list: Option<ListKeys>,
+    redact: Option<bool>,
     cache: Option<Time>,
     poll: Option<Time>,
     #[serde(default)]
@@ -111,6 +112,7 @@ impl Setup {
             metadata: Metadata { name, title, description, mime_type, audience, priority, icons },
             params,
             list,
+            redact: keys.redact.unwrap_or(true),
             refresh: refresh(keys.cache, keys.poll),
             origin: table.origin(),
             ..Declared::new(template, backing)

@@ -22,9 +22,19 @@ const KINDS: &[(&str, Build)] = &[
     ("files", Setup::configure::<resourcery_sources::files::Files>),
     #[cfg(feature = "sql")]
     ("sql", Setup::configure::<resourcery_sources::sql::Sql>),
+    #[cfg(feature = "git")]
+    ("git", Setup::configure::<resourcery_sources::git::Git>),
+    #[cfg(feature = "logs")]
+    ("logs", Setup::configure::<resourcery_sources::logs::Logs>),
+    #[cfg(feature = "cloudwatch")]
+    ("cloudwatch", Setup::configure::<resourcery_sources::cloudwatch::CloudWatch>),
+    #[cfg(feature = "env")]
+    ("env", Setup::configure::<resourcery_sources::env::Env>),
+    #[cfg(feature = "system")]
+    ("system", Setup::configure::<resourcery_sources::system::System>),
 ];
 
-const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose", "cache", "poll"];
+const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose", "redact", "cache", "poll"];
 
 #[derive(Deserialize)]
 struct Common {
@@ -32,6 +42,7 @@ struct Common {
     mount: Option<String>,
     description: Option<String>,
     expose: Option<bool>,
+    redact: Option<bool>,
     cache: Option<Time>,
     poll: Option<Time>,
 }
@@ -62,6 +73,7 @@ impl Setup {
         self.catalog.sources.push(Mounted {
             description: common.description,
             expose: common.expose.unwrap_or(true),
+            redact: common.redact.unwrap_or(true),
             refresh: refresh(common.cache, common.poll),
             origin: table.origin(),
             ..Mounted::new(name, mount, source)
@@ -69,7 +81,7 @@ impl Setup {
         Ok(())
     }
 
-    #[cfg_attr(not(any(feature = "files", feature = "sql")), expect(dead_code))]
+    #[allow(dead_code, reason = "a build may have no kind of source")]
     fn configure<S: Configure>(
         &mut self,
         name: &str,
@@ -96,6 +108,7 @@ impl Setup {
         self.warnings.extend(
             source.warning().map(|warning| table.warning(key, format!("{name}: {warning}"))),
         );
+        source.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
         Ok(Arc::new(source))
     }
 

@@ -57,7 +57,7 @@ impl From<Files> for Source {
     fn from(Files { settings, encoding }: Files) -> Self {
         match encoding.map(EncodingLabel::try_from).transpose() {
             Ok(encoding) => Self::of::<files::Files>(files::Settings { encoding, ..settings }),
-            Err(error) => Self::new(Box::new(|_| Err(error))),
+            Err(error) => Self::new(Box::new(|_, _| Err(error))),
         }
     }
 }

@@ -16,6 +16,7 @@ pub struct Resource {
     metadata: Metadata,
     list: Option<List>,
     completers: Vec<(String, Completer)>,
+    redact: bool,
     refresh: Refresh,
 }
 
@@ -60,6 +61,7 @@ impl Resource {
             metadata: Metadata::default(),
             list: None,
             completers: Vec::new(),
+            redact: true,
             refresh: Refresh::default(),
         }
     }
@@ -85,6 +87,11 @@ impl Resource {
     pub fn icon(mut self, src: impl Into<String>) -> Self {
         self.metadata.icons.push(Icon { src: src.into(), ..Icon::default() });
         self
+    }
+
+    /// Whether secrets in its text are masked, as they are by default.
+    pub fn redact(self, redact: bool) -> Self {
+        Self { redact, ..self }
     }
 
     /// Reuses what the handler gave for this long, unless a change is announced or noticed.
@@ -147,6 +154,7 @@ impl Resource {
             metadata,
             list: self.list,
             completers: self.completers,
+            redact: self.redact,
             refresh: self.refresh,
             ..Declared::new(template, Backing::Handler(handler.call))
         })

@@ -60,6 +60,12 @@ impl Server {
         self
     }
 
+    /// Also masks what matches the regular expression `pattern`, as `[REDACTED:kind]`.
+    pub fn redact_pattern(mut self, kind: &str, pattern: &str) -> Self {
+        let added = self.setup.catalog.masker.add_pattern(kind, pattern);
+        self.add(added, |_, ()| {})
+    }
+
     /// Whether there are tools, such as `list` and `read`, as there are by default.
     pub fn tools(mut self, tools: bool) -> Self {
         self.setup.options.tools = tools;
@@ -106,7 +112,7 @@ impl Server {
     fn build(mut self) -> Result<resourcery_server::Server, Error> {
         let context = Context { base: Default::default(), ..self.setup.context.clone() };
         for (name, source) in std::mem::take(&mut self.sources) {
-            let mounted = source.into_mounted(&name, &context);
+            let mounted = source.into_mounted(&name, &context, &mut self.setup.catalog.masker);
             self = self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted));
         }
         self.handle.start(self.setup)

@@ -1,11 +1,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use resourcery_core::{self as core, Mount, Mounted, Refresh};
+use resourcery_core::{self as core, Masker, Mount, Mounted, Refresh};
 use resourcery_sources::{Configure, Context};
 
-type Build =
-    Box<dyn FnOnce(&Context) -> core::Result<(Arc<dyn core::Source>, Option<String>)> + Send>;
+type Build = Box<
+    dyn FnOnce(&Context, &mut Masker) -> core::Result<(Arc<dyn core::Source>, Option<String>)>
+        + Send,
+>;
 
 /// A built-in source, with the settings that all kinds share. Each kind converts into one.
 #[must_use]
@@ -13,17 +15,19 @@ pub struct Source {
     build: Build,
     mount: Option<String>,
     description: Option<String>,
+    redact: bool,
     refresh: Refresh,
 }
 
 impl Source {
-    #[cfg_attr(not(any(feature = "files", feature = "sql")), expect(dead_code))]
+    #[allow(dead_code, reason = "a build may have no kind of source")]
     pub(super) fn of<S: Configure>(settings: S::Settings) -> Self
     where
         S::Settings: Send,
     {
-        let build = |context: &Context| {
+        let build = |context: &Context, masker: &mut Masker| {
             let source = S::configure(settings, context)?;
+            source.secrets().iter().for_each(|secret| masker.add_secret(secret));
             let warning = source.warning();
             Ok((Arc::new(source) as _, warning))
         };
@@ -31,7 +35,7 @@ impl Source {
     }
 
     pub(super) fn new(build: Build) -> Self {
-        Self { build, mount: None, description: None, refresh: Refresh::default() }
+        Self { build, mount: None, description: None, redact: true, refresh: Refresh::default() }
     }
 
     /// Mounts it at `uri`, such as `file:///project/`, instead of under its name as a scheme.
@@ -42,6 +46,11 @@ impl Source {
     /// Says what it holds.
     pub fn description(self, description: impl Into<String>) -> Self {
         Self { description: Some(description.into()), ..self }
+    }
+
+    /// Whether secrets in its text are masked, as they are by default.
+    pub fn redact(self, redact: bool) -> Self {
+        Self { redact, ..self }
     }
 
     /// Reuses what it gave for this long, unless a change is noticed.
@@ -56,14 +65,20 @@ impl Source {
         self
     }
 
-    pub(crate) fn into_mounted(self, name: &str, context: &Context) -> core::Result<Mounted> {
+    pub(crate) fn into_mounted(
+        self,
+        name: &str,
+        context: &Context,
+        masker: &mut Masker,
+    ) -> core::Result<Mounted> {
         let mount = self.mount.map_or_else(|| Mount::named(name), |mount| Mount::parse(&mount))?;
-        let (source, warning) = (self.build)(context)?;
+        let (source, warning) = (self.build)(context, masker)?;
         if let Some(warning) = warning {
             tracing::warn!("{name}: {warning}");
         }
         Ok(Mounted {
             description: self.description,
+            redact: self.redact,
             refresh: self.refresh,
             ..Mounted::new(name, mount, source)
         })

@@ -167,7 +167,9 @@ fn what_is_hidden_stays_hidden(Fixture { session, hidden, .. }: &mut Fixture) {
         &session.call("resources/templates/list", json!({}))["resourceTemplates"],
         "uriTemplate",
     ) {
-        let variable = template.split(['{', '}']).nth(1).unwrap().trim_matches(['/', '*', '+']);
+        let variable =
+            template.split(['{', '}']).nth(1).unwrap().trim_matches(['/', '*', '+', '?']);
+        let variable = variable.split(',').next().unwrap();
         seen.extend(
             ["", ".", "a/", ".git/", "../"]
                 .map(|typed| json!(session.complete(&template, variable, typed))),
@@ -199,6 +201,12 @@ behaves! {
     single_file: super::single_file(),
     declared: super::declared(),
     library: crate::library::fixture(),
+    logs: crate::logs::fixture(),
+    machine: crate::machine::fixture(),
+    #[ignore = "needs git"]
+    git: crate::git::fixture(),
+    #[ignore = "needs moto"]
+    cloudwatch: crate::cloudwatch::fixture().0,
     sqlite: crate::sql::fixture(super::Engine::Sqlite),
     #[ignore = "needs PostgreSQL"]
     postgres: crate::sql::fixture(super::Engine::Postgres),

@@ -21,7 +21,6 @@ fn start(name: &str) -> Session {
 #[test]
 fn the_shop_serves_every_address() {
     let scratch = Scratch::new();
-    assert_has(scratch.run(&["check", "--config", &shop()]).ok(), "no problems");
     let mut session = Session::stdio(scratch.command(&["serve", "--config", &shop()]), MODERN);
     assert_eq!(session.json("config://app/settings")["currency"], "EUR");
     assert_has(session.text("docs://README"), "# Tea Shop");
@@ -44,6 +43,45 @@ fn the_shop_serves_every_address() {
     assert_lacks(session.text("db:///users"), "password");
     session.miss("project:///shop.db");
     session.miss("project:///shop.sql");
+}
+
+#[test]
+fn the_shop_has_what_an_incident_needs() {
+    // Without its repository, so that one member of the bundle fails.
+    let (scratch, shop) = (Scratch::new(), repository().join("examples/shop"));
+    for file in ["resourcery.toml", "settings.json", "logs/app.log", "logs/app.log.1"] {
+        scratch.write(file, std::fs::read(shop.join(file)).unwrap());
+    }
+    let mut command = scratch.command(&["serve"]);
+    command.envs([("APP_MODE", "live"), ("OTHER", "x")]);
+    let mut session = Session::stdio(command, MODERN);
+    let day = session.text("logs://app/2024-01-15");
+    assert!(
+        day.lines().count() == 8 && day.contains("shop:[REDACTED:url-password]@cache"),
+        "{day}"
+    );
+    assert_eq!(session.json("env://app/variables"), json!({ "APP_MODE": "live" }));
+    assert!(session.json("metrics://server/cpu")["usagePercent"].is_number());
+    assert!(session.json("metrics://server/memory")["totalBytes"].is_number());
+
+    let incident = session.read("context://incident");
+    for part in ["EUR", "TimeoutError", "uptimeSeconds"] {
+        assert_has(incident[0]["text"].as_str().unwrap(), part);
+    }
+    assert_has(notices(&incident), "git://commits?limit=5 could not be read");
+}
+
+#[test]
+#[ignore = "needs this to be a git checkout"]
+fn the_shop_serves_its_commits() {
+    let scratch = Scratch::new();
+    assert_has(
+        Run::of(scratch.command(&["check", "--config", &shop()]).env("APP_MODE", "live")).ok(),
+        "no problems",
+    );
+    let mut session = Session::stdio(scratch.command(&["serve", "--config", &shop()]), MODERN);
+    let hash = column(&session.json("git://commits"), "hash").remove(0);
+    assert!(session.text(&format!("git://commits/{hash}")).starts_with(&format!("commit {hash}")));
 }
 
 #[test]

@@ -14,11 +14,14 @@ use crate::harness::*;
 
 /// Mounts `server` in an axum application on loopback, and gives its URL.
 pub(crate) fn listen(server: Server) -> String {
+    host(axum::Router::new().nest_service("/context", server.into_service().unwrap())) + "/context"
+}
+
+pub(crate) fn host(app: axum::Router) -> String {
     static RUNTIME: LazyLock<tokio::runtime::Runtime> =
         LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
-    let app = axum::Router::new().nest_service("/context", server.into_service().unwrap());
     let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}/context", listener.local_addr().unwrap());
+    let url = format!("http://{}", listener.local_addr().unwrap());
     RUNTIME.spawn(axum::serve(listener, app).into_future());
     url
 }

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use encoding_rs::Encoding;
 
 use crate::limits::{MAX_WHOLE, SMALL_BODY};
-use crate::{Error, Folder, Result, Rows, media};
+use crate::{Error, Folder, Lazy, Result, Rows, Syntax, media};
 
 /// The content of a resource, before any view or budget.
 pub enum Content {
@@ -21,6 +21,8 @@ pub enum Content {
     Folder(Box<dyn Folder>),
     /// Rows, which the pipeline fetches a part at a time.
     Rows(Arc<dyn Rows>),
+    /// Text, of which the pipeline asks for only as much as it needs.
+    Lazy(Arc<dyn Lazy>),
 }
 
 /// A body, with what is known about it.
@@ -39,6 +41,8 @@ pub struct Item<B = Body> {
     pub encoding: Option<&'static Encoding>,
     /// Whether it is text. By default the content decides.
     pub is_text: Option<bool>,
+    /// What sort of text it is, for masking. By default its name and type decide.
+    pub syntax: Option<Syntax>,
     /// What a reader should know besides.
     pub notices: Vec<String>,
 }
@@ -54,6 +58,7 @@ impl Item {
             modified: None,
             encoding: None,
             is_text: None,
+            syntax: None,
             notices: Vec::new(),
         }
     }
@@ -98,7 +103,8 @@ impl Item {
 
 impl<B> Item<B> {
     fn with_body<C>(&self, body: C) -> Item<C> {
-        let Self { uri, name, mime_type, modified, encoding, is_text, notices, body: _ } = self;
+        let Self { uri, name, mime_type, modified, encoding, is_text, syntax, notices, body: _ } =
+            self;
         let (uri, name, mime_type) = (uri.clone(), name.clone(), mime_type.clone());
         Item {
             body,
@@ -108,6 +114,7 @@ impl<B> Item<B> {
             modified: *modified,
             encoding: *encoding,
             is_text: *is_text,
+            syntax: syntax.clone(),
             notices: notices.clone(),
         }
     }
@@ -161,15 +168,15 @@ impl Body {
         Self { reader: Box::new(Cursor::new(bytes)), size, version: None, is_small }
     }
 
+    /// Anything that can be read and seeked, and is this long.
+    pub fn reader(reader: impl Read + Seek + Send + 'static, size: u64, version: Version) -> Self {
+        Self { reader: Box::new(reader), size, version: Some(version), is_small: false }
+    }
+
     /// An open file of this size.
     pub fn file(file: File, size: u64, version: Version) -> io::Result<Self> {
         if size > SMALL_BODY as u64 {
-            return Ok(Self {
-                reader: Box::new(file),
-                size,
-                version: Some(version),
-                is_small: false,
-            });
+            return Ok(Self::reader(file, size, version));
         }
         // Read to the end, not to `size`: files under /proc and /sys misstate theirs.
         let mut bytes = Vec::with_capacity(size as usize + 1);
@@ -190,7 +197,7 @@ impl Body {
         self.is_small
     }
 
-    pub(crate) fn stream(&mut self, range: Range<u64>) -> Result<impl Read + '_> {
+    fn stream(&mut self, range: Range<u64>) -> Result<impl Read + '_> {
         self.reader.seek(SeekFrom::Start(range.start))?;
         Ok((&mut self.reader).take(range.end.saturating_sub(range.start)))
     }

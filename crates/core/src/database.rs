@@ -2,14 +2,19 @@
 
 use async_trait::async_trait;
 
-use crate::{Content, ParamType, Result, Watch};
+use crate::{Content, Masker, ParamType, Result, Syntax, Watch, mask};
 
 /// Rows that are fetched one part at a time, so that a table is never held whole.
 #[async_trait]
 pub trait Rows: Send + Sync {
     /// The rows from the start, or from the `next` of an earlier part: as many as fit in `budget`
-    /// bytes, and at least one.
-    async fn part(&self, after: Option<&[u8]>, budget: usize) -> Result<RowsPart>;
+    /// bytes, and at least one. The pipeline masks them, but `next` must hold nothing that `masker` finds.
+    async fn part(
+        &self,
+        after: Option<&[u8]>,
+        budget: usize,
+        masker: Option<&Masker>,
+    ) -> Result<RowsPart>;
 
     /// A number that differs whenever the rows may, and is cheap however many there are.
     async fn version(&self) -> Result<u64>;
@@ -24,6 +29,16 @@ pub struct RowsPart {
     pub next: Option<Vec<u8>>,
     /// What was left out or altered.
     pub notices: Vec<String>,
+}
+
+impl RowsPart {
+    pub(crate) fn masked(mut self, masker: Option<&Masker>) -> Self {
+        if let Some(masked) = masker.map(|masker| masker.masked(&self.json, &Syntax::Json)) {
+            self.notices.extend(mask::notice(masked.count_in(0..masked.text.len())));
+            self.json = masked.text;
+        }
+        self
+    }
 }
 
 /// The `sql`, `source` and `one` of a declared resource.

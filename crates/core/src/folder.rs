@@ -22,6 +22,11 @@ pub trait Folder: Send {
 
     /// The first bytes of a child, for telling the type of one whose name does not.
     fn head(&self, child: &Child, length: usize) -> Option<Vec<u8>>;
+
+    /// What the URIs of its children end in, such as `?rev=v1`.
+    fn query(&self) -> &str {
+        ""
+    }
 }
 
 /// Something in a [`Folder`].

@@ -1,7 +1,7 @@
 //! URIs, routing and the one pipeline that every read goes through.
 //!
 //! ```text
-//! parse URI → route → source (cache) → view → budget → reply
+//! parse URI → route → source (cache) → mask → view → budget → reply
 //! ```
 //!
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
@@ -14,7 +14,10 @@ mod database;
 mod declared;
 mod error;
 mod folder;
+mod lazy;
 mod limits;
+mod list;
+mod mask;
 mod media;
 mod nearest;
 mod problem;
@@ -36,7 +39,9 @@ pub use declared::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use folder::{Child, ChildKind, Folder, complete_path, list_files};
+pub use lazy::{Lazy, Opened, Wanted};
 pub use limits::{Budget, Limits, format_size};
+pub use mask::{Masker, Syntax, is_secret_name};
 pub use media::{FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for};
 pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};

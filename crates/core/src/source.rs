@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::{Content, Database, Facts, Mount, Origin, Result, Uri, Vars, Watch};
+use crate::{Content, Database, Facts, Masker, Mount, Origin, Result, Uri, Vars, Watch};
 
 /// Somewhere that resources come from.
 ///
@@ -72,6 +72,9 @@ pub struct Request<'a> {
     pub uri: &'a Uri,
     /// Where the source is mounted, for links to its other resources. `None` if it is not exposed.
     pub mount: Option<&'a Mount>,
+    /// Present if the answer is masked. Only a source that takes text apart needs it: a piece of a
+    /// secret may not look like one.
+    pub masker: Option<&'a Masker>,
     /// Present if the read is made for a subscription.
     pub watch: Option<&'a Watch>,
 }
@@ -111,6 +114,18 @@ pub struct Entry {
     pub facts: Facts,
 }
 
+impl Entry {
+    /// A root of this media type.
+    pub fn typed(mime_type: &str) -> Self {
+        Self { mime_type: Some(mime_type.to_owned()), ..Self::default() }
+    }
+
+    /// One right below the root.
+    pub fn named(name: &str, noun: &'static str, mime_type: &str) -> Self {
+        Self { path: vec![name.to_owned()], noun, ..Self::typed(mime_type) }
+    }
+}
+
 /// A place in the order of a listing: shallow before deep, then by path.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
@@ -124,6 +139,11 @@ impl Rank {
     /// Whether an entry at `path` comes later.
     pub fn precedes(&self, path: &[String]) -> bool {
         (self.depth, self.path.as_slice()) < (path.len(), path)
+    }
+
+    /// Up to `limit` of `entries`, which are in order, that come later.
+    pub fn take(&self, entries: impl IntoIterator<Item = Entry>, limit: usize) -> Vec<Entry> {
+        entries.into_iter().filter(|entry| self.precedes(&entry.path)).take(limit).collect()
     }
 }
 
@@ -140,6 +160,8 @@ pub struct Mounted {
     pub description: Option<String>,
     /// If false, only declared resources reach it.
     pub expose: bool,
+    /// Whether its secrets are masked.
+    pub redact: bool,
     /// How it is cached and polled.
     pub refresh: Refresh,
     /// Where it was written.
@@ -156,6 +178,7 @@ impl Mounted {
             mount,
             description: None,
             expose: true,
+            redact: true,
             refresh: Refresh::default(),
             origin,
         }
@@ -163,7 +186,7 @@ impl Mounted {
 
     pub(crate) fn request<'a>(&'a self, route: Route, vars: &'a Vars) -> Request<'a> {
         let mount = self.expose.then_some(&self.mount);
-        Request { route: route.path, vars, uri: self.mount.uri(), mount, watch: None }
+        Request { route: route.path, vars, uri: self.mount.uri(), mount, masker: None, watch: None }
     }
 
     /// What it holds.

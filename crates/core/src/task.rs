@@ -21,7 +21,7 @@ impl Cancel {
     }
 
     /// Blocks until `work` is done, and drops it as soon as nobody is waiting.
-    pub(crate) fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+    pub fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         Handle::current().block_on(self.0.run_until_cancelled(work)).ok_or_else(cancelled)?
     }
 }

@@ -1,11 +1,39 @@
 //! The built-in sources: one module and one cargo feature for each kind.
 
+#[cfg(feature = "cloudwatch")]
+pub mod cloudwatch;
 #[cfg(feature = "disk-events")]
 pub mod disk_events;
+#[cfg(feature = "env")]
+pub mod env;
 #[cfg(feature = "files")]
 pub mod files;
+#[cfg(feature = "git")]
+pub mod git;
+#[cfg(feature = "logs")]
+pub mod logs;
 mod settings;
 #[cfg(feature = "sql")]
 pub mod sql;
+#[cfg(feature = "system")]
+pub mod system;
 
 pub use settings::{Configure, Context, EncodingLabel, OwnFiles, one_or_many};
+
+/// An error and its causes, each once.
+#[cfg(any(feature = "cloudwatch", feature = "sql"))]
+fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        if !text.contains(&cause.to_string()) {
+            text += &format!(": {cause}");
+        }
+    }
+    text
+}
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
+}

@@ -1,5 +1,6 @@
 //! What all kinds of source share in going from config keys to something that serves.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::{fmt, marker::PhantomData};
@@ -18,6 +19,11 @@ pub trait Configure: Source + Sized {
     /// Makes the source, without connecting to anything.
     fn configure(settings: Self::Settings, context: &Context) -> Result<Self>;
 
+    /// The secrets among its settings, which are masked wherever they turn up.
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What is plainly wrong already, for a warning at start-up. It must be quick.
     fn warning(&self) -> Option<String> {
         None
@@ -25,12 +31,14 @@ pub trait Configure: Source + Sized {
 }
 
 /// What a source needs to know about the config that it is part of.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Context {
     /// The folder that relative paths start from.
     pub base: PathBuf,
     /// The files that no source may serve as files.
     pub own_files: OwnFiles,
+    /// The variables of `env_file`.
+    pub variables: HashMap<String, String>,
     /// The limits in force.
     pub limits: Limits,
 }

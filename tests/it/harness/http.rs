@@ -29,10 +29,11 @@ impl Listening {
 
 /// A POST with the headers that every one needs.
 pub(crate) fn post(url: &str) -> RequestBuilder {
-    CLIENT
-        .post(url)
-        .header("accept", "application/json, text/event-stream")
-        .header("content-type", "application/json")
+    post_as(url, "application/json").header("accept", "application/json, text/event-stream")
+}
+
+pub(crate) fn post_as(url: &str, content_type: &str) -> RequestBuilder {
+    CLIENT.post(url).header("content-type", content_type)
 }
 
 /// Opens the stream on which a session gets what answers no request.

@@ -9,7 +9,7 @@ mod session;
 mod updates;
 
 pub(crate) use database::{Database, Engine};
-pub(crate) use http::{Listening, post};
+pub(crate) use http::{Listening, post, post_as};
 pub(crate) use process::{Lines, Process};
 pub(crate) use relay::Relay;
 pub(crate) use scratch::{Run, Scratch, repository};

@@ -7,7 +7,9 @@ use super::Catalog;
 use super::cache::Cache;
 use super::glob::is_glob;
 use super::router::{Endpoint, Router, Target};
-use crate::{Backing, Declared, Limits, Location, Mounted, Problem, Template, did_you_mean};
+use crate::{
+    Backing, Declared, Limits, Location, Masker, Mounted, Problem, Template, did_you_mean,
+};
 
 /// The makings of a [`Catalog`].
 #[derive(Clone, Default)]
@@ -18,6 +20,8 @@ pub struct CatalogBuilder {
     pub declared: Vec<Declared>,
     /// The limits.
     pub limits: Limits,
+    /// What is masked besides the built-in kinds.
+    pub masker: Masker,
 }
 
 impl CatalogBuilder {
@@ -54,8 +58,15 @@ impl CatalogBuilder {
 
         let router = Router::new(endpoints);
         let (cache, topics) = (Cache::new(self.limits.cache), Default::default());
-        let catalog =
-            Catalog { sources: self.sources, declared, router, limits: self.limits, cache, topics };
+        let catalog = Catalog {
+            sources: self.sources,
+            declared,
+            router,
+            limits: self.limits,
+            masker: self.masker,
+            cache,
+            topics,
+        };
         problems.extend(catalog.collisions());
         problems.extend(catalog.cycle());
         problems.extend(catalog.declared.iter().filter_map(|one| catalog.mistake_in_query(one)));

@@ -15,7 +15,7 @@ use moka::Expiry;
 use moka::policy::EvictionPolicy;
 
 use crate::content::Kept;
-use crate::{Content, Error, Item, Reply, Result, Rows, blocking};
+use crate::{Content, Error, Item, Lazy, Reply, Result, Rows, blocking};
 
 /// One entry may take this share of the cache at most, so that it cannot push out all the rest.
 const LARGEST_SHARE: usize = 4;
@@ -38,6 +38,7 @@ enum Value {
     Items(Vec<Item<Kept>>),
     /// Only the way to them. Their parts are kept as replies.
     Rows(Arc<dyn Rows>),
+    Lazy(Arc<dyn Lazy>),
     Reply(Reply),
 }
 
@@ -77,6 +78,9 @@ impl Cache {
                 Content::Rows(rows) => {
                     return Ok(Entry { value: Value::Rows(rows), size: 8 * OVERHEAD, expires });
                 }
+                Content::Lazy(text) => {
+                    return Ok(Entry { value: Value::Lazy(text), size: 8 * OVERHEAD, expires });
+                }
                 other => {
                     unfit = Some(other);
                     return Err(Unkept::Unfit);
@@ -94,6 +98,9 @@ impl Cache {
             }
             (Some(Entry { value: Value::Rows(rows), expires, .. }), ..) => {
                 Ok((Content::Rows(rows.clone()), *expires))
+            }
+            (Some(Entry { value: Value::Lazy(text), expires, .. }), ..) => {
+                Ok((Content::Lazy(text.clone()), *expires))
             }
             (_, Some(content), _) => Ok((content, expires)),
             (_, None, Some(fetch)) => Ok((fetch.await?, expires)),

@@ -38,7 +38,7 @@ impl Catalog {
     }
 
     async fn check_source(&self, source: &Mounted) -> Vec<Problem> {
-        let location = source.origin.of(&["path", "file", "url"]);
+        let location = source.origin.of(&["path", "file", "url", "streams", "groups"]);
         let named = |message: String| format!("{}: {message}", source.name);
         match guarded(self.limits.timeout, source.source.check()).await {
             Ok(warnings) => warnings

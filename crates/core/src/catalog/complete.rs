@@ -11,7 +11,7 @@ use super::trail::Trail;
 use crate::folder::Walk;
 use crate::task::guarded;
 use crate::view::{Form, Views};
-use crate::{Result, Template, Uri, Value, Vars, blocking};
+use crate::{Result, Syntax, Template, Uri, Value, Vars, blocking};
 
 /// The protocol's limit on one answer.
 const MAX_VALUES: usize = 100;
@@ -96,7 +96,13 @@ impl Catalog {
                 Target::Source(index, route) => {
                     let mounted = &self.sources[index];
                     let request = mounted.request(route, typing.known);
-                    mounted.source.complete(request, typing.variable, typing.typed).await
+                    let values =
+                        mounted.source.complete(request, typing.variable, typing.typed).await;
+                    // The key of a row may be a token.
+                    let is_shown = |value: &String| {
+                        !mounted.redact || !self.masker.finds_secret(value, &Syntax::Prose)
+                    };
+                    values.map(|values| values.into_iter().filter(is_shown).collect())
                 }
             };
             found.or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })

@@ -25,8 +25,12 @@ impl Catalog {
                     description: Some(format!("{} of {}", route.description?, source.name)),
                     ..Metadata::default()
                 };
-                // Hosts make a required field of every variable, so optional ones are left out.
-                let uri = endpoint.template.to_string().split("{?").next()?.to_owned();
+                // Hosts make a required field of every variable, so beside those that are
+                // required, the ones of the query are left out.
+                let mut uri = endpoint.template.to_string();
+                if !endpoint.template.required_variables().is_empty() {
+                    uri.truncate(uri.find("{?").unwrap_or(uri.len()));
+                }
                 Some(Resource { uri, metadata, ..Resource::default() })
             }
         };

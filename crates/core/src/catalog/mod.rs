@@ -27,7 +27,7 @@ use trail::Trail;
 use crate::change::Topics;
 use crate::task::guarded;
 use crate::view::Continuation;
-use crate::{Budget, Declared, Limits, Mounted, Reply, Result, Uri};
+use crate::{Budget, Declared, Limits, Masker, Mounted, Reply, Result, Uri};
 
 /// Sources and declared resources, ready to be served.
 pub struct Catalog {
@@ -35,6 +35,7 @@ pub struct Catalog {
     declared: Vec<Arc<Declared>>,
     router: Router,
     limits: Limits,
+    masker: Masker,
     cache: Cache,
     topics: Topics,
 }

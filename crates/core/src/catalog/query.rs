@@ -29,7 +29,9 @@ impl Catalog {
                 return Err(Error::invalid(format!("no source `{name}` takes queries; {hint}")));
             }
         };
-        guarded(self.limits.timeout, self.database(name)?.1.query(sql, budget)).await
+        let (mounted, database) = self.database(name)?;
+        let rows = guarded(self.limits.timeout, database.query(sql, budget)).await?;
+        Ok(rows.masked(mounted.redact.then_some(&self.masker)))
     }
 
     pub(super) fn database(&self, name: &str) -> Result<(&Mounted, &dyn Database)> {

@@ -13,7 +13,9 @@ use crate::change::{Topic, Watch};
 use crate::limits::MAX_MEMBERS;
 use crate::template::Match;
 use crate::view::{Access, Group, Located, Member, Resolved, Shape, Views};
-use crate::{Backing, Content, Error, ErrorKind, Request, Result, Route, Template, Uri, Vars};
+use crate::{
+    Backing, Content, Error, ErrorKind, Folder, Masker, Request, Result, Route, Template, Uri, Vars,
+};
 
 impl Catalog {
     /// The routes of `uri` that are open on this trail, most specific first.
@@ -93,16 +95,24 @@ impl Catalog {
         trail: &Trail,
     ) -> Result<Resolved> {
         let mounted = &self.sources[index];
+        let masker = self.masker_if(mounted.redact, trail);
         let read = |watch: Option<Watch>| async move {
-            let request = Request { uri, watch: watch.as_ref(), ..mounted.request(route, vars) };
+            let request =
+                Request { uri, masker, watch: watch.as_ref(), ..mounted.request(route, vars) };
             mounted.source.read(request).await
         };
-        let identity = (index, route.path, vars, uri.last_segment_items());
+        let identity = (index, route.path, vars, uri.last_segment_items(), masker.is_some());
         let content = self.fetch(Leaf::source(mounted), identity, trail, read).await?;
-        resolved(content, || {
+        let locate = |folder| {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
-            (own, if mounted.expose { Access::Direct } else { Access::None })
-        })
+            let access = if mounted.expose { Access::Direct } else { Access::None };
+            Located { folder, uri: own, access }
+        };
+        Ok(resolved(content, locate)?.masked(masker))
+    }
+
+    fn masker_if(&self, redact: bool, trail: &Trail) -> Option<&Masker> {
+        (redact && !trail.is_unmasked).then_some(&self.masker)
     }
 
     /// Gets content from a leaf, or from the cache. `identity` tells what is asked of which leaf.
@@ -151,6 +161,7 @@ impl Catalog {
             refresh: declared.refresh,
             has_events,
         };
+        let masker = self.masker_if(declared.redact, trail);
         let resolved = match &declared.backing {
             Backing::Inline(inline) => {
                 // It changes only with the config, which wakes every watcher.
@@ -158,11 +169,13 @@ impl Catalog {
                     Ok(Content::Item(inline.render(&declared.template.variables(), &vars)))
                 };
                 resolved(self.fetch(leaf(true), (index, &vars), trail, render).await?, nowhere)?
+                    .masked(masker)
             }
             Backing::Handler(handler) => resolved(
                 self.fetch(leaf(false), (index, &vars), trail, |_| handler(vars.clone())).await?,
                 nowhere,
-            )?,
+            )?
+            .masked(masker),
             Backing::Sql(query) => {
                 let (mounted, database) = self.database(&query.source)?;
                 let leaf =
@@ -172,6 +185,7 @@ impl Catalog {
                     database.read_query(query, arguments, watch.as_ref()).await
                 };
                 resolved(self.fetch(leaf, (index, &vars), trail, read).await?, nowhere)?
+                    .masked(masker.filter(|_| mounted.redact))
             }
             Backing::Alias(target) => {
                 let mut resolved =
@@ -237,20 +251,18 @@ impl Catalog {
     }
 }
 
-fn nowhere() -> (String, Access) {
-    (String::new(), Access::None)
+fn nowhere(folder: Box<dyn Folder>) -> Located {
+    Located { folder, uri: String::new(), access: Access::None }
 }
 
 /// `locate` gives the URI of a folder, and how its entries can be reached.
-fn resolved(content: Content, locate: impl FnOnce() -> (String, Access)) -> Result<Resolved> {
+fn resolved(content: Content, locate: impl FnOnce(Box<dyn Folder>) -> Located) -> Result<Resolved> {
     match content {
         Content::Item(item) => Ok(Resolved::of_items(vec![item])),
         Content::Items(items) if items.is_empty() => Err(Error::not_found()),
         Content::Items(items) => Ok(Resolved::of_items(items)),
         Content::Rows(rows) => Ok(Resolved::new(Shape::Rows(rows))),
-        Content::Folder(folder) => {
-            let (uri, access) = locate();
-            Ok(Resolved::new(Shape::Folder(Located { folder, uri, access })))
-        }
+        Content::Folder(folder) => Ok(Resolved::new(Shape::Folder(locate(folder)))),
+        Content::Lazy(text) => Ok(Resolved::new(Shape::Lazy(text))),
     }
 }

@@ -24,9 +24,10 @@ impl Catalog {
         let mut near = guarded(PATIENCE, self.near_values(uri)).await.unwrap_or_default();
         near.extend(self.near_routes(uri));
         near.sort_by_key(|(distance, _)| *distance);
+        let asked = [uri.key(), uri.clone().with_query(Vec::new()).key()];
         let mut suggestions: Vec<String> = Vec::new();
         for (_, candidate) in near {
-            let is_same = Uri::parse(&candidate).is_ok_and(|other| other.key() == uri.key());
+            let is_same = Uri::parse(&candidate).is_ok_and(|other| asked.contains(&other.key()));
             if suggestions.len() < MAX_SUGGESTIONS && !is_same && !suggestions.contains(&candidate)
             {
                 suggestions.push(candidate);

@@ -15,6 +15,8 @@ pub(super) struct Trail {
     declared: Vec<usize>,
     /// What those ask for. The outermost that says anything decides.
     refresh: Refresh,
+    /// Whether one of those has `redact = false`.
+    pub(super) is_unmasked: bool,
     /// Present if the request is a watcher's, which never uses the cache.
     watch: Option<Watch>,
     /// Shared by every branch, since bundles of bundles multiply.
@@ -74,7 +76,9 @@ impl Trail {
             )));
         }
         let passed = [self.declared.as_slice(), &[index]].concat();
-        Ok(Self { declared: passed, refresh: self.refresh.or(declared.refresh), ..self.clone() })
+        let (refresh, is_unmasked) =
+            (self.refresh.or(declared.refresh), self.is_unmasked || !declared.redact);
+        Ok(Self { declared: passed, refresh, is_unmasked, ..self.clone() })
     }
 
     /// The same trail, with steps of its own to spend.

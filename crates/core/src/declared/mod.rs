@@ -41,6 +41,8 @@ pub struct Declared {
     pub completers: Vec<(String, Completer)>,
     /// How it, and what it is made from, is cached and polled.
     pub refresh: Refresh,
+    /// Whether secrets are masked in it. If not, neither are they in what it is made from.
+    pub redact: bool,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -80,6 +82,7 @@ impl Declared {
             list: None,
             completers: Vec::new(),
             refresh: Refresh::default(),
+            redact: true,
             origin: Origin::default(),
         }
     }

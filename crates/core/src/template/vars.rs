@@ -39,6 +39,11 @@ impl Vars {
         self.get(name).map_or(&[], Value::items)
     }
 
+    /// The value of `name` as one text, unless it is left out or empty.
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.get(name).map(Value::text).filter(|text| !text.is_empty())
+    }
+
     /// Gives `name` a value.
     pub fn set(&mut self, name: &str, value: Value) {
         match self.0.iter_mut().find(|(key, _)| key == name) {

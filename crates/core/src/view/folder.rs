@@ -34,7 +34,7 @@ pub(crate) enum Access {
 impl Located {
     fn uri_of(&self, name: &str) -> Option<String> {
         let slash = if self.uri.ends_with('/') { "" } else { "/" };
-        let own = format!("{}{slash}{}", self.uri, escape::encode(name));
+        let own = format!("{}{slash}{}{}", self.uri, escape::encode(name), self.folder.query());
         match &self.access {
             Access::Direct => Some(own),
             Access::Through(alias) => {

@@ -1,7 +1,7 @@
-//! Matching lines, on ripgrep's searcher.
+//! Matching lines, on ripgrep's searcher, after they have been masked.
 
 use std::collections::VecDeque;
-use std::io::{self, Read};
+use std::io;
 use std::ops::Range;
 
 use encoding_rs::UTF_8;
@@ -9,11 +9,14 @@ use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use serde::{Deserialize, Serialize};
 
+use super::needles::needles;
 use super::text::Text;
 use crate::limits::MAX_GREP_LINE;
-use crate::{Cancel, Error, Result, format_size};
+use crate::{Error, Result, format_size};
 
 const MAX_COMPILED_PATTERN: usize = 10 * 1024 * 1024;
+/// Lines that may match and are this close are masked and searched together.
+const NEAR: usize = 1024;
 
 /// The line that output starts with.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -38,17 +41,42 @@ pub(super) struct Output {
     pub(super) text: String,
     pub(super) next: Option<Place>,
     pub(super) is_malformed: bool,
+    pub(super) secrets: usize,
 }
 
-pub(super) struct Grep {
+pub(super) struct Grep<'a> {
+    pattern: &'a str,
     matcher: RegexMatcher,
     context: u64,
     /// The bytes that are searched.
     range: Range<u64>,
 }
 
-impl Grep {
-    pub(super) fn new(pattern: &str, context: u64, range: Range<u64>) -> Result<Self> {
+/// A line of the output.
+struct Line<'a> {
+    address: Address,
+    text: &'a str,
+    is_match: bool,
+    is_malformed: bool,
+    secrets: usize,
+}
+
+/// Masking and decoding change offsets, so a line is known by its number and a line before it.
+#[derive(Clone, Copy)]
+struct Address {
+    earlier: Place,
+    number: u64,
+}
+
+impl Address {
+    fn locate(self, text: &mut Text) -> Result<Place> {
+        let (offset, _) = text.forward(self.earlier.offset, self.number - self.earlier.number)?;
+        Ok(Place::at(offset, self.number))
+    }
+}
+
+impl<'a> Grep<'a> {
+    pub(super) fn new(pattern: &'a str, context: u64, range: Range<u64>) -> Result<Self> {
         let matcher = RegexMatcherBuilder::new()
             .multi_line(true)
             .crlf(true)
@@ -60,7 +88,7 @@ impl Grep {
                      it literally): {error}"
                 ))
             })?;
-        Ok(Self { matcher, context, range })
+        Ok(Self { pattern, matcher, context, range })
     }
 
     /// Where the last `count` lines of the output from `start` on begin.
@@ -70,25 +98,25 @@ impl Grep {
             if last.len() as u64 == count {
                 last.pop_front();
             }
-            last.push_back(line.place);
+            last.push_back(line.address);
             true
         })?;
-        last.front().map(|first| locate(text, start, *first)).transpose()
+        last.front().map(|first| first.locate(text)).transpose()
     }
 
     /// As much of the output from `start` on as fits in `budget`.
     pub(super) fn output(&self, text: &mut Text, start: Place, budget: usize) -> Result<Output> {
         let mut output = Output::default();
-        let mut previous: Option<u64> = None;
+        let (mut previous, mut cut) = (None::<u64>, None);
         self.scan(text, start, |line| {
-            let (follows_gap, bytes_sent) = match previous.replace(line.place.number) {
-                Some(previous) => (self.context > 0 && previous + 1 < line.place.number, 0),
+            let number = line.address.number;
+            let (follows_gap, bytes_sent) = match previous.replace(number) {
+                Some(previous) => (self.context > 0 && previous + 1 < number, 0),
                 None => (start.follows_gap, start.bytes_sent),
             };
-            let content = String::from_utf8_lossy(line.bytes);
             let gap = if follows_gap { "--\n" } else { "" };
             let mark = if line.is_match { ':' } else { '-' };
-            let record = format!("{gap}{}{mark}{content}", line.place.number);
+            let record = format!("{gap}{number}{mark}{}", line.text);
             let rest = record.get(bytes_sent..).unwrap_or_default();
 
             let room = budget.saturating_sub(output.text.len());
@@ -97,100 +125,139 @@ impl Grep {
                 false => "",
             };
             output.text += taken;
-            output.is_malformed |=
-                taken.contains(char::REPLACEMENT_CHARACTER) && !line.is_known_well_formed;
+            output.is_malformed |= line.is_malformed && taken.contains(char::REPLACEMENT_CHARACTER);
+            output.secrets += if taken.is_empty() { 0 } else { line.secrets };
             if taken.len() < rest.len() {
-                let bytes_sent = bytes_sent + taken.len();
-                output.next = Some(Place { follows_gap, bytes_sent, ..line.place });
+                cut = Some((line.address, follows_gap, bytes_sent + taken.len()));
             }
-            output.next.is_none()
+            cut.is_none()
         })?;
-        output.next = output.next.map(|next| locate(text, start, next)).transpose()?;
+        if let Some((address, follows_gap, bytes_sent)) = cut {
+            output.next = Some(Place { follows_gap, bytes_sent, ..address.locate(text)? });
+        }
         Ok(output)
     }
 
     /// Calls `visit` with each line of the output from `start` on, until it returns false.
-    fn scan(&self, text: &mut Text, start: Place, visit: impl FnMut(Line) -> bool) -> Result<()> {
-        // A match just before `start` may still have context to give.
-        let (offset, lines_back) = text.back(self.range.start..start.offset, self.context)?;
-        let is_utf8 = text.encoding == UTF_8;
+    fn scan(
+        &self,
+        text: &mut Text,
+        start: Place,
+        mut visit: impl FnMut(Line) -> bool,
+    ) -> Result<()> {
+        let needles =
+            (text.encoding == UTF_8).then(|| needles(self.pattern, text.masker())).flatten();
         let mut searcher = SearcherBuilder::new()
             .line_terminator(grep_matcher::LineTerminator::crlf())
             .before_context(self.context as usize)
             .after_context(self.context as usize)
-            .heap_limit(Some(MAX_GREP_LINE))
             .bom_sniffing(false)
-            .encoding(grep_searcher::Encoding::new(text.encoding.name()).ok().filter(|_| !is_utf8))
             .build();
-        let origin = Place::at(offset, start.number.saturating_sub(lines_back));
-        let sink = Lines { origin, first_wanted: start.number, is_utf8, visit };
-        let cancel = text.cancel;
-        let reader = Cancellable { reader: text.body.stream(offset..self.range.end)?, cancel };
-        searcher.search_reader(&self.matcher, reader, sink).map_err(|error| {
-            if error.to_string().contains("allocation limit") {
-                let limit = format_size(MAX_GREP_LINE as u64);
-                return Error::invalid(format!(
-                    "a line, with its context, is over the {limit} that `grep` can search; read it \
-                     without `grep`"
-                ));
+        // The lines around two runs may overlap.
+        let mut first_wanted = start.number;
+        let mut visit_once = |line: Line| {
+            let is_new = line.address.number >= first_wanted;
+            first_wanted = first_wanted.max(line.address.number.saturating_add(1));
+            !is_new || visit(line)
+        };
+
+        // A match just before `start` may still have context to give.
+        let (mut offset, lines_back) = text.back(self.range.start..start.offset, self.context)?;
+        let mut number = start.number.saturating_sub(lines_back);
+        while offset < self.range.end {
+            let chunk =
+                text.whole_lines(offset..self.range.end, MAX_GREP_LINE)?.ok_or_else(too_long)?;
+            let mut counted = 0;
+            for run in runs(&chunk, needles.as_ref()) {
+                number = number.saturating_add(text.count_lines(&chunk[counted..run.start]));
+                counted = run.start;
+                let (from, to) =
+                    (Place::at(offset + run.start as u64, number), offset + run.end as u64);
+                if !self.search(text, &mut searcher, from, to, &mut visit_once)? {
+                    return Ok(());
+                }
             }
-            error.into()
-        })
+            number = number.saturating_add(text.count_lines(&chunk[counted..]));
+            offset += chunk.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Masks and searches some lines, with their context. Tells whether to go on.
+    fn search(
+        &self,
+        text: &mut Text,
+        searcher: &mut Searcher,
+        from: Place,
+        to: u64,
+        visit: &mut impl FnMut(Line) -> bool,
+    ) -> Result<bool> {
+        let (start, lines_back) = text.back(self.range.start..from.offset, self.context)?;
+        let end = text.forward(to, self.context)?.0.min(self.range.end);
+        if end - start > MAX_GREP_LINE as u64 {
+            return Err(too_long());
+        }
+        let (piece, earlier) =
+            (text.piece(start..end)?, Place::at(start, from.number.saturating_sub(lines_back)));
+        let mut goes_on = true;
+        let sink = Lines(|range: Range<usize>, number: u64, is_match: bool| {
+            goes_on = visit(Line {
+                address: Address { earlier, number: earlier.number.saturating_add(number - 1) },
+                text: piece.masked.text.get(range.clone()).unwrap_or_default(),
+                is_match,
+                is_malformed: piece.is_malformed,
+                secrets: piece.masked.count_in(range),
+            });
+            goes_on
+        });
+        searcher.search_slice(&self.matcher, piece.masked.text.as_bytes(), sink)?;
+        Ok(goes_on)
     }
 }
 
-/// Corrects the offset of `place`, which counts decoded bytes unless the text is UTF-8.
-fn locate(text: &mut Text, start: Place, mut place: Place) -> Result<Place> {
-    if text.encoding != UTF_8 {
-        place.offset = text.forward(start.offset, place.number - start.number)?.0;
+/// The runs of lines in `chunk` that may hold a match.
+fn runs(chunk: &[u8], needles: Option<&regex::bytes::Regex>) -> Vec<Range<usize>> {
+    let Some(needles) = needles else { return Vec::from_iter(Some(0..chunk.len())) };
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    while let Some(found) = needles.find_at(chunk, runs.last().map_or(0, |last| last.end)) {
+        let start = memchr::memrchr(b'\n', &chunk[..found.start()]).map_or(0, |end| end + 1);
+        let end = memchr::memchr(b'\n', &chunk[found.start()..])
+            .map_or(chunk.len(), |end| found.start() + end + 1);
+        match runs.last_mut() {
+            Some(last) if start <= last.end + NEAR => last.end = end,
+            _ => runs.push(start..end),
+        }
+        if end == chunk.len() {
+            break;
+        }
     }
-    Ok(place)
+    runs
 }
 
-struct Line<'a> {
-    place: Place,
-    bytes: &'a [u8],
-    is_match: bool,
-    is_known_well_formed: bool,
+fn too_long() -> Error {
+    Error::invalid(format!(
+        "a line, with its context, is over the {} that `grep` can search; read it without `grep`",
+        format_size(MAX_GREP_LINE as u64)
+    ))
 }
 
-struct Lines<F> {
-    origin: Place,
-    first_wanted: u64,
-    is_utf8: bool,
-    visit: F,
-}
+/// Passes on the place and number of each line, and whether it matches.
+struct Lines<F>(F);
 
-impl<F: FnMut(Line) -> bool> Lines<F> {
-    fn line(&mut self, offset: u64, number: Option<u64>, bytes: &[u8], is_match: bool) -> bool {
-        let number = self.origin.number.saturating_add(number.unwrap_or(1) - 1);
-        let place = Place::at(self.origin.offset + offset, number);
-        let is_known_well_formed = self.is_utf8 && std::str::from_utf8(bytes).is_ok();
-        number < self.first_wanted
-            || (self.visit)(Line { place, bytes, is_match, is_known_well_formed })
+impl<F: FnMut(Range<usize>, u64, bool) -> bool> Lines<F> {
+    fn line(&mut self, offset: u64, bytes: &[u8], number: Option<u64>, is_match: bool) -> bool {
+        self.0(offset as usize..offset as usize + bytes.len(), number.unwrap_or(1), is_match)
     }
 }
 
-impl<F: FnMut(Line) -> bool> Sink for Lines<F> {
+impl<F: FnMut(Range<usize>, u64, bool) -> bool> Sink for Lines<F> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        Ok(self.line(found.absolute_byte_offset(), found.line_number(), found.bytes(), true))
+        Ok(self.line(found.absolute_byte_offset(), found.bytes(), found.line_number(), true))
     }
 
     fn context(&mut self, _: &Searcher, found: &SinkContext) -> io::Result<bool> {
-        Ok(self.line(found.absolute_byte_offset(), found.line_number(), found.bytes(), false))
-    }
-}
-
-struct Cancellable<'a, R> {
-    reader: R,
-    cancel: &'a Cancel,
-}
-
-impl<R: Read> Read for Cancellable<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.cancel.check().map_err(io::Error::other)?;
-        self.reader.read(buffer)
+        Ok(self.line(found.absolute_byte_offset(), found.bytes(), found.line_number(), false))
     }
 }

@@ -6,7 +6,7 @@ use super::params::{Form, Views};
 use super::part::Position;
 use super::text::Text;
 use super::{Request, lines};
-use crate::{Data, Error, Item, Reply, Result, format_size, media, timestamp};
+use crate::{Data, Error, Item, Reply, Result, Syntax, format_size, media, timestamp};
 
 pub(super) fn render(mut item: Item, views: &Views, request: &Request) -> Result<Reply> {
     let head = item.body.head()?;
@@ -25,19 +25,23 @@ pub(super) fn render(mut item: Item, views: &Views, request: &Request) -> Result
         }
         Some(form) if form.needs_folder() => Err(not_a_folder()),
         _ if is_text => {
-            let text =
-                Text::new(item.body, &head, views.encoding.or(item.encoding), request.cancel);
+            let text = Text::new(item, &head, views, request);
             render_text(text, mime_type, views, request)
         }
         _ => render_blob(item, mime_type, views, request),
     }?;
-    reply.notices.extend(notices);
+    let mask = |notice: String| match &request.masker {
+        Some(masker) => masker.mask(&notice, &Syntax::Prose),
+        None => notice,
+    };
+    reply.notices.extend(notices.into_iter().map(mask));
     Ok(reply)
 }
 
 /// Renders text that the `as` of `views` has made, to which only the selection is left to apply.
 pub(super) fn render_made(item: Item, views: &Views, request: &Request) -> Result<Reply> {
-    render(item, &Views { form: None, encoding: None, ..views.clone() }, request)
+    let request = Request { masker: None, ..request.clone() };
+    render(item, &Views { form: None, encoding: None, ..views.clone() }, &request)
 }
 
 pub(super) fn not_a_folder() -> Error {
@@ -58,7 +62,11 @@ fn render_text(
     let excerpt = lines::excerpt(&mut text, views, request.budget.text, resume)?;
     let mime_type =
         if views.selection.grep.is_some() { media::PLAIN.to_owned() } else { mime_type };
-    let next = excerpt.next.map(|mark| request.link(Position::Text(mark))).transpose()?;
+    let link = |mut mark: lines::Mark| {
+        mark.anchor.clone_from(&request.anchor);
+        request.link(Position::Text(mark))
+    };
+    let next = excerpt.next.map(link).transpose()?;
     Ok(Reply { notices: excerpt.notices, ..Reply::of(mime_type, Data::Text(excerpt.text), next) })
 }
 

@@ -6,7 +6,7 @@ use super::grep::{Grep, Place};
 use super::params::{LineRange, Views};
 use super::text::Text;
 use super::witness::{Witness, changed};
-use crate::Result;
+use crate::{Result, mask};
 
 /// How much of a text shows whether its encoding is the one assumed.
 const ENCODING_SAMPLE: usize = 1024 * 1024;
@@ -17,6 +17,8 @@ pub(super) struct Mark {
     span: Span,
     place: Place,
     witness: Witness,
+    /// For a lazy text.
+    pub(super) anchor: Vec<u8>,
 }
 
 /// The bytes that an answer is drawn from.
@@ -62,7 +64,7 @@ pub(super) fn excerpt(
     }
 
     let mut excerpt = Excerpt::default();
-    let (content, next, is_malformed) = if let Some(pattern) = &views.selection.grep {
+    let (content, next, is_malformed, secrets) = if let Some(pattern) = &views.selection.grep {
         let grep = Grep::new(pattern, views.context.unwrap_or(0), span.start..end)?;
         if let Some(count) = tail {
             place = grep.tail(text, place, count)?.unwrap_or(Place::at(end, u64::MAX));
@@ -74,20 +76,25 @@ pub(super) fn excerpt(
         // In the wrong encoding, the very lines that are wanted do not match.
         let may_miss =
             !pattern.is_ascii() && text.take(span.start..end, ENCODING_SAMPLE)?.is_malformed;
-        (output.text, output.next, output.is_malformed || may_miss)
+        (output.text, output.next, output.is_malformed || may_miss, output.secrets)
     } else {
         if let Some(count) = tail {
             place.offset = text.back(span.start..end, count)?.0;
         }
         let piece = text.take(place.offset..end, budget)?;
-        (piece.text, (piece.end < end).then(|| Place::at(piece.end, 0)), piece.is_malformed)
+        let (next, secrets) = (
+            (piece.end < end).then(|| Place::at(piece.end, 0)),
+            piece.masked.count_in(0..usize::MAX),
+        );
+        (piece.masked.text, next, piece.is_malformed, secrets)
     };
 
     excerpt.text = content;
+    excerpt.notices.extend(mask::notice(secrets));
     if let Some(next) = next {
         let earlier = resume.map(|mark| mark.witness);
         let witness = Witness::cover(earlier, text, place.offset..next.offset)?;
-        excerpt.next = Some(Mark { span, place: next, witness });
+        excerpt.next = Some(Mark { span, place: next, witness, anchor: Vec::new() });
     }
     if is_malformed {
         excerpt.notices.push(format!(
@@ -100,6 +107,10 @@ pub(super) fn excerpt(
 }
 
 impl Mark {
+    pub(super) fn offset(&self) -> u64 {
+        self.place.offset
+    }
+
     fn reopen(&self, text: &mut Text) -> Result<(Span, Place)> {
         self.witness.verify(text)?;
         let end = self.span.end.unwrap_or(text.size());

@@ -1,16 +1,20 @@
-//! The view and budget stages: from content to a reply.
+//! The mask, view and budget stages: from content to a reply.
 //!
-//! Both happen in one step, since a view that knows the budget can stop early and seek.
+//! They happen in one step, since a view that knows the budget can stop early and seek, and then
+//! only what it shows has to be masked.
 
 mod folder;
 mod grep;
 mod group;
 mod item;
+mod lazy;
 mod lines;
+mod needles;
 mod params;
 mod part;
 mod print;
 mod rows;
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -27,7 +31,10 @@ use part::Position;
 pub(crate) use print::{Print, Served};
 
 use crate::limits::MAX_WHOLE;
-use crate::{Budget, Cancel, Data, Error, Item, Reply, Result, Rows, Uri, blocking, format_size};
+use crate::{
+    Budget, Cancel, Data, Error, Item, Lazy, Masker, Reply, Result, Rows, Uri, blocking,
+    format_size,
+};
 
 /// Content that was found, with the views that are still to be applied to it.
 pub(crate) struct Resolved {
@@ -37,12 +44,15 @@ pub(crate) struct Resolved {
     views: Vec<Views>,
     /// The type that a declared resource gives to the result of the views so far.
     declared_type: Option<String>,
+    /// Present if this comes straight from a source, and is to be masked.
+    masker: Option<Masker>,
 }
 
 pub(crate) enum Shape {
     Item(Item),
     Folder(Located),
     Rows(Arc<dyn Rows>),
+    Lazy(Arc<dyn Lazy>),
     Group(Group),
 }
 
@@ -59,10 +69,30 @@ struct Request<'a> {
     /// The members still to enter before `resume` applies.
     resume_in: &'a [u32],
     resume: Option<&'a Position>,
+    /// That of the content at hand.
+    masker: Option<Masker>,
+    /// What the next part of a lazy text needs.
+    anchor: Vec<u8>,
     cancel: &'a Cancel,
 }
 
 impl<'a> Request<'a> {
+    /// For all of the answer to `uri`.
+    fn new(uri: &'a Uri, budget: Budget, cancel: &'a Cancel) -> Self {
+        let (members, anchor) = Default::default();
+        Self {
+            uri,
+            budget,
+            is_whole: true,
+            members,
+            resume_in: &[],
+            resume: None,
+            masker: None,
+            anchor,
+            cancel,
+        }
+    }
+
     fn link(&self, position: Position) -> Result<String> {
         if self.is_whole {
             return Err(Error::too_large(format!(
@@ -93,7 +123,19 @@ impl<'a> Request<'a> {
 
 impl Resolved {
     pub(crate) fn new(shape: Shape) -> Self {
-        Self { shape, views: vec![Views::default()], declared_type: None }
+        Self { shape, views: vec![Views::default()], declared_type: None, masker: None }
+    }
+
+    pub(crate) fn masked(mut self, masker: Option<&Masker>) -> Self {
+        match &mut self.shape {
+            Shape::Group(group) => {
+                let members = group.members.iter_mut().flat_map(|member| &mut member.content);
+                members.for_each(|member| member.masker = masker.cloned());
+            }
+            Shape::Folder(_) => {}
+            _ => self.masker = masker.cloned(),
+        }
+        self
     }
 
     /// Adds views, which apply to the result of those that are there.
@@ -167,13 +209,10 @@ impl Resolved {
             && self.views.iter().all(|views| views.selection.grep.is_none());
         let work = move |cancel: &Cancel| {
             self.render(&Request {
-                uri: &uri,
-                budget,
                 is_whole,
-                members: Vec::new(),
                 resume_in: resume.as_ref().map_or(&[], |resume| &resume.members),
                 resume: resume.as_ref().map(|resume| &resume.position),
-                cancel,
+                ..Request::new(&uri, budget, cancel)
             })
         };
         if is_quick { work(&Cancel::default()) } else { blocking(work).await }
@@ -183,12 +222,14 @@ impl Resolved {
         let views = self.views.pop().unwrap_or_default();
         views.check()?;
         let declared_type = self.declared_type.take();
+        let request = &Request { masker: self.masker.clone(), ..request.clone() };
         let mut reply = match self.shape {
             _ if !self.views.is_empty() => self.render_then(&views, request)?,
             Shape::Group(group) => group::render(group, &views, request)?,
             _ if !request.resume_in.is_empty() => return Err(witness::changed()),
             Shape::Item(item) => item::render(item, &views, request)?,
             Shape::Rows(rows) => rows::render(&*rows, &views, request)?,
+            Shape::Lazy(text) => lazy::render(&*text, &views, request)?,
             Shape::Folder(located) => folder::render(located, &views, request)?,
         };
         if let (Some(part), Some(mime_type)) = (reply.parts.first_mut(), declared_type)
@@ -242,7 +283,7 @@ impl Resolved {
         match &self.shape {
             Shape::Item(item) if !is_narrowed => item.body.size(),
             Shape::Item(item) => item.body.size().min(8 * 1024),
-            Shape::Folder(_) | Shape::Rows(_) | Shape::Group(_) => 8 * 1024,
+            _ => 8 * 1024,
         }
     }
 }

@@ -110,6 +110,12 @@ impl Views {
         !self.converts() && self.selection.is_all()
     }
 
+    /// The number of lines, if all they ask for is the last ones.
+    pub(super) fn only_tail(&self) -> Option<u64> {
+        let Selection { lines, grep, tail } = &self.selection;
+        tail.filter(|_| lines.is_none() && grep.is_none() && !self.converts())
+    }
+
     /// Whether `as` turns the content into something else.
     pub(super) fn converts(&self) -> bool {
         self.form.is_some_and(|form| form != Form::Raw)

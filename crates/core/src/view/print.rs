@@ -12,7 +12,7 @@ use super::grep::{Grep, Place};
 use super::text::Text;
 use super::{Form, Request, Resolved, Shape, Views};
 use crate::limits::MAX_WHOLE;
-use crate::{Body, Budget, Cancel, Error, Item, Reply, Result, Rows, Uri, blocking};
+use crate::{Body, Budget, Error, Item, Lazy, Opened, Reply, Result, Rows, Uri, Wanted, blocking};
 
 /// The most of a body that is read again to see whether it has changed.
 const EXACT_SIZE: u64 = 1024 * 1024;
@@ -100,16 +100,7 @@ impl Resolved {
     pub(crate) async fn print(self, uri: Uri, previous: Option<Print>) -> Result<Print> {
         blocking(move |cancel| {
             let budget = Budget { text: MAX_WHOLE, blob: MAX_WHOLE };
-            let request = Request {
-                uri: &uri,
-                budget,
-                is_whole: true,
-                members: Vec::new(),
-                resume_in: &[],
-                resume: None,
-                cancel,
-            };
-            self.print_with(&request, previous.as_ref())
+            self.print_with(&Request::new(&uri, budget, cancel), previous.as_ref())
         })
         .await
     }
@@ -118,6 +109,10 @@ impl Resolved {
         if let Shape::Rows(rows) = &self.shape {
             let rows = rows.clone();
             return self.print_rows(&*rows, request);
+        }
+        if let Shape::Lazy(text) = &self.shape {
+            let text = text.clone();
+            return self.print_lazy(&*text, request, previous);
         }
         let is_cheap = self.cost() <= EXACT_SIZE
             || (matches!(self.shape, Shape::Group(_)) && self.members_are_cheap());
@@ -162,22 +157,47 @@ impl Resolved {
             Shape::Item(item) => {
                 let unchanged =
                     match (previous.and_then(|previous| previous.end), end, self.views.first()) {
-                        (Some(before), Some(now), Some(views)) => {
-                            matches_nothing_new(item, views, before, now, request.cancel)?
-                        }
+                        (Some(before), Some(now), Some(views)) => matches_nothing_new(
+                            item,
+                            views,
+                            before,
+                            now,
+                            &Request { masker: self.masker, ..request.clone() },
+                        )?,
                         _ => false,
                     };
                 let digest =
                     previous.filter(|_| unchanged).map_or(hash(rough), |previous| previous.digest);
                 Ok(Print { digest, end, ..Print::default() })
             }
-            Shape::Folder(_) | Shape::Rows(_) => Ok(Print::of(Instant::now())),
+            _ => Ok(Print::of(Instant::now())),
         }
+    }
+
+    /// Such a text changes at its end, so of a long one that is hashed, with the version of its start.
+    fn print_lazy(
+        self,
+        text: &dyn Lazy,
+        request: &Request,
+        previous: Option<&Print>,
+    ) -> Result<Print> {
+        let views = self.views.first().cloned().unwrap_or_default();
+        let wanted = match views.only_tail() {
+            Some(lines) => Wanted::last(lines),
+            None if views.is_plain() => Wanted::last(EXACT_LINES),
+            None => Wanted::ALL,
+        };
+        let Opened { mut item, is_whole, .. } = text.open(wanted, None, request.cancel)?;
+        if views.is_plain() && !is_whole {
+            let (start, size) = (item.body.version().map(|version| version.file), item.body.size());
+            return Ok(Print::of((start, size, sample(&mut item.body, size)?)));
+        }
+        Self { shape: Shape::Item(item), ..self }.print_with(request, previous)
     }
 
     /// Few rows are hashed. Of many, the first are, and their version stands in for the rest.
     fn print_rows(self, rows: &dyn Rows, request: &Request) -> Result<Print> {
-        let first = request.cancel.wait_for(rows.part(None, EXACT_SIZE as usize))?;
+        let first = request.cancel.wait_for(rows.part(None, EXACT_SIZE as usize, None))?;
         if first.next.is_some() {
             let version = request.cancel.wait_for(rows.version())?;
             return Ok(Print::of((format!("{:?}", self.views), first.json, version)));
@@ -202,7 +222,7 @@ impl Resolved {
             (Shape::Group(group), _) => {
                 group.members.iter().flat_map(|member| &member.content).map(Self::cost).sum()
             }
-            (Shape::Rows(_), _) => MAX_WHOLE as u64,
+            (Shape::Rows(_) | Shape::Lazy(_), _) => MAX_WHOLE as u64,
             _ => 0,
         }
     }
@@ -259,7 +279,7 @@ fn matches_nothing_new(
     views: &Views,
     before: End,
     now: End,
-    cancel: &Cancel,
+    request: &Request,
 ) -> Result<bool> {
     let is_same_file =
         before.version.zip(now.version).is_some_and(|(before, now)| before.file == now.file);
@@ -271,7 +291,7 @@ fn matches_nothing_new(
     }
 
     let head = item.body.head()?;
-    let mut text = Text::new(item.body, &head, views.encoding.or(item.encoding), cancel);
+    let mut text = Text::new(item, &head, views, request);
     let context = views.context.unwrap_or(0);
     // The last line may have been unfinished, and a match before it may be owed context.
     let (from, _) = text.back(text.start..before.size, context + 1)?;

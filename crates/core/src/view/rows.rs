@@ -5,7 +5,7 @@ use serde_json::json;
 use super::params::{Form, Views};
 use super::part::Position;
 use super::{Request, item, witness};
-use crate::{Data, Item, Reply, Result, Rows, RowsPart, media};
+use crate::{Data, Error, Item, Reply, Result, Rows, RowsPart, media};
 
 pub(super) fn render(rows: &dyn Rows, views: &Views, request: &Request) -> Result<Reply> {
     match views.form {
@@ -30,8 +30,17 @@ fn part(rows: &dyn Rows, request: &Request) -> Result<Reply> {
         Some(Position::Rows(after)) => Some(after.as_slice()),
         Some(_) => return Err(witness::changed()),
     };
-    let RowsPart { json, next, notices } =
-        request.cancel.wait_for(rows.part(after, request.budget.text))?;
+    let (budget, masker) = (request.budget.text, request.masker.as_ref());
+    let fetch = |budget| {
+        let part = request.cancel.wait_for(rows.part(after, budget, masker))?;
+        Ok::<_, Error>((part.json.len(), part.masked(masker)))
+    };
+    let (mut unmasked_size, mut part) = fetch(budget)?;
+    // Markers may be longer than what they stand for.
+    while part.json.len() > budget && part.json.contains('\n') {
+        (unmasked_size, part) = fetch(unmasked_size * budget / part.json.len())?;
+    }
+    let RowsPart { json, next, notices } = part;
     let next = next.map(|next| request.link(Position::Rows(next))).transpose()?;
     Ok(Reply { notices, ..Reply::of(media::JSON, Data::Text(json), next) })
 }

@@ -5,11 +5,17 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use crate::{Body, Cancel, Result};
+use super::secrets::Secrets;
+use super::{Request, Views};
+use crate::mask::{MARGIN, Masked, Span};
+use crate::{Body, Cancel, Item, Masker, Result, Syntax};
 
 const CHUNK: u64 = 64 * 1024;
+/// Large enough that few margins lie outside it, and small enough for the processor's cache.
+const WINDOW: u64 = 512 * 1024;
 /// The longest that a character is in any encoding.
 const LONGEST_CHARACTER: usize = 4;
 
@@ -20,24 +26,133 @@ pub(super) struct Text<'a> {
     /// Where the text starts, after any byte-order mark.
     pub(super) start: u64,
     pub(super) cancel: &'a Cancel,
+    secrets: Option<Secrets>,
+    /// The last of [`Text::whole_lines`], and where it starts. Reads within it cost nothing.
+    window: (u64, Bytes),
 }
 
-/// Decoded text, and where its bytes end.
+/// A piece of a body, with its margins and its secrets.
+struct Scanned {
+    bytes: Bytes,
+    /// Where in `bytes` the piece is.
+    focus: Range<usize>,
+    spans: Vec<Span>,
+}
+
+/// Decoded and masked text, and where its bytes end.
 pub(super) struct Piece {
-    pub(super) text: String,
+    pub(super) masked: Masked,
     pub(super) end: u64,
     pub(super) is_malformed: bool,
 }
 
 impl<'a> Text<'a> {
-    pub(super) fn new(
-        body: Body,
-        head: &[u8],
-        encoding: Option<&'static Encoding>,
-        cancel: &'a Cancel,
-    ) -> Self {
-        let (encoding, start) = Encoding::for_bom(head).unwrap_or((encoding.unwrap_or(UTF_8), 0));
-        Self { body, encoding, start: start as u64, cancel }
+    pub(super) fn new(item: Item, head: &[u8], views: &Views, request: &Request<'a>) -> Self {
+        let (native, start) =
+            Encoding::for_bom(head).unwrap_or((item.encoding.unwrap_or(UTF_8), 0));
+        let encoding = views.encoding.filter(|_| start == 0).unwrap_or(native);
+        let syntax = || Syntax::of(&item.name, item.mime_type.as_deref().unwrap_or_default());
+        let secrets = request.masker.clone().map(|masker| Secrets {
+            masker,
+            syntax: item.syntax.unwrap_or_else(syntax),
+            native,
+        });
+        let (start, cancel) = (start as u64, request.cancel);
+        Self { body: item.body, encoding, start, cancel, secrets, window: Default::default() }
+    }
+
+    pub(super) fn masker(&self) -> Option<&Masker> {
+        self.secrets.as_ref().map(|secrets| &secrets.masker)
+    }
+
+    fn read(&mut self, range: Range<u64>) -> Result<Bytes> {
+        let ((start, window), end) = (&self.window, range.end.min(self.size()));
+        if (*start..=end).contains(&range.start) && end <= start + window.len() as u64 {
+            return Ok(window.slice((range.start - start) as usize..(end - start) as usize));
+        }
+        Ok(self.body.read(range)?.into())
+    }
+
+    /// The first lines of `range`, or `None` if the very first is over `longest`.
+    pub(super) fn whole_lines(
+        &mut self,
+        range: Range<u64>,
+        longest: usize,
+    ) -> Result<Option<Bytes>> {
+        let mut length = WINDOW;
+        loop {
+            self.cancel.check()?;
+            // Freed first, so that the allocator hands the same memory back.
+            self.window = Default::default();
+            let end = range.end.min(range.start.saturating_add(length));
+            let bytes = Bytes::from(self.body.read(range.start..end)?);
+            self.window = (range.start, bytes.clone());
+            let cut = self.line_ends(&bytes).next_back();
+            match cut {
+                _ if end == range.end => return Ok(Some(bytes)),
+                Some(cut) => return Ok(Some(bytes.slice(..cut))),
+                None if length >= longest as u64 => return Ok(None),
+                None => length *= 2,
+            }
+        }
+    }
+
+    pub(super) fn count_lines(&self, bytes: &[u8]) -> u64 {
+        (if self.is_utf16() {
+            self.line_ends(bytes).count()
+        } else {
+            memchr::memchr_iter(b'\n', bytes).count()
+        }) as u64
+    }
+
+    fn scan(&mut self, range: Range<u64>) -> Result<Scanned> {
+        let margin = match &self.secrets {
+            None => 0,
+            Some(secrets) if self.is_utf16() || secrets.native != self.encoding => {
+                2 * MARGIN as u64
+            }
+            Some(_) => MARGIN as u64,
+        };
+        // An even offset keeps UTF-16 aligned.
+        let from = range.start.saturating_sub(margin) & !1;
+        let bytes = self.read(from..range.end.saturating_add(margin))?;
+        let place = |offset: u64| bytes.len().min(offset.saturating_sub(from) as usize);
+        let focus = place(range.start)..place(range.end.max(range.start));
+        let spans =
+            self.secrets.as_ref().map(|secrets| secrets.find(&bytes, focus.clone(), self.encoding));
+        Ok(Scanned { bytes, focus, spans: spans.unwrap_or_default() })
+    }
+
+    /// The bytes of `range`, with zeros for those of secrets.
+    pub(super) fn without_secrets(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
+        let Scanned { bytes, focus, spans } = self.scan(range)?;
+        let mut bytes = Vec::from(bytes);
+        spans.into_iter().for_each(|span| bytes[span.range].fill(0));
+        bytes.truncate(focus.end);
+        bytes.drain(..focus.start);
+        Ok(bytes)
+    }
+
+    /// Decodes all of `range`.
+    pub(super) fn piece(&mut self, range: Range<u64>) -> Result<Piece> {
+        let scanned = self.scan(range.clone())?;
+        Ok(self.decode(&scanned, range.start, scanned.focus.len()))
+    }
+
+    /// The first `length` bytes of a piece that starts at `offset`.
+    fn decode(
+        &self,
+        Scanned { bytes, focus, spans }: &Scanned,
+        offset: u64,
+        length: usize,
+    ) -> Piece {
+        let mut is_malformed = false;
+        let masked = Masked::new(focus.start..focus.start + length, spans, |gap| {
+            let (text, has_errors) = self.encoding.decode_without_bom_handling(&bytes[gap]);
+            is_malformed |= has_errors;
+            text
+        });
+        Piece { masked, end: offset + length as u64, is_malformed }
     }
 
     pub(super) fn size(&self) -> u64 {
@@ -49,7 +164,7 @@ impl<'a> Text<'a> {
         let (mut at, mut line_start, mut passed) = (from, from, 0);
         while passed < count && at < self.size() {
             self.cancel.check()?;
-            let chunk = self.body.read(at..at + CHUNK)?;
+            let chunk = self.read(at..at + CHUNK)?;
             for end in
                 self.line_ends(&chunk).take(usize::try_from(count - passed).unwrap_or(usize::MAX))
             {
@@ -75,7 +190,7 @@ impl<'a> Text<'a> {
             self.cancel.check()?;
             // An even offset keeps UTF-16 aligned.
             let at = (end.saturating_sub(CHUNK) & !1).max(range.start);
-            let chunk = self.body.read(at..end)?;
+            let chunk = self.read(at..end)?;
             let starts = self.line_ends(&chunk).rev().map(|end| at + end as u64);
             for line_start in starts.filter(|start| *start < range.end) {
                 passed += 1;
@@ -93,18 +208,16 @@ impl<'a> Text<'a> {
         let bytes_per_character = if self.is_utf16() { 2 } else { 1 };
         let mut window = budget.saturating_mul(bytes_per_character).max(LONGEST_CHARACTER);
         let reach = range.start.saturating_add(window.saturating_add(LONGEST_CHARACTER) as u64);
-        let bytes = self.body.read(range.start..reach.min(range.end))?;
+        let scanned = self.scan(range.start..reach.min(range.end))?;
+        let bytes = &scanned.bytes[scanned.focus.clone()];
         loop {
-            let cut = if bytes.len() <= window { bytes.len() } else { self.cut(&bytes, window) };
-            let (text, is_malformed) = self.encoding.decode_without_bom_handling(&bytes[..cut]);
+            let cut = if bytes.len() <= window { bytes.len() } else { self.cut(bytes, window) };
+            let piece = self.decode(&scanned, range.start, cut);
+            let text = &piece.masked.text;
             if text.len() <= budget || cut <= LONGEST_CHARACTER {
-                return Ok(Piece {
-                    text: text.into_owned(),
-                    end: range.start + cut as u64,
-                    is_malformed,
-                });
+                return Ok(piece);
             }
-            // Decoding made it longer, so try again with proportionally less.
+            // Decoding or masking made it longer, so try again with proportionally less.
             window =
                 ((cut as u64 * budget as u64 / text.len() as u64) as usize).max(LONGEST_CHARACTER);
         }

@@ -11,8 +11,8 @@ use super::text::Text;
 use crate::{Error, Result};
 
 /// How much is checksummed even before it is read. An edit to any file this short is noticed.
-const LOOKAHEAD: u64 = 4 * 1024 * 1024;
-const CHUNK: u64 = 64 * 1024;
+pub(super) const LOOKAHEAD: u64 = 4 * 1024 * 1024;
+const CHUNK: u64 = 256 * 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Witness {
@@ -59,7 +59,8 @@ fn extend(checksum: u32, text: &mut Text, range: Range<u64>) -> Result<u32> {
     let mut hasher = crc32fast::Hasher::new_with_initial(checksum);
     for at in (range.start..range.end.min(text.size())).step_by(CHUNK as usize) {
         text.cancel.check()?;
-        hasher.update(&text.body.read(at..(at + CHUNK).min(range.end))?);
+        // The checksum goes to the caller, who could work a secret out from it.
+        hasher.update(&text.without_secrets(at..(at + CHUNK).min(range.end))?);
     }
     Ok(hasher.finalize())
 }

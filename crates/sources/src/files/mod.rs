@@ -6,6 +6,8 @@ mod patterns;
 mod policy;
 mod root;
 mod secrets;
+#[cfg(feature = "git")]
+mod visibility;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,12 +15,18 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use encoding_rs::Encoding;
 use folder::Node;
-use policy::Policy;
+pub(crate) use policy::Policy;
 use resourcery_core::{
     Content, Entry, FOLDER_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
     complete_path, list_files,
 };
+#[cfg(any(feature = "git", feature = "logs"))]
+pub(crate) use root::io_error;
 use serde::Deserialize;
+#[cfg(feature = "git")]
+pub(crate) use visibility::Visibility;
+#[cfg(feature = "logs")]
+pub(crate) use {root::version, secrets::is_secret};
 
 use crate::{Configure, Context, EncodingLabel, one_or_many};
 

@@ -14,7 +14,7 @@ use crate::{Context, OwnFiles};
 const LOOKS_SECRET: &str = "it looks like a secret; name it in `reveal` to serve it";
 const IS_OWN_FILE: &str = "it is part of this server's configuration, or one of its databases";
 
-pub(super) struct Policy {
+pub(crate) struct Policy {
     include: Patterns,
     exclude: Patterns,
     reveal: Patterns,
@@ -24,7 +24,7 @@ pub(super) struct Policy {
 }
 
 impl Policy {
-    pub(super) fn new(settings: &Settings, context: &Context) -> Result<Self> {
+    pub(crate) fn new(settings: &Settings, context: &Context) -> Result<Self> {
         Ok(Self {
             include: Patterns::new("include", &settings.include)?,
             exclude: Patterns::new("exclude", &settings.exclude)?,

@@ -62,7 +62,7 @@ impl Root {
     }
 }
 
-pub(super) fn version(metadata: &Metadata) -> Version {
+pub(crate) fn version(metadata: &Metadata) -> Version {
     // Copying and syncing tools put the modification time back, but cannot do so with this one.
     #[cfg(unix)]
     let (file, changed) = {
@@ -90,7 +90,7 @@ pub(super) fn not_regular(path: &Path) -> Error {
 }
 
 /// Clients are not told `path`, which may show the layout of the machine.
-pub(super) fn io_error(error: io::Error, path: &Path) -> Error {
+pub(crate) fn io_error(error: io::Error, path: &Path) -> Error {
     use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
     match error.kind() {
         NotFound | NotADirectory | InvalidFilename | InvalidInput => {

@@ -52,7 +52,7 @@ const BACKUP_ENDINGS: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".swp
 const EXAMPLE_WORDS: &[&str] = &["dist", "example", "sample", "template"];
 
 /// Whether the last part of `path` has the name of a secret. Letter case makes no difference.
-pub(super) fn is_secret(path: &Path) -> bool {
+pub(crate) fn is_secret(path: &Path) -> bool {
     let Some(name) = path.file_name() else { return false };
     let name = name.to_string_lossy().to_ascii_lowercase();
     let name = BACKUP_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);

@@ -190,7 +190,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::sql::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn a_password_is_read_whole_or_the_url_is_refused(password in "[a-c1-2/?#@:]{1,8}") {

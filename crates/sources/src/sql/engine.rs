@@ -27,6 +27,10 @@ pub(super) trait Engine: Send + Sync {
         Duration::from_secs(60)
     }
 
+    fn password(&self) -> Option<String> {
+        None
+    }
+
     /// What is plainly wrong without connecting.
     fn warning(&self) -> Option<String> {
         None
@@ -212,15 +216,4 @@ impl From<Fault> for Error {
             Fault::Failed(why) => Self::failed(why),
         }
     }
-}
-
-/// An error and its causes, each once.
-pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-        if !text.contains(&cause.to_string()) {
-            text += &format!(": {cause}");
-        }
-    }
-    text
 }

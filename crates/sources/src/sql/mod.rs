@@ -37,7 +37,7 @@ use engine::{Engine, Patience};
 use pool::Pool;
 use resourcery_core::{
     Content, Database, Entry, Error, ErrorKind, Item, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result,
-    Route, Source, Value, Watch,
+    Route, Source, Watch,
 };
 use rows::TableRows;
 use scope::Scope;
@@ -127,6 +127,10 @@ impl Configure for Sql {
         })))
     }
 
+    fn secrets(&self) -> Vec<String> {
+        Vec::from_iter(self.0.pool.engine.password())
+    }
+
     fn warning(&self) -> Option<String> {
         self.0.pool.engine.warning()
     }
@@ -149,23 +153,20 @@ impl Source for Sql {
     }
 
     async fn root(&self) -> Result<Entry> {
-        Ok(Entry { mime_type: Some(PLAIN_TYPE.to_owned()), ..Entry::default() })
+        Ok(Entry::typed(PLAIN_TYPE))
     }
 
     async fn list(&self, after: Rank, limit: usize, watch: Option<&Watch>) -> Result<Vec<Entry>> {
         self.0.watch(watch).await?;
         self.0.pool.reach_soon().await?;
-        let entries = self.0.names().await?.into_iter().map(|name| Entry {
-            noun: if name.is_view() { "View" } else { "Table" },
-            path: vec![name.label],
-            mime_type: Some(JSON_TYPE.to_owned()),
-            ..Entry::default()
-        });
-        Ok(entries.filter(|entry| after.precedes(&entry.path)).take(limit).collect())
+        let entry = |name: table::Name| {
+            Entry::named(&name.label, if name.is_view() { "View" } else { "Table" }, JSON_TYPE)
+        };
+        Ok(after.take(self.0.names().await?.into_iter().map(entry), limit))
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
-        let (db, table) = (&self.0, variable(&request, "table"));
+        let (db, table) = (&self.0, request.vars.text("table").unwrap_or_default());
         db.watch(request.watch).await?;
         db.warn_of_slips().await;
         Ok(Content::Item(match request.route {
@@ -187,7 +188,9 @@ impl Source for Sql {
     async fn complete(&self, request: Request<'_>, name: &str, typed: &str) -> Result<Vec<String>> {
         match name {
             "table" => Ok(self.0.names().await?.into_iter().map(|name| name.label).collect()),
-            "key" => row::keys(&self.0, &variable(&request, "table"), typed).await,
+            "key" => {
+                row::keys(&self.0, &request.vars.text("table").unwrap_or_default(), typed).await
+            }
             _ => Ok(Vec::new()),
         }
     }
@@ -222,14 +225,4 @@ impl Db {
             None => Ok(()),
         }
     }
-}
-
-fn variable(request: &Request, name: &str) -> String {
-    request.vars.get(name).map(Value::text).unwrap_or_default()
-}
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    use proptest::test_runner::{Config, RngSeed};
-    Config { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Config::default() }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Argument, Content, Database, DeclaredQuery, Error, Item, ParamType, Result, Rows, RowsPart,
-    Watch, format_size,
+    Argument, Content, Database, DeclaredQuery, Error, Item, Masker, ParamType, Result, Rows,
+    RowsPart, Watch, format_size,
 };
 
 use super::dialect::Dialect;
@@ -146,7 +146,12 @@ impl QueryRows {
 
 #[async_trait]
 impl Rows for QueryRows {
-    async fn part(&self, after: Option<&[u8]>, budget: usize) -> Result<RowsPart> {
+    async fn part(
+        &self,
+        after: Option<&[u8]>,
+        budget: usize,
+        _: Option<&Masker>,
+    ) -> Result<RowsPart> {
         let sent = Cursor::open(after)?.sent;
         let (fetched, layout) = self.fetch(sent, budget).await?;
         let (mut part, count) = layout.array(&fetched.rows, budget);

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use resourcery_core::{Error, ErrorKind, Item, Request, Result, lock};
 
+use super::Db;
 use super::encode::Layout;
 use super::engine::{Fault, Fetched, Origin, Query};
 use super::links::Links;
@@ -12,7 +13,6 @@ use super::select::Select;
 use super::selection::{Filter, Selection, Sort};
 use super::table::{Column, Table};
 use super::value::Value;
-use super::{Db, variable};
 
 /// How long the links of a table are reused. Finding them reads the keys of every table.
 const LINKS_LIFETIME: Duration = Duration::from_secs(2);
@@ -87,7 +87,7 @@ impl Lookup {
     }
 
     fn key_filters(&self, request: &Request) -> Result<Vec<Filter>> {
-        let (key, text) = (self.table.key(), variable(request, "key"));
+        let (key, text) = (self.table.key(), request.vars.text("key").unwrap_or_default());
         // A client that fills in a template escapes the commas between the parts too.
         let readings = [
             request.uri.last_segment_items(),

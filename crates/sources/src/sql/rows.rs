@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use resourcery_core::{Error, Result, Rows, RowsPart};
+use resourcery_core::{Error, Masker, Result, Rows, RowsPart, Syntax};
 use serde::{Deserialize, Serialize};
 
 use super::Db;
@@ -102,9 +102,22 @@ fn is_carried(position: &[Value]) -> bool {
         && !position.iter().any(is_lossy)
 }
 
+/// Anyone can read what a next-URI holds.
+fn has_secret(order: &[Sort], position: &[Value], masker: &Masker) -> bool {
+    order.iter().zip(position).any(|(sort, value)| {
+        let syntax = Syntax::ValueOf(sort.column.name.clone());
+        value.text().is_some_and(|text| masker.finds_secret(&text, &syntax))
+    })
+}
+
 #[async_trait]
 impl Rows for TableRows {
-    async fn part(&self, after: Option<&[u8]>, budget: usize) -> Result<RowsPart> {
+    async fn part(
+        &self,
+        after: Option<&[u8]>,
+        budget: usize,
+        masker: Option<&Masker>,
+    ) -> Result<RowsPart> {
         let (cursor, (order, is_keyed)) = (Cursor::open(after)?, self.order());
         let is_seekable = is_keyed
             && order.len() <= MAX_SORTED
@@ -128,6 +141,8 @@ impl Rows for TableRows {
         let has_more = fetched.is_cut || count < fetched.rows.len();
         let position = fetched.rows[..count].last().map(|row| row[shown..].to_vec());
         let position = position.filter(|position| is_seekable && is_carried(position));
+        let position = position
+            .filter(|position| !masker.is_some_and(|masker| has_secret(&order, position, masker)));
 
         let label = &self.table.name.label;
         let is_counted = (has_more && position.is_none()) || offset > 0;

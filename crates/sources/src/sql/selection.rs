@@ -191,7 +191,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::sql::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn dots_and_operators_may_be_in_a_name_and_a_value(

@@ -217,7 +217,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::sql::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn tokens_join_to_the_text(text in r#"[-/*'"`$:;\[\]#\\eEü \n]{0,24}"#) {

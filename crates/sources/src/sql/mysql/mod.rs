@@ -146,6 +146,10 @@ impl Engine for Mysql {
         Ok(Box::new(client.map_err(|error| self.unreachable(&connection::cause(&error)))?))
     }
 
+    fn password(&self) -> Option<String> {
+        self.server.password.clone()
+    }
+
     fn unreachable(&self, cause: &str) -> Fault {
         Fault::Failed(self.server.unreachable("MySQL", cause))
     }

@@ -15,11 +15,10 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::text;
 use crate::sql::dialect::Dialect;
-use crate::sql::engine::{
-    Connection, Fault, Fetched, MAX_ROW, Origin, Patience, Query, Take, with_causes,
-};
+use crate::sql::engine::{Connection, Fault, Fetched, MAX_ROW, Origin, Patience, Query, Take};
 use crate::sql::statement::is_query;
 use crate::sql::value::Value;
+use crate::with_causes;
 
 /// The most rows asked for at once.
 const MAX_BATCH: u64 = 10_000;

@@ -12,10 +12,10 @@ use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
 use super::address::Server;
 use super::dialect::{Dialect, Introspection};
-use super::engine::{Connection, Engine, Fault, Patience, Query, with_causes};
+use super::engine::{Connection, Engine, Fault, Patience, Query};
 use super::table::Table;
 use super::tls::{Mode, Tls};
-use crate::Context;
+use crate::{Context, with_causes};
 
 pub(super) const INTROSPECTION: Introspection = Introspection {
     tables: include_str!("tables.sql"),
@@ -98,6 +98,10 @@ impl Engine for Postgres {
         })?;
         let driver = tokio::spawn(driver).abort_handle();
         Ok(Box::new(Client::new(client, driver, tls, self.patience)))
+    }
+
+    fn password(&self) -> Option<String> {
+        self.server.password.clone()
     }
 
     fn unreachable(&self, cause: &str) -> Fault {

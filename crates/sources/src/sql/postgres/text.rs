@@ -155,7 +155,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::sql::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn rows_and_arrays_read_back(items in vec(option::of(r#"[(){},"\\ aü]{0,6}|NULL"#), 1..5)) {

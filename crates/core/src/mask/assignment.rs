@@ -1,0 +1,359 @@
+//! Where the value after a name such as `password` starts and ends.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::names::{Secrecy, secrecy};
+use super::values::{is_one_of, is_placeholder, is_secret, looks_like_value};
+use super::{MARGIN, Span, Style, Syntax, line_around};
+
+pub(super) const KIND: &str = "secret";
+const LONGEST_NAME: usize = 100;
+/// How much of a line before a name is looked at. More would make a long line quadratic.
+const LONGEST_LEAD: usize = 200;
+const SCHEMES: &[&str] =
+    &["apikey", "basic", "bearer", "bot", "digest", "negotiate", "ntlm", "token"];
+
+/// A label and its sign. The label is the name, or the `value` that follows it in a pair such as
+/// `{"name": "DB_PASSWORD", "value": …}`.
+struct Assignment<'a> {
+    bytes: &'a [u8],
+    syntax: &'a Syntax,
+    name: &'a str,
+    is_label_quoted: bool,
+    /// What stands before the label on its line.
+    lead: &'a [u8],
+    sign: &'a [u8],
+    /// Where the sign ends.
+    after: usize,
+    line_end: usize,
+}
+
+/// `found` is the last word of a name, up to the sign after it.
+pub(super) fn value_after(bytes: &[u8], found: Range<usize>, syntax: &Syntax) -> Option<Span> {
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
+    let mut start = found.start
+        - bytes[..found.start].iter().rev().take(LONGEST_NAME).take_while(is_in_name).count();
+    // The letter of an escape such as `\n` is no part of it.
+    start += usize::from(start < found.start && bytes[..start].ends_with(b"\\"));
+    let end = found.start + bytes[found.clone()].iter().take_while(is_in_name).count();
+    let name = str::from_utf8(&bytes[start..end]).ok()?;
+    let mut secrecy = secrecy(name)?;
+    let rest = &bytes[end..found.end];
+    if rest.contains(&b'\n') && !syntax.has_long_values() {
+        return None;
+    }
+
+    let label = memmem::find(rest, b"alue").map_or(start, |at| end + at - 1);
+    let (before_sign, sign) = rest.split_at(rest.iter().position(|byte| b":=>".contains(byte))?);
+    let near = &bytes[label.saturating_sub(LONGEST_LEAD)..label];
+    let lead = near.rsplit(|byte| *byte == b'\n').next()?;
+    let assignment = Assignment {
+        bytes,
+        syntax,
+        name,
+        is_label_quoted: matches!(
+            before_sign.trim_ascii_end(),
+            [.., b'"' | b'\''] | [.., b'"' | b'\'', b']']
+        ),
+        lead: lead.strip_prefix("\u{feff}".as_bytes()).unwrap_or(lead),
+        sign,
+        after: found.end,
+        line_end: line_around(bytes, found.end).end,
+    };
+    if name.to_ascii_lowercase().ends_with("authorization") {
+        if let Some(credentials) = assignment.credentials() {
+            return Some(Span::new(credentials, "authorization"));
+        }
+        secrecy = Secrecy::Possible;
+    }
+    assignment.value().filter(|span| is_secret(name, secrecy, &bytes[span.range.clone()], syntax))
+}
+
+pub(super) fn without_comment(line: &[u8]) -> &[u8] {
+    line[..memmem::find(line, b" #").unwrap_or(line.len())].trim_ascii_end()
+}
+
+/// How many bytes at the start of `text` are none of `ends`.
+fn length_before(text: &[u8], ends: &[u8]) -> usize {
+    text.iter().take_while(|byte| !ends.contains(byte)).count()
+}
+
+impl Assignment<'_> {
+    /// The rest of the line from `start`, without the space around it, and where that starts.
+    fn rest_from(&self, start: usize) -> (usize, &[u8]) {
+        let rest = self.bytes.get(start..self.line_end).unwrap_or_default();
+        (start + rest.len() - rest.trim_ascii_start().len(), rest.trim_ascii())
+    }
+
+    /// Whether the label is within a string in double quotes, at whose end its value must end too.
+    fn is_in_string(&self) -> bool {
+        let quotes = self.lead.iter().filter(|byte| **byte == b'"').count();
+        !self.is_label_quoted && (*self.syntax == Syntax::Json || quotes % 2 == 1)
+    }
+
+    fn starts_line(&self) -> bool {
+        let lead = self.lead.trim_ascii();
+        let lead = if self.is_label_quoted { &lead[..lead.len().saturating_sub(1)] } else { lead };
+        is_one_of(lead, &["export", "env", "arg", "set"])
+            || lead.iter().all(|byte| b"-+#; ".contains(byte))
+    }
+
+    /// What follows the scheme in an `Authorization` header.
+    fn credentials(&self) -> Option<Range<usize>> {
+        let (start, text) = self.rest_from(self.after);
+        let opening = text.iter().take(4).take_while(|byte| b"[\\\"'`".contains(byte)).count();
+        let scheme = text[opening..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-')
+            .count();
+        let rest = text[opening + scheme..].strip_prefix(b" ")?;
+        let first = &rest[..length_before(rest, b" \"'`\\]")];
+        // Some schemes go on with pairs such as `Signature=…`.
+        let has_pairs = first
+            .trim_ascii()
+            .split(|byte| *byte == b'=')
+            .nth(1)
+            .is_some_and(|value| !value.is_empty())
+            || (first.ends_with(b"=")
+                && rest[first.len()..].starts_with(b"\"")
+                && opening == 0
+                && !self.is_in_string());
+        let length = match has_pairs {
+            true if opening == 0 && !self.is_in_string() => length_before(rest, b"'"),
+            true => length_before(rest, b"\"'\\]"),
+            false => first.len(),
+        };
+        let is_known = is_one_of(&text[opening..opening + scheme], SCHEMES);
+        let is_real = !is_placeholder(first)
+            && scheme > 0
+            && (is_known
+                || has_pairs
+                || (first.len() >= 12 && first.iter().any(u8::is_ascii_digit)));
+        let start = start + opening + scheme + 1;
+        is_real.then_some(start..start + length)
+    }
+
+    fn value(&self) -> Option<Span> {
+        let (mut start, mut text) = self.rest_from(self.after);
+        // An anchor or a tag stays, since others refer to it.
+        while *self.syntax == Syntax::Yaml && (text.starts_with(b"&") || text.starts_with(b"!!")) {
+            (start, text) = self.rest_from(start + length_before(text, b" "));
+        }
+        let is_glued = start == self.after && *self.syntax != Syntax::Settings;
+        let range = match text {
+            // A comparison, or a path such as `secret::read`.
+            [b'=' | b':', ..] if is_glued => None,
+            _ if self.sign == b">" => self.element(start, text),
+            [b'"' | b'\'' | b'`', ..] | [b'\\', b'"', ..] => self.quoted(start),
+            [b'b' | b'f' | b'r' | b'u' | b'@', b'"' | b'\'', ..]
+                if !self.syntax.is_configuration() =>
+            {
+                self.quoted(start + 1)
+            }
+            [b'|' | b'>', marks @ ..]
+                if *self.syntax == Syntax::Yaml && without_comment(marks).len() <= 2 =>
+            {
+                Some(self.line_end..self.end_of_indented())
+            }
+            [] => return self.on_next_line(),
+            // A number is the only other value of JSON that can be a secret.
+            _ if self.is_label_quoted && !matches!(self.syntax, Syntax::Yaml | Syntax::Toml) => {
+                let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+                let is_whole = text.get(digits).is_none_or(|byte| b",}] ".contains(byte));
+                let is_plain = digits >= 4 && is_whole && !self.lead.ends_with(b"\\\"");
+                return is_plain.then(|| Span {
+                    style: Style::Quoted,
+                    ..Span::new(start..start + digits, KIND)
+                });
+            }
+            _ => self.after_type(start, text).or_else(|| self.bare(start, text)),
+        };
+        range.map(|range| Span::new(range, KIND))
+    }
+
+    /// The text of `<password>` or `<ns:password>`.
+    fn element(&self, start: usize, text: &[u8]) -> Option<Range<usize>> {
+        let tag = self
+            .lead
+            .rsplit(|byte| *byte == b'<')
+            .next()
+            .filter(|tag| tag.len() < self.lead.len())?;
+        let (skipped, end) =
+            if text.starts_with(b"<![CDATA[") { (9, &b"]]>"[..]) } else { (0, &b"</"[..]) };
+        let is_opening = tag.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b':');
+        let length =
+            memmem::find(text, end).filter(|_| is_opening && !text[skipped..].starts_with(b"<"))?;
+        Some(start + skipped..start + length)
+    }
+
+    /// What is between the quotes that open at `start`. A string that is cut off runs to its line's end.
+    fn quoted(&self, start: usize) -> Option<Range<usize>> {
+        let text = &self.bytes[start..];
+        let quote = &text[..match text {
+            [a, b, c, ..] if a == b && b == c => 3,
+            [b'\\', ..] => 2,
+            _ => 1,
+        }];
+        // As in `print("password: " + x)`, the quote may be one that closes.
+        let next = text[quote.len()..].trim_ascii_start().first();
+        let is_in_string = self.is_in_string();
+        let is_closing =
+            self.lead.contains(&quote[0]) && next.is_none_or(|next| b",;)]}+.%".contains(next));
+        if quote.len() == 1
+            && !self.is_label_quoted
+            && (is_closing || (quote == b"\"" && *self.syntax == Syntax::Json))
+        {
+            return None;
+        }
+
+        let is_long =
+            *self.syntax == Syntax::Yaml || (*self.syntax == Syntax::Toml && quote.len() == 3);
+        let end = if is_long {
+            self.bytes.len().min(start + MARGIN)
+        } else {
+            self.line_end.max(line_around(self.bytes, start).end)
+        };
+        let mut at = start + quote.len();
+        while at < end {
+            at += match &self.bytes[at..] {
+                [b'\\', b'\\', b'\\', b'"', ..] if quote.len() == 2 => 4,
+                // Within single quotes, YAML and SQL double them.
+                [b'\'', b'\'', ..] if quote == b"'" => 2,
+                rest if rest.starts_with(quote) || (is_in_string && rest[0] == b'"') => {
+                    return Some(start + quote.len()..at);
+                }
+                [b'\\', ..] if quote != b"'" || is_in_string => 2,
+                _ => 1,
+            };
+        }
+        (*self.syntax != Syntax::Code)
+            .then(|| start + quote.len()..self.line_end.max(start + quote.len()))
+    }
+
+    /// The end of the lines below that are indented further than the label.
+    fn end_of_indented(&self) -> usize {
+        let own = self.lead.iter().take_while(|byte| b" -".contains(byte)).count();
+        let below = self
+            .bytes
+            .get(self.line_end + 1..self.bytes.len().min(self.after + MARGIN))
+            .unwrap_or_default();
+        let is_within = |line: &&[u8]| {
+            line.trim_ascii().is_empty()
+                || line.iter().take_while(|byte| **byte == b' ').count() > own
+        };
+        self.line_end
+            + below
+                .split(|byte| *byte == b'\n')
+                .take_while(is_within)
+                .map(|line| line.len() + 1)
+                .sum::<usize>()
+                .min(self.bytes.len() - self.line_end)
+    }
+
+    fn on_next_line(&self) -> Option<Span> {
+        let start = self.bytes.len() - self.bytes[self.line_end..].trim_ascii_start().len();
+        let end = match self.syntax {
+            Syntax::Json if self.is_label_quoted => self.bytes.len(),
+            Syntax::Yaml => self.end_of_indented(),
+            _ => return None,
+        };
+        let line = self.bytes.get(start..end.min(line_around(self.bytes, start).end))?.trim_ascii();
+        let is_mapping = line.ends_with(b":") || memmem::find(line, b": ").is_some();
+        match line.first()? {
+            b'"' if *self.syntax == Syntax::Json || !is_mapping => {
+                self.quoted(start).map(|range| Span::new(range, KIND))
+            }
+            first if *self.syntax == Syntax::Json || is_mapping || b"-#[{*?".contains(first) => {
+                None
+            }
+            _ => Some(Span { style: Style::Quoted, ..Span::new(start..end, KIND) }),
+        }
+    }
+
+    /// The string in `API_KEY: &str = "…"`.
+    fn after_type(&self, start: usize, text: &[u8]) -> Option<Range<usize>> {
+        let is_in_type = |byte: &&u8| byte.is_ascii_alphabetic() || b"&' ".contains(byte);
+        let rest =
+            text[text.iter().take(20).take_while(is_in_type).count()..].strip_prefix(b"= ")?;
+        let is_string = matches!(rest.first(), Some(b'"' | b'\'')) && self.sign == b":";
+        is_string.then(|| self.quoted(start + text.len() - rest.len()))?
+    }
+
+    /// A value without quotes.
+    fn bare(&self, start: usize, text: &[u8]) -> Option<Range<usize>> {
+        let is_setting =
+            self.syntax.is_configuration() && *self.syntax != Syntax::Json && self.starts_line();
+        let is_tight = start == self.after && self.sign == b"=";
+        let is_variable = !self.name.contains(|letter: char| letter.is_ascii_lowercase());
+        let value = match self.lead.last() {
+            _ if is_setting && *self.syntax == Syntax::Settings => text,
+            _ if is_setting => without_comment(text),
+            // As in a list of `"NAME=value"`.
+            Some(quote @ (b'"' | b'\'')) if is_variable && is_tight => {
+                &text[..length_before(text, &[*quote, b'"', b'\\'])]
+            }
+            _ => word(text),
+        };
+
+        let identifier = value
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphabetic() || b"_.:".contains(byte))
+            .count();
+        let is_call = identifier > 0
+            && matches!(text.get(identifier), Some(b'(' | b'[' | b'<'))
+            && (!is_setting || (self.sign == b"=" && !is_tight && text.ends_with(b")")));
+        let openers: &[u8] = match self.syntax {
+            Syntax::Yaml => b"[{*#",
+            Syntax::Toml => b"[{",
+            Syntax::Settings => b"",
+            _ => b"[{&<(",
+        };
+        let is_value = match self.syntax {
+            _ if is_call || openers.contains(text.first()?) || is_placeholder(text) => false,
+            Syntax::Code => is_tight && self.is_in_string() && value.iter().any(u8::is_ascii_digit),
+            _ => is_setting || looks_like_value(value, &text[value.len()..], is_tight),
+        };
+        let end = match self.syntax {
+            Syntax::Yaml if is_setting && value.len() == text.len() => self.end_of_indented(),
+            Syntax::Settings if value.ends_with(b"\\") => self.end_of_continued(),
+            _ => start + value.len(),
+        };
+        let is_commented =
+            self.bytes[end.min(self.line_end)..end].trim_ascii_start().starts_with(b"#");
+        is_value.then_some(start..if is_commented { start + value.len() } else { end })
+    }
+
+    /// The end of the lines that a backslash joins to this one.
+    fn end_of_continued(&self) -> usize {
+        let mut end = self.line_end;
+        while self.bytes[..end].trim_ascii_end().ends_with(b"\\")
+            && end < self.bytes.len().min(self.after + MARGIN)
+        {
+            end = line_around(self.bytes, end + 1).end;
+        }
+        end
+    }
+}
+
+/// A value among other things on a line. It ends at a space, a quote or the next pair, and without
+/// the punctuation after it.
+fn word(text: &[u8]) -> &[u8] {
+    let starts_pair = |rest: &[u8]| {
+        let name = rest
+            .iter()
+            .take(LONGEST_NAME)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"_- ".contains(byte))
+            .count();
+        name > 0 && rest.get(name) == Some(&b'=')
+    };
+    let ends = |at: &usize| match text[*at] {
+        b' ' | b'\t' | b'"' | b'\'' | b'`' | b'\\' => true,
+        b'&' | b';' | b',' => starts_pair(&text[at + 1..]),
+        b'<' => text.get(at + 1) == Some(&b'/'),
+        _ => false,
+    };
+    let word = &text[..(0..text.len()).find(ends).unwrap_or(text.len())];
+    &word[..word.len() - word.iter().rev().take_while(|byte| b",;)]}".contains(byte)).count()]
+}

@@ -1,0 +1,267 @@
+//! Finding secrets in text.
+//!
+//! A secret is found as a range of the undecoded bytes, from no more than [`MARGIN`] around it. So
+//! a view can seek, and mask only what it shows, and every view finds the same secrets.
+
+mod assignment;
+mod names;
+mod private_key;
+mod shapes;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use names::is_secret_name;
+use regex::bytes::{Regex, RegexBuilder};
+use shapes::Shape;
+pub use syntax::Syntax;
+
+use crate::{Error, Result};
+
+/// The longest secret, in bytes.
+pub(crate) const MARGIN: usize = 16 * 1024;
+const MARKER_START: &str = "[REDACTED:";
+const CONFIGURED: &str = "configured";
+
+/// What a config adds to the built-in kinds of secret.
+#[derive(Clone, Debug, Default)]
+pub struct Masker {
+    patterns: Arc<Vec<(String, Regex)>>,
+    known: Arc<Vec<String>>,
+}
+
+/// A secret, or one line of one.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub(crate) range: Range<usize>,
+    kind: Cow<'static, str>,
+    style: Style,
+    /// Whether it belongs to the secret before it.
+    is_continued: bool,
+}
+
+/// How a marker is written, so that a structured format stays valid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    Bare,
+    Quoted,
+    /// For the further lines of one that is quoted.
+    Comment,
+}
+
+impl Span {
+    fn new(range: Range<usize>, kind: impl Into<Cow<'static, str>>) -> Self {
+        Self { range, kind: kind.into(), style: Style::Bare, is_continued: false }
+    }
+}
+
+/// Text with markers for its secrets.
+#[derive(Default)]
+pub(crate) struct Masked {
+    pub(crate) text: String,
+    /// Where in `text` each marker is, and whether it continues the secret before it.
+    pub(crate) markers: Vec<(usize, bool)>,
+}
+
+impl Masked {
+    /// Joins what `decode` makes of the bytes in `range` between `spans`, and markers. A span that
+    /// starts before the range got its marker in the part before.
+    pub(crate) fn new<'a>(
+        range: Range<usize>,
+        spans: &[Span],
+        mut decode: impl FnMut(Range<usize>) -> Cow<'a, str>,
+    ) -> Self {
+        let (mut masked, mut at) = (Self::default(), range.start);
+        let shown = spans
+            .iter()
+            .filter(|span| span.range.end > range.start && span.range.start < range.end);
+        for span in shown {
+            if span.range.start >= at {
+                masked.text += &decode(at..span.range.start);
+                masked.markers.push((masked.text.len(), span.is_continued));
+                let (open, close) = match span.style {
+                    Style::Bare => ("", "]"),
+                    Style::Quoted => ("\"", "]\""),
+                    Style::Comment => ("#", "]"),
+                };
+                masked.text.extend([open, MARKER_START, &span.kind, close]);
+            }
+            at = span.range.end.min(range.end);
+        }
+        masked.text += &decode(at..range.end);
+        masked
+    }
+
+    /// How many secrets show in this part of the text.
+    pub(crate) fn count_in(&self, range: Range<usize>) -> usize {
+        let from = |offset| self.markers.partition_point(|(at, _)| *at < offset);
+        let markers = self.markers[from(range.start)..from(range.end)].iter().enumerate();
+        markers.filter(|(index, (_, is_continued))| *index == 0 || !is_continued).count()
+    }
+}
+
+pub(crate) fn notice(count: usize) -> Option<String> {
+    let subject =
+        if count == 1 { "1 secret is".to_owned() } else { format!("{count} secrets are") };
+    (count > 0).then(|| {
+        format!(
+            "{subject} masked. To turn that off, set `redact = false` on the source or resource."
+        )
+    })
+}
+
+impl Masker {
+    /// Also masks what matches a regular expression, as `kind`.
+    pub fn add_pattern(&mut self, kind: &str, pattern: &str) -> Result<()> {
+        if kind.is_empty()
+            || !kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        {
+            return Err(Error::invalid(format!(
+                "name the pattern `{kind}` with letters, digits, `-` and `_`"
+            )));
+        }
+        let regex = RegexBuilder::new(pattern).multi_line(true).crlf(true).build();
+        let regex = regex.map_err(|error| {
+            Error::invalid(format!("the pattern `{kind}` is not valid: {error}"))
+        })?;
+        if regex.is_match(b"") {
+            return Err(Error::invalid(format!(
+                "the pattern `{kind}` matches empty text; use `+` for `*`"
+            )));
+        }
+        Arc::make_mut(&mut self.patterns).push((kind.to_owned(), regex));
+        Ok(())
+    }
+
+    /// Also masks one of the server's own secrets, unless it would be found in ordinary text, as
+    /// the password `postgres` would.
+    pub fn add_secret(&mut self, secret: &str) {
+        let is_word = secret.bytes().all(|byte| byte.is_ascii_lowercase());
+        if secret.len() >= if is_word { 12 } else { 6 }
+            && !self.known.iter().any(|known| known == secret)
+        {
+            Arc::make_mut(&mut self.known).push(secret.to_owned());
+        }
+    }
+
+    /// `text` with markers for its secrets. No line end is added or removed.
+    pub fn mask(&self, text: &str, syntax: &Syntax) -> String {
+        self.masked(text, syntax).text
+    }
+
+    /// Whether anything in `text` would be masked.
+    pub fn finds_secret(&self, text: &str, syntax: &Syntax) -> bool {
+        !self.find(text.as_bytes(), 0..text.len(), syntax).is_empty()
+    }
+
+    pub(crate) fn masked(&self, text: &str, syntax: &Syntax) -> Masked {
+        let (bytes, all) = (text.as_bytes(), 0..text.len());
+        let spans = self.find(bytes, all.clone(), syntax);
+        Masked::new(all, &spans, |gap| String::from_utf8_lossy(&bytes[gap]))
+    }
+
+    /// Whether `text`, which has no bracket, quote or `#`, can be found inside a marker.
+    pub(crate) fn is_in_a_marker(&self, text: &[u8]) -> bool {
+        let own = self.patterns.iter().map(|(kind, _)| kind.as_str());
+        let others = [CONFIGURED, assignment::KIND, private_key::KIND];
+        let mut kinds = shapes::kinds().chain(others).chain(own);
+        kinds.any(|kind| {
+            memchr::memmem::find(format!("{MARKER_START}{kind}").as_bytes(), text).is_some()
+        })
+    }
+
+    /// The secrets that may touch `focus`, line by line, in order and apart. The rest of `bytes` is
+    /// the margin.
+    pub(crate) fn find(&self, bytes: &[u8], focus: Range<usize>, syntax: &Syntax) -> Vec<Span> {
+        let scanned = match syntax.has_long_values() {
+            true => 0..bytes.len(),
+            false => line_around(bytes, focus.start).start..line_around(bytes, focus.end).end,
+        };
+        if *syntax == Syntax::Masked {
+            let marker = |(_, range): (Shape, Range<usize>)| {
+                let kind = bytes[range.clone()]
+                    .strip_prefix(MARKER_START.as_bytes())?
+                    .strip_suffix(b"]")?;
+                Some(Span::new(range, String::from_utf8_lossy(kind).into_owned()))
+            };
+            return shapes::find(bytes, scanned).filter_map(marker).collect();
+        }
+        let (mut spans, mut value_end) = (private_key::find(bytes, scanned.clone(), syntax), 0);
+        for (shape, range) in shapes::find(bytes, scanned) {
+            spans.extend(match shape {
+                Shape::Name if range.end >= value_end => {
+                    assignment::value_after(bytes, range, syntax)
+                        .inspect(|span| value_end = span.range.end)
+                }
+                Shape::Secret(kind) => Some(Span::new(range, kind)),
+                Shape::Name | Shape::Marker => None,
+            });
+        }
+        for (kind, regex) in self.patterns.iter() {
+            spans
+                .extend(regex.find_iter(bytes).map(|found| Span::new(found.range(), kind.clone())));
+        }
+        for known in self.known.iter() {
+            let found = memchr::memmem::find_iter(bytes, known);
+            spans.extend(found.map(|at| Span::new(at..at + known.len(), CONFIGURED)));
+        }
+        if let Syntax::ValueOf(name) = syntax {
+            spans.extend(
+                values::is_secret_value(name, bytes)
+                    .then(|| Span::new(0..bytes.len(), assignment::KIND)),
+            );
+        }
+        spans.iter_mut().for_each(|span| syntax.keep_shape(bytes, span));
+        merged(spans).into_iter().flat_map(|span| by_line(bytes, span)).collect()
+    }
+}
+
+/// In order, with those that overlap made one. Of two alike, the more telling kind stays.
+pub(crate) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| {
+        (span.range.start, usize::MAX - span.range.end, span.kind == assignment::KIND)
+    });
+    spans.dedup_by(|next, last| {
+        let overlaps = next.range.start < last.range.end;
+        if overlaps {
+            if next.style == Style::Quoted && next.range.start == last.range.start {
+                last.style = Style::Quoted;
+            }
+            last.range.end = last.range.end.max(next.range.end);
+        }
+        overlaps
+    });
+    spans
+}
+
+/// Line ends stay, so that no line number moves, and so does the indentation after them.
+fn by_line(bytes: &[u8], span: Span) -> Vec<Span> {
+    let (mut pieces, mut at) = (Vec::new(), span.range.start);
+    for line in bytes[span.range.clone()].split_inclusive(|byte| *byte == b'\n') {
+        let start = at + line.len() - line.trim_ascii_start().len();
+        let (range, is_continued) =
+            (start..start + line.trim_ascii().len(), span.is_continued || !pieces.is_empty());
+        let style =
+            if is_continued && span.style == Style::Quoted { Style::Comment } else { span.style };
+        pieces.extend((!range.is_empty()).then(|| Span {
+            range,
+            style,
+            is_continued,
+            ..span.clone()
+        }));
+        at += line.len();
+    }
+    pieces
+}
+
+/// The line that `at` is in, without its line feed, as far as that is within the margin.
+fn line_around(bytes: &[u8], at: usize) -> Range<usize> {
+    let (from, to) = (at.saturating_sub(MARGIN), bytes.len().min(at + MARGIN));
+    let start = memchr::memrchr(b'\n', &bytes[from..at]).map_or(from, |end| from + end + 1);
+    start..memchr::memchr(b'\n', &bytes[at..to]).map_or(to, |end| at + end)
+}

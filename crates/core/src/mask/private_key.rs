@@ -1,0 +1,91 @@
+//! The bodies of private keys, also where each line has a prefix or all are in one JSON string.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem;
+use regex::bytes::Regex;
+
+use super::{MARGIN, Span, Syntax};
+
+pub(super) const KIND: &str = "private-key";
+/// A shorter run may be a word of the prefix, unless it is the last of the key.
+const SHORTEST_RUN: usize = 20;
+/// The widths at which PEM and OpenSSH wrap.
+const WIDTHS: [usize; 2] = [64, 70];
+
+static BASE64: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[A-Za-z0-9+/=](?:(?:\\+[nr/])*[A-Za-z0-9+/=])*").expect("the pattern is valid")
+});
+
+/// Headers are looked for in all of `bytes`, and lines without one in `lines`.
+pub(super) fn find(bytes: &[u8], lines: Range<usize>, syntax: &Syntax) -> Vec<Span> {
+    let mut spans = Vec::new();
+    for at in memmem::find_iter(bytes, "PRIVATE KEY") {
+        let rest = &bytes[at + "PRIVATE KEY".len()..];
+        let is_header = memmem::find(&bytes[at.saturating_sub(24)..at], b"BEGIN ").is_some();
+        if let Some(body) = rest
+            .strip_prefix(b" BLOCK")
+            .unwrap_or(rest)
+            .strip_prefix(b"-----")
+            .filter(|_| is_header)
+        {
+            spans.extend(body_at(bytes, bytes.len() - body.len()));
+        }
+    }
+    if *syntax == Syntax::Log {
+        spans.extend(stray_lines(bytes, lines));
+    }
+    spans
+}
+
+fn body_at(bytes: &[u8], start: usize) -> Vec<Span> {
+    let rest = &bytes[start..bytes.len().min(start + MARGIN)];
+    // The footer, or the header of the next one.
+    let end = memmem::find(rest, b"-----");
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    let mut last_short = None;
+    for run in BASE64.find_iter(&rest[..end.unwrap_or(rest.len())]) {
+        let is_escaped =
+            rest[..run.start()].ends_with(b"\\") && matches!(rest[run.start()], b'n' | b'r');
+        let range = start + run.start() + usize::from(is_escaped)..start + run.end();
+        let gap = runs.last().map_or(start, |last| last.end)..range.start;
+        // Armor may have a few lines of headers before the body, and a copy may be double-spaced.
+        let lines_between = memchr::memchr_iter(b'\n', &bytes[gap]).count();
+        if lines_between > if runs.is_empty() { 8 } else { 1 + usize::from(end.is_some()) } {
+            break;
+        }
+        if range.len() >= SHORTEST_RUN
+            && !bytes[range.clone()].iter().all(u8::is_ascii_hexdigit)
+            && bytes[range.clone()].iter().any(u8::is_ascii_uppercase)
+        {
+            runs.push(range);
+            last_short = None;
+        } else if range.len() >= 4 && range.len() % 4 == 0 {
+            last_short = Some(range);
+        }
+    }
+    runs.extend(last_short.filter(|_| !runs.is_empty() && end.is_some()));
+    let span = |(index, range)| Span { is_continued: index > 0, ..Span::new(range, KIND) };
+    runs.into_iter().enumerate().map(span).collect()
+}
+
+/// A key that is logged a line to an entry loses its header to a filter by time.
+fn stray_lines(bytes: &[u8], lines: Range<usize>) -> impl Iterator<Item = Span> {
+    let ends = memchr::memchr_iter(b'\n', &bytes[lines.clone()]).map(move |end| lines.start + end);
+    ends.chain([lines.end]).filter_map(|end| {
+        let line = bytes[..end].strip_suffix(b"\r").unwrap_or(&bytes[..end]);
+        let length = line
+            .iter()
+            .rev()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(byte))
+            .count();
+        let run = &line[line.len() - length..];
+        let is_key = WIDTHS.contains(&length)
+            && [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit]
+                .iter()
+                .all(|class| run.iter().any(class))
+            && run.iter().filter(|byte| byte.is_ascii_uppercase()).count() >= length / 5;
+        is_key.then(|| Span::new(line.len() - length..line.len(), KIND))
+    })
+}

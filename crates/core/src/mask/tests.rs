@@ -1,0 +1,210 @@
+//! In each case, `«…»` marks what must be masked, and nothing else may be.
+
+use super::*;
+
+/// Fake secrets are put together here, so that no scanner finds one in the source.
+fn expand(case: &str) -> String {
+    case.replace("{36}", &"a1B2c3".repeat(6))
+        .replace("{64}", &"MIIEvQ9x".repeat(8))
+        .replace('¦', "")
+}
+
+#[track_caller]
+fn check(syntax: Syntax, cases: &[&str]) {
+    let wrong: Vec<String> = (cases.iter().map(|case| expand(case)))
+        .filter_map(|case| {
+            let mut found = case.replace(['«', '»'], "");
+            for span in
+                Masker::default().find(found.as_bytes(), 0..found.len(), &syntax).iter().rev()
+            {
+                found.insert(span.range.end, '»');
+                found.insert(span.range.start, '«');
+            }
+            (found != case).then(|| format!("{case:?} gave {found:?}"))
+        })
+        .collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn shapes_are_found_anywhere() {
+    for syntax in [Syntax::Prose, Syntax::Code, Syntax::Log] {
+        check(
+            syntax,
+            &[
+                "«gh¦p_{36}», «AK¦IAIOSFODNN7EXAMPLE», «xo¦xb-1234567890-{36}» and «sk_¦live_{36}»",
+                r"a\n«sk¦-ant-{36}» task-{36}",
+                "«ey¦JhbGciOiJIUzI1NiJ9.e30.{36}»",
+                "postgres://app:«p@ss»@db/x redis://:«pw»@h https://h:80/a@b ssh://git@h:a/b ftp://u:${PW}@h",
+                "curl -H 'Authorization: Basic «dXNlcjpwdw==»' -H 'X: Bearer «{36}»' bearer authentication_scheme",
+                "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 123e4567-e89b-12d3-a456-426614174000",
+            ],
+        );
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_line_by_line() {
+    let key = |body: &str| {
+        format!("-----BEGIN RSA PRIV¦ATE KEY-----{body}-----END RSA PRIV¦ATE KEY-----")
+    };
+    check(
+        Syntax::Prose,
+        &[
+            &key("\r\n«{64}»\r\n«{64}»\r\n«Ab==»\r\n"),
+            &key("\n12:00 web | «{64}»\n12:00 web | «Ab==»\n12:00 web | "),
+            &format!(r#"{{"a":"{}\n","b":"{{64}}"}}"#, key(r"\n«{64}\n{64}\nAb==»\n")),
+            &key(
+                "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,3F786850E387550FDAB836ED7E6DC881\n\n«{64}»\n\n«{64}»\n",
+            ),
+            &key("\", \""),
+            "-----BEGIN PRIV¦ATE KEY-----\n«{64}»\ncut off here\n\n{64}",
+            "-----BEGIN CERTIFICATE-----\n{64}\n-----END CERTIFICATE-----",
+        ],
+    );
+    check(
+        Syntax::Log,
+        &[
+            "12:00 «{64}»\n12:01 sha256 3f786850e387550fdab836ed7e6dc881de23001b3f786850e387550fdab836ed",
+        ],
+    );
+}
+
+#[test]
+fn settings_are_masked_by_their_names() {
+    check(
+        Syntax::Yaml,
+        &[
+            "db:\n  password: «correct horse» # why\n  token: '«it''s»'\n  max_tokens: 5\n  password_hash: abc",
+            "secret: |\n  «one»\n\n  «two»\nnext: 1",
+            "env:\n- name: DB_PASSWORD\n  value: «abc»\n- API_KEY=«abc»\n- \"SMTP_PASS=«abc»\"",
+            "password: ${PW}\nsecret:\n  name: x\ntoken: *alias\nuse_password: x\npassword: \"\"\napi_key: null",
+            "a: {password: «abc1», user: me}",
+        ],
+    );
+    check(
+        Syntax::Json,
+        &[
+            r#"{"apiKey":"«a\"b»","password": «1234», "secret":{"a":1},"next_page_token":"x","key":"{36}"}"#,
+            r#"{"body":"{\"password\":\"«abc»\"}","m":"login password=«abc»","n":"password: ","o":"x"}"#,
+            r#"{"name": "DB_PASSWORD", "value": "«abc»", "STRIPE_KEY":"«{36}»", "PWD":"/home"}"#,
+            r#"{"Authorization": "Bearer «abc»"}"#,
+        ],
+    );
+    check(
+        Syntax::Toml,
+        &["password = \"\"\"\n«abc»\n\"\"\"\ntoken = { version = \"1\" }\nsecret = '«a\\»'"],
+    );
+    check(
+        Syntax::Settings,
+        &[
+            "export DB_PASS=«a b&c»\ndb.password = «[x]»\nSECRET_KEY_BASE=«abc»\npassword = read_password()",
+        ],
+    );
+    check(
+        Syntax::Log,
+        &[
+            "level=info password=«abc» user=me api_key=\"«a b»\" GET /?access_token=«abc»&x=1 token: expired",
+            "Server=h;Pwd=«abc»;User=me <password>«abc»</password>",
+            "Failed password for root; bad password: try again\nAuthorization: Bearer «abc»",
+        ],
+    );
+    check(Syntax::ValueOf("APP_SECRET".into()), &["«a b»\n«c»", ""]);
+    check(Syntax::ValueOf("APP_NAME".into()), &["a b"]);
+}
+
+#[test]
+fn a_value_is_masked_whole_in_any_setting() {
+    check(
+        Syntax::Log,
+        &[
+            "Authorization: SSWS «00abcDEF123456» map[Authorization:[Basic «dXNlcjpwdw==»]]",
+            r#"{"Authorization":["Basic «dXNlcjpwdw==»"]}"#,
+            "> Authorization: AWS4-HMAC-SHA256 «Credential=a/b, Signature=c»",
+            "user can't login password='«abc1»' password=«a&b)c» secret=«correct.horse»",
+            "<ns:password><![CDATA[«a<b»]]></ns:password> postgres://u:«ab/cd+ef»@h/db",
+            "authorization: denied\ninvalid password: 3 attempts\nAuthorization: who may do what\nPASSWORD=$1",
+        ],
+    );
+    check(
+        Syntax::Yaml,
+        &[
+            "\u{feff}password: «correct horse»\nexistingSecret: my-db\nid-token: write",
+            "- \"DB_PASSWORD=«correct horse»\"\n- {name: DB_PASSWORD, value: «abc1»}\n- [«--token=abc123», -v]",
+            "password: &pw «abc»\nsecret: «one»\n  «two»\napi_key:\n  «three»\ntoken: \"«a»\n  «b»\"\nnext: 1",
+        ],
+    );
+    check(
+        Syntax::Json,
+        &[
+            r#"{"name":"DB_PASSWORD","value":null,"a":"password='«abc»","b":"S=h;Password=«a&b)c»;E=1"}"#,
+            "{\"password\":\n  \"«abc»\", \"name\": \"DB_PASSWORD\",\n  \"value\": «123456»\n}",
+        ],
+    );
+    check(
+        Syntax::Settings,
+        &["password=«a #b»\nsecret=«pass(word)»\napi.key=«:a\\»\n  «b»\nnext=1"],
+    );
+    check(
+        Syntax::Code,
+        &[
+            r#"password = b"«abc1»"; var secret string = "«abc1»"; SECRET_KEY = "«correct horse»""#,
+            r#"url("db?user=a&password=«abc1»"); BAD_PASSWORD = "wrong password"; password = """«abc1»""""#,
+        ],
+    );
+}
+
+#[test]
+fn ordinary_code_is_left_alone() {
+    for syntax in [Syntax::Code, Syntax::Prose] {
+        check(
+            syntax,
+            &[
+                "password = read_password()\nself.password = password\ntoken = tokens[0]\nsecret = os.environ['A']",
+                "fn f(password: &str, token: Token) {\n  secret: Option<String>,\n  password: String,\n}",
+                "connect(password=password)\nif password == other:\nsecret::read()\npassword: str\napi_key = config.key",
+                r#"let accessToken = "x-access-token"; print("password: " + a + "b"); token = "if""#,
+                r#"password = "«hunter2»"; const API_KEY: &str = "«{36}»"; 'secret' => '«abc123»'"#,
+            ],
+        );
+    }
+    check(
+        Syntax::Prose,
+        &[
+            "DB_PASSWORD=«abc»\npassword: «hunter2»\npassword = «swordfish»\nEnter your password: it is asked once",
+        ],
+    );
+}
+
+#[test]
+fn structured_formats_keep_their_shape() {
+    let mask = |text: &str, syntax| Masker::default().mask(&expand(text), &syntax);
+    assert_eq!(
+        mask("secret: a\n  b\nc: {user: o'neil, password: abc1}", Syntax::Yaml),
+        "secret: \"[REDACTED:secret]\"\n  #[REDACTED:secret]\nc: {user: o'neil, password: \"[REDACTED:secret]\"}"
+    );
+    assert_eq!(mask(r#"{"password":1234}"#, Syntax::Json), r#"{"password":"[REDACTED:secret]"}"#);
+    assert_eq!(
+        mask("password = 1234 # pin", Syntax::Toml),
+        r#"password = "[REDACTED:secret]" # pin"#
+    );
+    assert_eq!(
+        mask("password: abc\r\nall: [gh¦p_{36}, b]\r\nurl: x://u:pw@h", Syntax::Yaml),
+        "password: \"[REDACTED:secret]\"\r\nall: [\"[REDACTED:github-token]\", b]\r\nurl: x://u:[REDACTED:url-password]@h"
+    );
+}
+
+proptest::proptest! {
+    #![proptest_config(crate::template::tests::seeded())]
+
+    #[test]
+    fn no_line_ever_moves(
+        text in r#"(password|Authorization|token| value|Bearer |://|-----BEGIN PRIVATE KEY-----|[:=>|"'\\@<#, &\[{b-]|\n|\r\n|ü|Ab1Ab1Ab1Ab1){0,16}"#,
+    ) {
+        for syntax in [Syntax::Prose, Syntax::Code, Syntax::Json, Syntax::Yaml, Syntax::Toml, Syntax::Settings, Syntax::Log] {
+            let masked = Masker::default().mask(&text, &syntax);
+            proptest::prop_assert_eq!(masked.matches('\n').count(), text.matches('\n').count());
+            proptest::prop_assert!(!masked.contains(char::REPLACEMENT_CHARACTER));
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether a value is a secret, or just code, a placeholder or the rest of a sentence.
+
+use super::names::{Secrecy, secrecy, words};
+use super::{MARKER_START, Syntax};
+
+const NO_VALUE: &[&str] = &[
+    "false",
+    "nil",
+    "no",
+    "none",
+    "null",
+    "off",
+    "on",
+    "read",
+    "true",
+    "undefined",
+    "write",
+    "yes",
+    "~",
+];
+const TYPES: &[&str] = &[
+    "any", "bool", "boolean", "bytes", "int", "number", "optional", "required", "str", "string",
+    "text",
+];
+/// What programs get their settings from, as in `password=self.value`.
+const OBJECTS: &[&str] = &[
+    "args", "cfg", "conf", "config", "env", "options", "os", "process", "self", "settings", "this",
+];
+
+/// Whether `value`, all on its own, is the secret that `name` suggests.
+pub(super) fn is_secret_value(name: &str, value: &[u8]) -> bool {
+    secrecy(name).is_some_and(|secrecy| is_secret(name, secrecy, value, &Syntax::Settings))
+}
+
+pub(super) fn is_secret(name: &str, secrecy: Secrecy, value: &[u8], syntax: &Syntax) -> bool {
+    let value = value.trim_ascii();
+    let is_variable =
+        name.contains('_') && !name.contains(|letter: char| letter.is_ascii_lowercase());
+    let both = || (words(name), words(&String::from_utf8_lossy(&value[..value.len().min(200)])));
+    // As in `accessToken = "x-access-token"`, or `password=password` in a call.
+    let repeats_name = || {
+        let (name, value) = both();
+        name.ends_with(&value) || (name.len() > 1 && value.concat().ends_with(&name.concat()))
+    };
+    // As in `BAD_PASSWORD = "wrong password"`.
+    let is_sentence = || {
+        let (name, words) = both();
+        value.contains(&b' ') && (!is_variable || name.iter().any(|word| words.contains(word)))
+    };
+    let is_plausible = match syntax {
+        Syntax::Code => value.len() >= 4 && !is_sentence() && !repeats_name(),
+        Syntax::Prose => is_variable || !repeats_name(),
+        _ => true,
+    };
+    let is_sure = match secrecy {
+        Secrecy::Certain => true,
+        Secrecy::Likely => syntax.is_configuration() || (is_variable && *syntax != Syntax::Code),
+        Secrecy::Possible => false,
+    };
+    !is_placeholder(value) && is_plausible && (is_sure || looks_random(value))
+}
+
+fn looks_random(value: &[u8]) -> bool {
+    let is_uuid = value.len() == 36 && [8, 13, 18, 23].iter().all(|at| value[*at] == b'-');
+    value.len() >= 12
+        && !is_uuid
+        && !value.starts_with(b"/")
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_alphabetic)
+}
+
+/// Whether it stands for a value that is filled in elsewhere, or for none.
+pub(super) fn is_placeholder(value: &[u8]) -> bool {
+    let is_name = |name: &[u8]| {
+        let is_all = |class: fn(&u8) -> bool| {
+            name.iter().all(|byte| class(byte) || byte.is_ascii_digit() || *byte == b'_')
+        };
+        is_all(u8::is_ascii_uppercase)
+            || (is_all(u8::is_ascii_lowercase) && !name.iter().any(u8::is_ascii_digit))
+    };
+    match value {
+        [b'$', b'{' | b'(', ..] | [b'{', b'{', ..] | [b'#' | b'%', b'{' | b'(', ..] => true,
+        [b'<', .., b'>'] | [b'%', _] => true,
+        [b'{', name @ .., b'}'] => !name.contains(&b'"'),
+        [b'$', name @ ..] | [b'%', name @ .., b'%'] => is_name(name),
+        _ => {
+            value.iter().all(|byte| b"*xX.?-_ ".contains(byte))
+                || value.starts_with(MARKER_START.as_bytes())
+                || value == "…".as_bytes()
+                || is_one_of(value, NO_VALUE)
+        }
+    }
+}
+
+pub(super) fn is_one_of(word: &[u8], all: &[&str]) -> bool {
+    all.iter().any(|one| word.eq_ignore_ascii_case(one.as_bytes()))
+}
+
+/// In prose or a log, tells a value from a variable, a type, or the rest of a sentence. `is_tight`
+/// is for an `=` without spaces.
+pub(super) fn looks_like_value(word: &[u8], rest_of_line: &[u8], is_tight: bool) -> bool {
+    let is_identifier = word.iter().all(|byte| byte.is_ascii_alphabetic() || b"_.?".contains(byte));
+    let object = word.split(|byte| *byte == b'.').next().filter(|first| first.len() < word.len());
+    match is_identifier {
+        _ if is_placeholder(word) || is_one_of(word, TYPES) => false,
+        true if is_tight => !object.is_some_and(|object| is_one_of(object, OBJECTS)),
+        true => rest_of_line.is_empty() && object.is_none() && !word.contains(&b'_'),
+        false => is_tight || word.len() >= 4,
+    }
+}

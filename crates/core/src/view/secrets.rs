@@ -1,0 +1,50 @@
+//! Finding the secrets in a piece of a body, whatever its encoding.
+
+use std::ops::Range;
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use crate::mask::{Span, merged};
+use crate::{Masker, Syntax};
+
+/// How one body is masked.
+#[derive(Clone)]
+pub(super) struct Secrets {
+    pub(super) masker: Masker,
+    pub(super) syntax: Syntax,
+    /// What the source takes the body for. A caller who asks for another encoding gets gibberish
+    /// that is easily turned back, so secrets are looked for in both.
+    pub(super) native: &'static Encoding,
+}
+
+/// Which byte of each two is the low one, or `None` where ASCII is stored as itself.
+fn low_byte(encoding: &'static Encoding) -> Option<usize> {
+    [UTF_16LE, UTF_16BE].iter().position(|wide| *wide == encoding)
+}
+
+impl Secrets {
+    /// As [`Masker::find`]. `bytes` start at an even offset of the body.
+    pub(super) fn find(
+        &self,
+        bytes: &[u8],
+        focus: Range<usize>,
+        viewed: &'static Encoding,
+    ) -> Vec<Span> {
+        let mut spans = self.find_as(bytes, focus.clone(), low_byte(viewed));
+        if low_byte(self.native) != low_byte(viewed) {
+            spans.extend(self.find_as(bytes, focus, low_byte(self.native)));
+            spans = merged(spans);
+        }
+        spans
+    }
+
+    fn find_as(&self, bytes: &[u8], focus: Range<usize>, low: Option<usize>) -> Vec<Span> {
+        let Some(low) = low else { return self.masker.find(bytes, focus, &self.syntax) };
+        let narrow =
+            |pair: &[u8]| if pair[1 - low] == 0 && pair[low].is_ascii() { pair[low] } else { 0x80 };
+        let ascii: Vec<u8> = bytes.chunks_exact(2).map(narrow).collect();
+        let mut spans = self.masker.find(&ascii, focus.start / 2..focus.end / 2, &self.syntax);
+        spans.iter_mut().for_each(|span| span.range = span.range.start * 2..span.range.end * 2);
+        spans
+    }
+}

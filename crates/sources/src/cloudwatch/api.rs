@@ -1,0 +1,270 @@
+//! The two calls of CloudWatch Logs that are needed, signed by hand: its SDK is very large.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use reqsign::aws::{Credential, DefaultCredentialProvider, RequestSigner};
+use reqsign::{Signer, StaticEnv};
+use resourcery_core::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+
+use crate::{Context, with_causes};
+
+const ATTEMPTS: u32 = 7;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// AWS sends 1 MB of events at most, which escapes can make several times larger.
+const MAX_RESPONSE: usize = 32 * 1024 * 1024;
+/// The most streams that AWS gives at once.
+const STREAMS_PER_PAGE: usize = 50;
+
+pub(super) struct Api {
+    region: Option<String>,
+    endpoint: Option<String>,
+    /// Those of `env_file`, which is where a desktop host's credentials are.
+    variables: HashMap<String, String>,
+    session: OnceCell<Session>,
+}
+
+struct Session {
+    client: reqwest::Client,
+    signer: Signer<Credential>,
+    url: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Stream {
+    #[serde(rename = "logStreamName")]
+    pub(super) name: String,
+    #[serde(rename = "firstEventTimestamp")]
+    pub(super) first: Option<i64>,
+    #[serde(rename = "lastEventTimestamp")]
+    pub(super) last: Option<i64>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Event {
+    pub(super) timestamp: i64,
+    pub(super) message: String,
+    #[serde(default, rename = "logStreamName")]
+    pub(super) stream: String,
+}
+
+#[derive(Deserialize)]
+struct Page<T> {
+    #[serde(default = "Vec::new", alias = "events", alias = "logStreams")]
+    items: Vec<T>,
+    #[serde(rename = "nextToken")]
+    next: Option<String>,
+}
+
+/// Why one attempt failed.
+enum Failure {
+    Passing(String),
+    Final(Error),
+}
+
+impl Api {
+    pub(super) fn new(
+        region: Option<String>,
+        endpoint: Option<String>,
+        context: &Context,
+    ) -> Result<Self> {
+        if endpoint
+            .as_ref()
+            .is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://"))
+        {
+            return Err(Error::invalid(
+                "`endpoint` must be a URL that starts with https:// or http://",
+            ));
+        }
+        Ok(Self {
+            region,
+            endpoint,
+            variables: context.variables.clone(),
+            session: OnceCell::new(),
+        })
+    }
+
+    /// Up to `most` streams: those that start with `prefix` by name, or else the latest.
+    pub(super) async fn streams(
+        &self,
+        group: &str,
+        prefix: Option<&str>,
+        most: usize,
+    ) -> Result<Vec<Stream>> {
+        let mut request = match prefix {
+            // No name has these, and AWS refuses to look for one.
+            Some(prefix) if prefix.contains([':', '*']) || prefix.len() > 512 => {
+                return Ok(Vec::new());
+            }
+            Some(prefix) => json!({ "logStreamNamePrefix": prefix }),
+            None => json!({ "orderBy": "LastEventTime", "descending": true }),
+        };
+        request["limit"] = most.min(STREAMS_PER_PAGE).into();
+        let mut streams = Vec::new();
+        self.pages("DescribeLogStreams", group, request, |page| {
+            streams.extend(page);
+            streams.len() < most
+        })
+        .await?;
+        streams.truncate(most);
+        Ok(streams)
+    }
+
+    /// Gives `take` each page of the events from `start` to `end`, both included, until it returns false.
+    pub(super) async fn events(
+        &self,
+        group: &str,
+        stream: Option<&str>,
+        (start, end): (i64, i64),
+        take: impl FnMut(Vec<Event>) -> bool,
+    ) -> Result<()> {
+        let mut request = json!({ "startTime": start, "endTime": end });
+        if let Some(stream) = stream {
+            request["logStreamNames"] = json!([stream]);
+        }
+        self.pages("FilterLogEvents", group, request, take).await
+    }
+
+    /// A page may be empty with more to come: only a missing or repeated token ends them.
+    async fn pages<T: DeserializeOwned>(
+        &self,
+        action: &str,
+        group: &str,
+        mut request: Value,
+        mut take: impl FnMut(Vec<T>) -> bool,
+    ) -> Result<()> {
+        request["logGroupName"] = group.into();
+        loop {
+            let page: Page<T> = serde_json::from_slice(&self.call(action, &request).await?)
+                .map_err(|error| {
+                    Error::failed(format!("CloudWatch's answer makes no sense: {error}"))
+                })?;
+            let wants_more = take(page.items);
+            match page.next.filter(|next| wants_more && request["nextToken"] != **next) {
+                Some(next) => request["nextToken"] = next.into(),
+                None => return Ok(()),
+            }
+        }
+    }
+
+    async fn call(&self, action: &str, request: &Value) -> Result<Vec<u8>> {
+        let (session, mut attempt) = (self.session.get_or_try_init(|| self.start()).await?, 1);
+        loop {
+            match session.send(action, request).await {
+                Ok(body) => return Ok(body),
+                Err(Failure::Final(error)) => return Err(error),
+                Err(Failure::Passing(why)) if attempt == ATTEMPTS => {
+                    return Err(Error::failed(format!(
+                        "CloudWatch failed {ATTEMPTS} times ({why}); try again later"
+                    )));
+                }
+                // Uneven, so that throttled requests do not all come back at once.
+                Err(Failure::Passing(_)) => {
+                    let spread = 0.5
+                        + f64::from(jiff::Timestamp::now().subsec_microsecond() % 1000) / 2000.0;
+                    tokio::time::sleep((FIRST_PAUSE * 2u32.pow(attempt - 1)).mul_f64(spread)).await;
+                }
+            }
+            attempt += 1;
+        }
+    }
+
+    async fn start(&self) -> Result<Session> {
+        let own = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        let envs: HashMap<String, String> = self.variables.clone().into_iter().chain(own).collect();
+        let given = |name: &str| envs.get(name).filter(|value| !value.is_empty()).cloned();
+        let region = self
+            .region
+            .clone()
+            .or_else(|| given("AWS_REGION"))
+            .or_else(|| given("AWS_DEFAULT_REGION"));
+        let region = region
+            .filter(|region| {
+                region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            })
+            .ok_or_else(|| {
+                Error::failed("no region is known; set `region` on the source, as in eu-west-1")
+            })?;
+        let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
+        let url =
+            self.endpoint.clone().unwrap_or_else(|| format!("https://logs.{region}.{domain}/"));
+
+        let client = reqwest::Client::builder()
+            .connect_timeout(CONNECT_TIMEOUT)
+            .redirect(reqwest::redirect::Policy::none());
+        let client = client.build().map_err(|error| Error::failed(with_causes(&error)))?;
+        let context =
+            reqsign::default_context().with_env(StaticEnv { home_dir: std::env::home_dir(), envs });
+        let signer = Signer::new(
+            context,
+            DefaultCredentialProvider::new(),
+            RequestSigner::new("logs", &region),
+        );
+        Ok(Session { client, signer, url })
+    }
+}
+
+impl Session {
+    async fn send(&self, action: &str, request: &Value) -> Result<Vec<u8>, Failure> {
+        let (body, fail) =
+            (request.to_string(), |message: String| Failure::Final(Error::failed(message)));
+        let unsigned = http::Request::post(&self.url)
+            .header("content-type", "application/x-amz-json-1.1")
+            .header("x-amz-target", format!("Logs_20140328.{action}"))
+            .header("x-amz-content-sha256", reqsign::hash::hex_sha256(body.as_bytes()))
+            .body(body);
+        let (mut head, body) =
+            unsigned.map_err(|error| fail(format!("`endpoint` is no URL: {error}")))?.into_parts();
+        self.signer.sign(&mut head, None).await.map_err(|error| {
+            fail(format!("no AWS credentials were found ({error}); set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"))
+        })?;
+
+        let lost = |error: reqwest::Error| match error.is_connect() {
+            true => fail(format!("cannot reach CloudWatch: {}", with_causes(&error.without_url()))),
+            false => Failure::Passing(with_causes(&error.without_url())),
+        };
+        let signed = http::Request::from_parts(head, body).try_into().map_err(lost)?;
+        let (mut response, mut body) =
+            (self.client.execute(signed).await.map_err(lost)?, Vec::new());
+        while let Some(chunk) = response.chunk().await.map_err(lost)? {
+            body.extend(chunk);
+            if body.len() > MAX_RESPONSE {
+                return Err(fail(
+                    "the answer is larger than any of CloudWatch's; check `endpoint`".into(),
+                ));
+            }
+        }
+        let status = response.status();
+        if status.is_success() {
+            return Ok(body);
+        }
+
+        let refusal: Value = serde_json::from_slice(&body).unwrap_or_default();
+        let kind = refusal["__type"]
+            .as_str()
+            .and_then(|kind| kind.rsplit('#').next())
+            .unwrap_or(status.as_str());
+        // The rest of a message about a signature repeats the request, with its session token.
+        let message = refusal["message"]
+            .as_str()
+            .or(refusal["Message"].as_str())
+            .and_then(|text| text.lines().next());
+        let why = format!("{kind}: {}", message.unwrap_or("no reason given"));
+        Err(match kind {
+            "ResourceNotFoundException" => Failure::Final(
+                Error::not_found().because(format!("{}: {why}", request["logGroupName"])),
+            ),
+            _ if kind.starts_with("Throttl") || status == 429 || status.is_server_error() => {
+                Failure::Passing(why)
+            }
+            _ => fail(format!("CloudWatch refused: {why}")),
+        })
+    }
+}

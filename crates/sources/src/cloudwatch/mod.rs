@@ -1,0 +1,164 @@
+//! The `cloudwatch` source: the interface of `logs`, over CloudWatch Logs.
+
+mod api;
+mod events;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use api::Api;
+use async_trait::async_trait;
+use events::Events;
+use resourcery_core::{
+    Content, Entry, Error, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
+};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::logs::filter::{self, Query, Zone};
+use crate::{Configure, Context, logs};
+
+const STREAMS: &str = "/{group}/streams";
+/// How many streams of a group are listed or offered.
+const MAX_STREAMS: usize = 200;
+
+/// The keys of a `cloudwatch` source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The name of each log group at AWS, by its name here.
+    pub groups: BTreeMap<String, String>,
+    /// By default, `AWS_REGION`.
+    pub region: Option<String>,
+    /// Where to send requests, if not to the region's own address.
+    pub endpoint: Option<String>,
+    /// The zone of dates, and of times that name none. By default it is UTC.
+    pub timezone: Option<String>,
+}
+
+/// Log groups at AWS.
+pub struct CloudWatch {
+    api: Arc<Api>,
+    groups: BTreeMap<String, String>,
+    zone: Zone,
+}
+
+impl Configure for CloudWatch {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, context: &Context) -> Result<Self> {
+        Ok(Self {
+            api: Arc::new(Api::new(settings.region, settings.endpoint, context)?),
+            groups: settings.groups,
+            zone: settings.timezone.map_or(Ok(Zone::utc()), |name| Zone::named(Some(&name)))?,
+        })
+    }
+}
+
+impl CloudWatch {
+    fn group(&self, request: &Request) -> Result<&str> {
+        let group = request.vars.text("group").and_then(|name| self.groups.get(&name));
+        group.map(String::as_str).ok_or_else(Error::not_found)
+    }
+}
+
+#[async_trait]
+impl Source for CloudWatch {
+    fn summary(&self) -> String {
+        "CloudWatch logs. Add ?since=15m, ?until=TIME or ?level=warn to a group".to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        let one_stream = Some("The entries of one stream in a log group");
+        vec![
+            Route { path: "", description: None },
+            Route { path: "/{group}{?since,until,level}", description: Some(filter::WHOLE) },
+            Route {
+                path: "/{group}/{date}{?since,until,level}",
+                description: Some(filter::ONE_DAY),
+            },
+            Route { path: STREAMS, description: Some("The latest streams in a log group") },
+            Route {
+                path: "/{group}/streams/{+stream}{?since,until,level}",
+                description: one_stream,
+            },
+        ]
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry::typed(JSON_TYPE))
+    }
+
+    async fn list(&self, after: Rank, limit: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        Ok(after.take(
+            self.groups.keys().map(|name| Entry::named(name, "Log group", PLAIN_TYPE)),
+            limit,
+        ))
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        if request.route.is_empty() {
+            return Ok(logs::index(self.groups.keys(), &request));
+        }
+        let (group, stream) = (self.group(&request)?, request.vars.text("stream"));
+        if request.route == STREAMS {
+            let streams = self.api.streams(group, None, MAX_STREAMS).await?;
+            let cut = (streams.len() == MAX_STREAMS)
+                .then(|| format!("These are the latest {MAX_STREAMS} streams."));
+            let describe = |stream: &api::Stream| {
+                let path = [
+                    request.vars.text("group").unwrap_or_default(),
+                    "streams".into(),
+                    stream.name.clone(),
+                ];
+                let last = stream.last.and_then(events::time).map(|time| time.to_string());
+                json!({ "name": stream.name, "lastEntry": last, "uri": request.mount.map(|mount| mount.join(&path)) })
+            };
+            return Ok(Content::list(streams.iter().map(describe), Vec::from_iter(cut)));
+        }
+
+        let query = Query::parse(&request, &self.zone)?;
+        // Whether it is there has to be known now, so that another route can be tried if not.
+        let found = self.api.streams(group, stream.as_deref(), 1).await?;
+        if stream.is_some() && found.first().map(|first| &first.name) != stream.as_ref() {
+            return Err(Error::not_found().because(format!("the group {group} has no such stream")));
+        }
+        Ok(Content::Lazy(Arc::new(Events {
+            api: self.api.clone(),
+            group: group.to_owned(),
+            stream,
+            query,
+        })))
+    }
+
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        variable: &str,
+        typed: &str,
+    ) -> Result<Vec<String>> {
+        match variable {
+            "group" => Ok(self.groups.keys().cloned().collect()),
+            "stream" => {
+                let streams = self.api.streams(
+                    self.group(&request)?,
+                    Some(typed).filter(|text| !text.is_empty()),
+                    MAX_STREAMS,
+                );
+                Ok(streams.await?.into_iter().map(|stream| stream.name).collect())
+            }
+            "date" => Ok(events::dates(
+                &self.api.streams(self.group(&request)?, None, MAX_STREAMS).await?,
+                &self.zone,
+            )),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        for group in self.groups.values() {
+            self.api.streams(group, None, 1).await?;
+        }
+        Ok(Vec::new())
+    }
+}

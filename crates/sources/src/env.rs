@@ -1,0 +1,106 @@
+//! The `env` source: some of the server's environment variables.
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use resourcery_core::{
+    Content, Entry, Error, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Syntax, Watch,
+};
+use serde::Deserialize;
+
+use crate::{Configure, Context, one_or_many};
+
+/// The keys of an `env` source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The variables that start with one of these are served.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub prefix: Vec<String>,
+    /// And these.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub names: Vec<String>,
+}
+
+/// The variables as they were when the config was read.
+pub struct Env(BTreeMap<String, String>);
+
+impl Configure for Env {
+    type Settings = Settings;
+
+    fn configure(Settings { prefix, names }: Settings, context: &Context) -> Result<Self> {
+        // An empty variable in the config must not quietly serve them all.
+        if prefix.iter().any(String::is_empty) || (prefix.is_empty() && names.is_empty()) {
+            return Err(Error::invalid(
+                "`prefix` or `names` must say which variables to serve, as in prefix = \"APP_\"",
+            ));
+        }
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        let own = std::env::vars_os().map(|(name, value)| (lossy(name), lossy(value)));
+        let is_wanted = |name: &String| {
+            names.contains(name)
+                || prefix
+                    .iter()
+                    .any(|start| name.starts_with(start.trim_end_matches('*')) && start != "*")
+        };
+        Ok(Self(
+            context
+                .variables
+                .clone()
+                .into_iter()
+                .chain(own)
+                .filter(|(name, _)| is_wanted(name))
+                .collect(),
+        ))
+    }
+}
+
+#[async_trait]
+impl Source for Env {
+    fn summary(&self) -> String {
+        "Environment variables".to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        vec![
+            Route { path: "", description: None },
+            Route { path: "/{name}", description: Some("One variable") },
+        ]
+    }
+
+    /// Only a new config changes it.
+    fn has_events(&self) -> bool {
+        true
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry::typed(JSON_TYPE))
+    }
+
+    async fn list(&self, _: Rank, _: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        Ok(Vec::new())
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let Some(name) = request.vars.text("name") else {
+            // Each on its own, so that it is masked as it is when read alone.
+            let shown = |(name, value): (&String, &String)| {
+                let masked =
+                    request.masker.map(|masker| masker.mask(value, &Syntax::ValueOf(name.clone())));
+                (name.clone(), masked.unwrap_or_else(|| value.clone()))
+            };
+            let json = format!("{:#}", self.0.iter().map(shown).collect::<serde_json::Value>());
+            return Ok(Content::Item(Item { syntax: Some(Syntax::Masked), ..Item::json(json) }));
+        };
+        let value = self.0.get(&name).ok_or_else(Error::not_found)?;
+        Ok(Content::Item(Item { syntax: Some(Syntax::ValueOf(name)), ..Item::text(value) }))
+    }
+
+    async fn complete(&self, _: Request<'_>, _: &str, _: &str) -> Result<Vec<String>> {
+        Ok(self.0.keys().cloned().collect())
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        Ok(Vec::from_iter(self.0.is_empty().then(|| "no such variable is set".to_owned())))
+    }
+}

@@ -1,0 +1,45 @@
+//! The policy, for paths that need not be on disk, as in a repository's history.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use resourcery_core::Result;
+
+use super::gitignore::Rules;
+use super::policy::Policy;
+
+pub(crate) struct Visibility {
+    policy: Arc<Policy>,
+    root: PathBuf,
+    /// For each folder that has been asked about: its rules, or why it is hidden.
+    folders: HashMap<PathBuf, Result<Arc<Rules>>>,
+}
+
+impl Visibility {
+    /// `root` is canonical. What is ignored is judged by the ignore files that are there now.
+    pub(crate) fn new(policy: Arc<Policy>, root: PathBuf) -> Result<Self> {
+        let folders = HashMap::from([(PathBuf::new(), Ok(policy.rules_at_root(&root, None)?))]);
+        Ok(Self { policy, root, folders })
+    }
+
+    /// Not found unless `path`, which is relative and not empty, is visible.
+    pub(crate) fn admit(&mut self, path: &Path, is_dir: bool) -> Result<()> {
+        let rules = self.rules_in(path.parent().unwrap_or(Path::new("")))?;
+        self.policy.admit(&self.root, path, is_dir, &rules)
+    }
+
+    fn rules_in(&mut self, folder: &Path) -> Result<Arc<Rules>> {
+        if let Some(known) = self.folders.get(folder) {
+            return known.clone();
+        }
+        let (mut rules, mut path) = (self.folders[Path::new("")].clone()?, PathBuf::new());
+        for name in folder {
+            path.push(name);
+            let enter =
+                || self.policy.admit(&self.root, &path, true, &rules).map(|()| rules.below(name));
+            rules = self.folders.entry(path.clone()).or_insert_with(enter).clone()?;
+        }
+        Ok(rules)
+    }
+}

@@ -1,0 +1,85 @@
+//! Who last changed each line of a file.
+
+use std::collections::HashMap;
+
+use gix::blame::{Options, Start};
+use gix::objs::{Data, Find, FindHeader, Header};
+use resourcery_core::{Error, Item, PLAIN_TYPE, Result, Syntax};
+
+use super::repo::{About, MALFORMED, Repo, broken, is_binary};
+
+/// One line for each of the file's, so that `lines` and `grep` give the file's own numbers.
+pub(super) fn read(repo: &Repo, rev: Option<&str>, path: &str) -> Result<Item> {
+    let commit = repo.commit(rev)?;
+    let (id, mode) = repo.entry(&commit, path)?;
+    let bytes = mode
+        .is_blob_or_symlink()
+        .then(|| repo.blob(id))
+        .transpose()?
+        .filter(|bytes| !is_binary(bytes));
+    let bytes = bytes.ok_or_else(|| {
+        Error::invalid("blame applies to a text file, which this is not; try `commits?path=`")
+    })?;
+    let options = Options { rewrites: Some(Default::default()), ..Options::default() };
+    let (stored, mut cache) =
+        (repo.stored(path), repo.git.diff_resource_cache_for_tree_diff().map_err(broken)?);
+    let blamed = gix::blame::file(
+        Objects(repo),
+        Start::Commit(commit.id),
+        None,
+        &mut cache,
+        stored.as_str().into(),
+        options,
+    );
+    let mut entries = blamed.map_err(broken)?.entries;
+    entries.sort_by_key(|entry| entry.start_in_blamed_file);
+
+    let (content, is_malformed) = repo.text(path, &bytes);
+    let (mut lines, mut labels, mut text) =
+        (content.split_inclusive('\n'), HashMap::new(), String::new());
+    for entry in entries {
+        let id = entry.commit_id;
+        if let std::collections::hash_map::Entry::Vacant(slot) = labels.entry(id) {
+            let About { author, date, .. } = About::of(&repo.git.find_commit(id).map_err(broken)?)?;
+            slot.insert(format!(
+                "{} ({author} {}) ",
+                id.to_hex_with_len(10),
+                date.split('T').next().unwrap_or_default()
+            ));
+        }
+        lines
+            .by_ref()
+            .take(entry.len.get() as usize)
+            .for_each(|line| text.extend([labels[&id].as_str(), line]));
+    }
+    let notices = Vec::from_iter(is_malformed.then(|| MALFORMED.to_owned()));
+    Ok(Item { syntax: Some(Syntax::Masked), notices, ..Item::text(text).with_type(PLAIN_TYPE) })
+}
+
+/// A repository's objects, in which a commit at the edge of a shallow clone has no parents.
+struct Objects<'a>(&'a Repo);
+
+impl Find for Objects<'_> {
+    fn try_find<'a>(
+        &self,
+        id: &gix::oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<Data<'a>>> {
+        let objects = &self.0.git.objects;
+        if !self.0.is_edge(id) {
+            return objects.try_find(id, buffer);
+        }
+        let Some(Data { kind, object_hash, data }) = objects.try_find(id, buffer)? else {
+            return Ok(None);
+        };
+        let lines = data.split_inclusive(|byte| *byte == b'\n');
+        *buffer = lines.filter(|line| !line.starts_with(b"parent ")).flatten().copied().collect();
+        Ok(Some(Data { kind, object_hash, data: buffer }))
+    }
+}
+
+impl FindHeader for Objects<'_> {
+    fn try_header(&self, id: &gix::oid) -> gix::Result<Option<Header>> {
+        self.0.git.objects.try_header(id)
+    }
+}

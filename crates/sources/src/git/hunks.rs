@@ -1,0 +1,54 @@
+//! The hunks of a unified diff.
+//!
+//! They are found in the files as they are, and shown from the same files masked. So a secret that
+//! changed shows as a changed line, and one that a hunk cuts through stays masked.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use gix::diff::blob::sources::byte_lines;
+use gix::diff::blob::{Algorithm, Hunk, InternedInput, diff_with_slider_heuristics};
+
+const CONTEXT: u32 = 3;
+
+/// The runs of lines that differ.
+pub(super) fn find(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+    let input = InternedInput::new(byte_lines(old), byte_lines(new));
+    diff_with_slider_heuristics(Algorithm::Myers, &input).hunks().collect()
+}
+
+/// `old` and `new` have the same lines as what `runs` were found in.
+pub(super) fn write(out: &mut String, runs: &[Hunk], old: &str, new: &str) {
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    for group in runs.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let lead = first.before.start.min(CONTEXT);
+        let trail = (old.len() as u32).saturating_sub(last.before.end).min(CONTEXT);
+        let [before, after] = [(&first.before, &last.before), (&first.after, &last.after)]
+            .map(|(first, last)| first.start - lead..last.end + trail);
+        let _ = writeln!(out, "@@ -{} +{} @@", place(&before), place(&after));
+        let mut at = before.start;
+        for run in group {
+            lines(out, ' ', &old, at..run.before.start);
+            lines(out, '-', &old, run.before.clone());
+            lines(out, '+', &new, run.after.clone());
+            at = run.before.end;
+        }
+        lines(out, ' ', &old, at..before.end);
+    }
+}
+
+fn place(lines: &Range<u32>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.end),
+        length => format!("{},{length}", lines.start + 1),
+    }
+}
+
+fn lines(out: &mut String, mark: char, all: &[&str], range: Range<u32>) {
+    for line in all.get(range.start as usize..range.end as usize).unwrap_or_default() {
+        let end = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+        let _ = write!(out, "{mark}{line}{end}");
+    }
+}

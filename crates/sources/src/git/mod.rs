@@ -1,0 +1,145 @@
+//! The `git` source: a repository's history and state, read without the git program.
+
+mod blame;
+mod changes;
+mod history;
+mod hunks;
+mod patch;
+mod refs;
+mod repo;
+mod status;
+mod tree;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use repo::Repo;
+use resourcery_core::{
+    Cancel, Content, Entry, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
+};
+
+use crate::files::Policy;
+/// A `git` source has the keys of a `files` source, which mean the same for its history.
+pub use crate::files::Settings;
+use crate::{Configure, Context};
+
+const COMMITS: &str = "/commits{?rev,path,limit}";
+const DIFF: &str = "/diff{?from,to,path}";
+const FILES: &str = "/files{/path*}{?rev}";
+const BLAME: &str = "/blame{/path*}{?rev}";
+const ROUTES: [(&str, Option<&str>); 10] = [
+    ("", None),
+    (COMMITS, Some("The latest commits")),
+    ("/commits/{rev}{?path}", Some("The message and patch of one commit")),
+    // For a branch whose name has a slash.
+    ("/commits/{+rev}{?path}", None),
+    (DIFF, Some("The changes between two revisions, or in the work tree,")),
+    (FILES, Some("Files and folders at a revision")),
+    (BLAME, Some("Who last changed each line in a file")),
+    ("/branches", None),
+    ("/status", None),
+    ("/tags", None),
+];
+
+/// A repository, or a folder in one.
+#[derive(Clone)]
+pub struct Git {
+    path: PathBuf,
+    policy: Arc<Policy>,
+    encoding: Option<&'static encoding_rs::Encoding>,
+}
+
+impl Configure for Git {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, context: &Context) -> Result<Self> {
+        Ok(Self {
+            path: context.resolve(&settings.path)?,
+            policy: Arc::new(Policy::new(&settings, context)?),
+            encoding: settings.encoding.map(|label| label.0),
+        })
+    }
+}
+
+impl Git {
+    /// Opens the repository afresh, off the async threads.
+    async fn with<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Repo, &Cancel) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let git = self.clone();
+        blocking(move |cancel| work(Repo::open(&git)?, cancel)).await
+    }
+}
+
+#[async_trait]
+impl Source for Git {
+    fn summary(&self) -> String {
+        "A git repository. Below it are commits, diff, status, branches, tags, files and blame"
+            .to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        ROUTES.map(|(path, description)| Route { path, description }).into()
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        self.with(|_, _| Ok(Entry::typed(JSON_TYPE))).await
+    }
+
+    async fn list(&self, after: Rank, limit: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        let has_work_tree = self.with(|repo, _| Ok(repo.git.workdir().is_some())).await?;
+        let entries = [
+            Some(Entry::named("branches", "Branches", JSON_TYPE)),
+            Some(Entry::named("commits", "The last ten commits", JSON_TYPE)),
+            has_work_tree
+                .then(|| Entry::named("diff", "Changes that are not committed", patch::DIFF_TYPE)),
+            has_work_tree.then(|| Entry::named("status", "Changed files", JSON_TYPE)),
+            Some(Entry::named("tags", "Tags", JSON_TYPE)),
+        ];
+        Ok(after.take(entries.into_iter().flatten(), limit))
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let (route, vars, watch) = (request.route, request.vars.clone(), request.watch.cloned());
+        let (mount, masker) = (request.mount.cloned(), request.masker.cloned());
+        self.with(move |mut repo, cancel| {
+            (repo.mount, repo.masker) = (mount, masker);
+            watch.iter().for_each(|watch| refs::watch(&repo, watch));
+            let (rev, path) = (vars.text("rev"), vars.text("path"));
+            let (rev, path) =
+                (rev.as_deref(), path.as_deref().unwrap_or_default().trim_start_matches("./"));
+            let json = |json: serde_json::Value| Content::Item(Item::json(json.to_string()));
+            match route {
+                "" => refs::head(&repo).map(json),
+                COMMITS => history::list(&repo, rev, path, vars.text("limit"), cancel),
+                DIFF => patch::diff(&repo, vars.text("from"), vars.text("to"), path, cancel)
+                    .map(Content::Item),
+                FILES => tree::read(repo, rev, path),
+                BLAME => blame::read(&repo, rev, path).map(Content::Item),
+                "/branches" => refs::branches(&repo),
+                "/status" => status::read(&repo, cancel).map(json),
+                "/tags" => refs::tags(&repo),
+                _ => patch::commit(&repo, rev, path, cancel).map(Content::Item),
+            }
+        })
+        .await
+    }
+
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        variable: &str,
+        typed: &str,
+    ) -> Result<Vec<String>> {
+        let (variable, typed, rev) =
+            (variable.to_owned(), typed.to_owned(), request.vars.text("rev"));
+        self.with(move |repo, cancel| match variable.as_str() {
+            "rev" | "from" | "to" => refs::revisions(&repo, cancel),
+            "path" => tree::complete(repo, rev.as_deref(), &typed),
+            _ => Ok(Vec::new()),
+        })
+        .await
+    }
+}

@@ -1,0 +1,184 @@
+//! A commit or a diff, as text that `git apply` takes.
+
+use resourcery_core::{Cancel, Item, PLAIN_TYPE, Result, Syntax, format_size};
+
+use super::changes::{self, Change, Place, Side};
+use super::repo::{About, MALFORMED, Repo, broken, is_binary};
+use super::{hunks, status};
+
+pub(super) const DIFF_TYPE: &str = "text/x-diff";
+/// The largest file whose lines are compared.
+const MAX_COMPARED: u64 = 8 * 1024 * 1024;
+/// Past this, further files are only named.
+const MAX_PATCH: usize = 16 * 1024 * 1024;
+const TYPE_BITS: u32 = 0o170_000;
+const SUBMODULE: u32 = 0o160_000;
+
+#[derive(Default)]
+struct Patch {
+    /// A line for each file.
+    summary: String,
+    text: String,
+    notices: Vec<String>,
+}
+
+pub(super) fn commit(repo: &Repo, rev: Option<&str>, path: &str, cancel: &Cancel) -> Result<Item> {
+    let commit = repo.commit(rev)?;
+    let (About { author, email, date, message }, parents) =
+        (About::of(&commit)?, repo.parents(&commit));
+    let first = parents.first().map(|id| repo.git.find_commit(*id)).transpose().map_err(broken)?;
+    let mut patch =
+        Patch::of(repo, changes::between(repo, first.as_ref(), &commit)?, path, cancel)?;
+    patch.notices.extend(
+        (parents.len() > 1)
+            .then(|| "This is a merge. The patch is against its first parent.".to_owned()),
+    );
+
+    let parents: String = parents.iter().map(|id| format!("Parent: {id}\n")).collect();
+    let message: String = message.trim_end().lines().map(|line| format!("    {line}\n")).collect();
+    let (Patch { summary, text, notices }, (message, _)) =
+        (patch, repo.text("", message.as_bytes()));
+    let text = format!(
+        "commit {}\n{parents}Author: {author} <{email}>\nDate:   {date}\n\n{message}\n{summary}\n{text}",
+        commit.id
+    );
+    Ok(Item { syntax: Some(Syntax::Masked), notices, ..Item::text(text).with_type(PLAIN_TYPE) })
+}
+
+/// Without `to`, against the work tree.
+pub(super) fn diff(
+    repo: &Repo,
+    from: Option<String>,
+    to: Option<String>,
+    path: &str,
+    cancel: &Cancel,
+) -> Result<Item> {
+    let from = repo.commit_if_any(from.as_deref())?;
+    let changes = match to {
+        Some(to) => changes::between(repo, from.as_ref(), &repo.commit(Some(&to))?)?,
+        None => status::changes(repo, from.as_ref(), cancel)?,
+    };
+    let Patch { text, mut notices, .. } = Patch::of(repo, changes, path, cancel)?;
+    notices.extend(text.is_empty().then(|| "There are no differences.".to_owned()));
+    Ok(Item { syntax: Some(Syntax::Masked), notices, ..Item::text(text).with_type(DIFF_TYPE) })
+}
+
+impl Patch {
+    fn of(repo: &Repo, changes: Vec<Change>, path: &str, cancel: &Cancel) -> Result<Self> {
+        let mut patch = Self::default();
+        for change in changes.iter().filter(|change| change.is_below(path)) {
+            cancel.check()?;
+            match (&change.old, &change.new) {
+                // A file that becomes a link is one thing gone and another come.
+                (Some(old), Some(new)) if (old.mode ^ new.mode) & TYPE_BITS != 0 => {
+                    patch.add(repo, &Change { old: Some(old.clone()), new: None })?;
+                    patch.add(repo, &Change { old: None, new: Some(new.clone()) })?;
+                }
+                _ => patch.add(repo, change)?,
+            }
+        }
+        Ok(patch)
+    }
+
+    fn note(&mut self, notice: String) {
+        self.notices.extend((!self.notices.contains(&notice)).then_some(notice));
+    }
+
+    fn add(&mut self, repo: &Repo, change: &Change) -> Result<()> {
+        let (old, new) = (change.old.as_ref(), change.new.as_ref());
+        let (from, to) = (old.map_or(change.path(), |side| &side.path), change.path());
+        let contents = match self.text.len() < MAX_PATCH {
+            true => content(repo, old)?.zip(content(repo, new)?),
+            false => None,
+        };
+        let header = header(old, new);
+        let is_same = contents.as_ref().is_some_and(|(before, after)| before == after);
+        if is_same && header.is_empty() {
+            return Ok(());
+        }
+
+        self.text += &format!("diff --git {} {}\n{header}", quoted("a/", from), quoted("b/", to));
+        let label = |side: Option<&Side>, prefix| {
+            side.map_or("/dev/null".to_owned(), |side| quoted(prefix, &side.path))
+        };
+        let (a, b) = (label(old, "a/"), label(new, "b/"));
+        let extent = match contents {
+            None => {
+                let (file, all) = (format_size(MAX_COMPARED), format_size(MAX_PATCH as u64));
+                self.note(format!("Files over {file}, and those after {all} of patch, are only named; `path` picks some."));
+                "not shown".to_owned()
+            }
+            Some(_) if is_same => "+0 -0".to_owned(),
+            Some((before, after)) if is_binary(&before) || is_binary(&after) => {
+                self.text += &format!("Binary files {a} and {b} differ\n");
+                "binary".to_owned()
+            }
+            Some((before, after)) => {
+                let (runs, start) = (hunks::find(&before, &after), self.text.len());
+                let (before, after) = (repo.text(from, &before), repo.text(to, &after));
+                self.text += &format!("--- {a}\n+++ {b}\n");
+                hunks::write(&mut self.text, &runs, &before.0, &after.0);
+                if (before.1 || after.1) && self.text[start..].contains(char::REPLACEMENT_CHARACTER)
+                {
+                    self.note(MALFORMED.to_owned());
+                }
+                let added: usize = runs.iter().map(|run| run.after.len()).sum();
+                format!("+{added} -{}", runs.iter().map(|run| run.before.len()).sum::<usize>())
+            }
+        };
+        let (letter, origin) = match (old, new) {
+            (None, _) => ('A', String::new()),
+            (_, None) => ('D', String::new()),
+            _ if from != to => ('R', format!("{} -> ", quoted("", from))),
+            _ => ('M', String::new()),
+        };
+        self.summary += &format!("{letter} {origin}{} ({extent})\n", quoted("", to));
+        Ok(())
+    }
+}
+
+/// `None` if it is too large. A side that is not there is empty.
+fn content(repo: &Repo, side: Option<&Side>) -> Result<Option<Vec<u8>>> {
+    let Some(Side { mode, place, .. }) = side else { return Ok(Some(Vec::new())) };
+    match place {
+        Place::Stored(id) if *mode == SUBMODULE => {
+            Ok(Some(format!("Subproject commit {id}\n").into_bytes()))
+        }
+        Place::Stored(id) => (repo.size(*id)? <= MAX_COMPARED).then(|| repo.blob(*id)).transpose(),
+        Place::OnDisk(stored) => status::on_disk(repo, stored.as_ref(), *mode, MAX_COMPARED),
+    }
+}
+
+/// Without git's `index` line: the hash of a file would let its masked secret be guessed.
+fn header(old: Option<&Side>, new: Option<&Side>) -> String {
+    match (old, new) {
+        (Some(old), Some(new)) => {
+            let modes = (old.mode != new.mode)
+                .then(|| format!("old mode {:o}\nnew mode {:o}\n", old.mode, new.mode));
+            let names = (old.path != new.path).then(|| {
+                format!(
+                    "rename from {}\nrename to {}\n",
+                    quoted("", &old.path),
+                    quoted("", &new.path)
+                )
+            });
+            modes.into_iter().chain(names).collect()
+        }
+        (Some(old), None) => format!("deleted file mode {:o}\n", old.mode),
+        (None, new) => new.map(|new| format!("new file mode {:o}\n", new.mode)).unwrap_or_default(),
+    }
+}
+
+/// In quotes if the name could otherwise pass for more of the patch.
+fn quoted(prefix: &str, path: &str) -> String {
+    let name = format!("{prefix}{path}");
+    if !name.contains(|letter: char| letter.is_ascii_control() || matches!(letter, '"' | '\\')) {
+        return name;
+    }
+    let escaped = |letter: char| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        _ if letter.is_ascii_control() => format!("\\{:03o}", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    format!("\"{}\"", name.chars().map(escaped).collect::<String>())
+}

@@ -1,0 +1,224 @@
+//! An open repository, and what may be seen of it.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::object::tree::EntryMode;
+use gix::{Commit, ObjectId, Repository};
+use resourcery_core::{Error, Masker, Mount, Result, Syntax, format_size};
+
+use super::Git;
+use crate::files::{Visibility, io_error};
+
+/// The largest file that is read from history, where it cannot be seeked.
+const MAX_FILE: u64 = 64 * 1024 * 1024;
+const OBJECT_CACHE: usize = 4 * 1024 * 1024;
+
+pub(super) struct Repo {
+    pub(super) git: Repository,
+    /// The folder that is served, from the top of the work tree, with a slash. Usually empty.
+    prefix: BString,
+    visibility: RefCell<Visibility>,
+    edge: HashSet<ObjectId>,
+    pub(super) encoding: Option<&'static Encoding>,
+    pub(super) mount: Option<Mount>,
+    pub(super) masker: Option<Masker>,
+}
+
+/// Its cause is for the operator, since it may name paths and hidden files.
+pub(super) fn broken(error: impl std::fmt::Display) -> Error {
+    let message = "the repository cannot be read here; it may be damaged, a partial clone, or have a sparse index";
+    Error::failed(message).because(format!("{message}: {error}"))
+}
+
+impl Repo {
+    pub(super) fn open(source: &Git) -> Result<Self> {
+        let root = source.path.canonicalize().map_err(|error| io_error(error, &source.path))?;
+        // No section of its config is trusted, so none of the programs that it names is ever run.
+        let options = |_, _| gix::open::Options::isolated().filter_config_section(|_| false);
+        let mut git = gix::ThreadSafeRepository::discover_opts(&root, Default::default(), options)
+            .map_err(|error| {
+                Error::not_found()
+                    .because(format!("{} is in no git repository: {error}", root.display()))
+            })?
+            .to_thread_local();
+        if git.common_dir().join("reftable").is_dir() {
+            return Err(Error::failed(
+                "the repository keeps its references in a reftable, which cannot be read; run `git refs migrate --ref-format=files`",
+            ));
+        }
+        git.object_cache_size_if_unset(OBJECT_CACHE);
+
+        let top: Option<PathBuf> = git.workdir().and_then(|top| top.canonicalize().ok());
+        let is_git_dir = git.git_dir().canonicalize().is_ok_and(|own| root.starts_with(own));
+        let root = top.clone().filter(|_| is_git_dir).unwrap_or(root);
+        let below =
+            top.as_deref().and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""));
+        let prefix: String = below.iter().map(|name| format!("{}/", name.display())).collect();
+        let visibility = RefCell::new(Visibility::new(source.policy.clone(), root)?);
+        let edge = git
+            .shallow_commits()
+            .map_err(broken)?
+            .iter()
+            .flat_map(|all| all.iter().copied())
+            .collect();
+        Ok(Self {
+            edge,
+            git,
+            prefix: prefix.into(),
+            visibility,
+            encoding: source.encoding,
+            mount: None,
+            masker: None,
+        })
+    }
+
+    /// The commit that `rev` names, by default `HEAD`.
+    pub(super) fn commit(&self, rev: Option<&str>) -> Result<Commit<'_>> {
+        let rev = rev.unwrap_or("HEAD");
+        let missing = || Error::not_found().because(format!("`{rev}` names no commit"));
+        // These would name a file, or search messages before they are masked.
+        if rev.contains(':') || rev.contains("{/") || rev.starts_with('-') {
+            return Err(missing());
+        }
+        let object = self.git.rev_parse_single(rev).ok().and_then(|id| id.object().ok());
+        object.and_then(|object| object.peel_to_commit().ok()).ok_or_else(missing)
+    }
+
+    /// The same, except that `HEAD` is `None` before the first commit.
+    pub(super) fn commit_if_any(&self, rev: Option<&str>) -> Result<Option<Commit<'_>>> {
+        let is_unborn = rev.is_none_or(|rev| rev == "HEAD")
+            && self.git.head().is_ok_and(|head| head.is_unborn());
+        if is_unborn { Ok(None) } else { self.commit(rev).map(Some) }
+    }
+
+    /// Whether a shallow clone ends at this commit.
+    pub(super) fn is_edge(&self, id: &gix::oid) -> bool {
+        self.edge.contains(id)
+    }
+
+    /// Those that are here.
+    pub(super) fn parents(&self, commit: &Commit) -> Vec<ObjectId> {
+        commit.parent_ids().map(|id| id.detach()).filter(|_| !self.is_edge(&commit.id)).collect()
+    }
+
+    /// How callers know a path of the repository, if they may see it.
+    pub(super) fn shown(&self, stored: &BStr, is_dir: bool) -> Result<Option<String>> {
+        let Some(path) =
+            stored.strip_prefix(self.prefix.as_slice()).map(|path| path.to_str_lossy())
+        else {
+            return Ok(None);
+        };
+        match self.admit(&path, is_dir) {
+            Err(error) if error.is_not_found() => Ok(None),
+            outcome => outcome.map(|()| Some(path.into_owned())),
+        }
+    }
+
+    fn admit(&self, path: &str, is_dir: bool) -> Result<()> {
+        let is_plain = |name: &str| {
+            !(matches!(name, "" | "." | "..") || (cfg!(windows) && name.contains(['\\', ':'])))
+        };
+        match path.split('/').all(is_plain) {
+            true => self.visibility.borrow_mut().admit(Path::new(path), is_dir),
+            false => Err(Error::not_found()),
+        }
+    }
+
+    /// Where a caller's path is in the repository.
+    pub(super) fn stored(&self, path: &str) -> String {
+        format!("{}{}", self.prefix, path.trim_matches('/')).trim_end_matches('/').to_owned()
+    }
+
+    /// What a commit has at a caller's path, if that is visible.
+    pub(super) fn entry(&self, commit: &Commit, path: &str) -> Result<(ObjectId, EntryMode)> {
+        let (tree, stored) = (commit.tree().map_err(broken)?, self.stored(path));
+        if stored.is_empty() {
+            return Ok((tree.id, gix::object::tree::EntryKind::Tree.into()));
+        }
+        let entry = tree.lookup_entry(stored.split('/')).map_err(broken)?;
+        let entry = entry
+            .ok_or_else(|| Error::not_found().because(format!("{path} is not in that commit")))?;
+        if let Some(path) = Some(path.trim_matches('/')).filter(|path| !path.is_empty()) {
+            self.admit(path, entry.mode().is_tree())?;
+        }
+        Ok((entry.object_id(), entry.mode()))
+    }
+
+    pub(super) fn size(&self, id: ObjectId) -> Result<u64> {
+        Ok(self.git.find_header(id).map_err(broken)?.size())
+    }
+
+    pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
+        if self.size(id)? > MAX_FILE {
+            let limit = format_size(MAX_FILE);
+            return Err(Error::invalid(format!(
+                "it is over the limit of {limit} for a file in history"
+            )));
+        }
+        Ok(self.git.find_object(id).map_err(broken)?.detach().data)
+    }
+
+    /// A whole file, masked before a patch or a blame takes it apart. Also tells of bad bytes.
+    pub(super) fn text(&self, path: &str, bytes: &[u8]) -> (String, bool) {
+        let (text, is_malformed) =
+            self.encoding.unwrap_or(UTF_8).decode_without_bom_handling(bytes);
+        let masked = self.masker.as_ref().map(|masker| masker.mask(&text, &Syntax::of(path, "")));
+        (masked.unwrap_or_else(|| text.into_owned()), is_malformed)
+    }
+
+    pub(super) fn commit_uri(&self, id: ObjectId) -> Option<String> {
+        self.mount.as_ref().map(|mount| mount.join(&["commits".to_owned(), id.to_string()]))
+    }
+}
+
+/// As git tells.
+pub(super) fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().take(8000).any(|byte| *byte == 0)
+}
+
+pub(super) const MALFORMED: &str = "Some bytes are not valid text and were replaced by U+FFFD. The source's `encoding` names another encoding.";
+
+/// Who wrote a commit, when, and why.
+pub(super) struct About {
+    pub(super) author: String,
+    pub(super) email: String,
+    pub(super) date: String,
+    pub(super) message: String,
+}
+
+impl About {
+    pub(super) fn of(commit: &Commit) -> Result<Self> {
+        let commit = commit.decode().map_err(broken)?;
+        let encoding =
+            commit.encoding.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8);
+        let decode = |bytes: &BStr| encoding.decode_without_bom_handling(bytes).0.into_owned();
+        let author = commit.author().map_err(broken)?.trim();
+        let time = author.time().unwrap_or_default();
+        let offset = jiff::tz::Offset::from_seconds(time.offset).unwrap_or(jiff::tz::Offset::UTC);
+        let date = jiff::Timestamp::from_second(time.seconds)
+            .unwrap_or_default()
+            .display_with_offset(offset)
+            .to_string();
+        Ok(Self {
+            author: decode(author.name),
+            email: decode(author.email),
+            date,
+            message: decode(commit.message),
+        })
+    }
+
+    /// The first paragraph, on one line.
+    pub(super) fn subject(&self) -> String {
+        let lines = self
+            .message
+            .trim_start()
+            .lines()
+            .map(str::trim_end)
+            .take_while(|line| !line.is_empty());
+        lines.collect::<Vec<_>>().join(" ")
+    }
+}

@@ -1,0 +1,189 @@
+//! The index and the work tree, against a commit.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::diff::index::ChangeRef;
+use gix::status::index_worktree::iter::Summary;
+use gix::status::{Item, Submodule, UntrackedFiles};
+use gix::{Commit, ObjectId};
+use resourcery_core::{Cancel, Error, Result};
+use serde_json::{Value, json};
+
+use super::changes::{Change, Place, Side};
+use super::refs;
+use super::repo::{Repo, broken};
+
+const FILE: u32 = 0o100_644;
+const EXECUTABLE: u32 = 0o100_755;
+const LINK: u32 = 0o120_000;
+
+/// How one path differs.
+#[derive(Default)]
+struct State {
+    staged: Option<&'static str>,
+    unstaged: Option<&'static str>,
+    renamed_from: Option<BString>,
+}
+
+fn states(
+    repo: &Repo,
+    base: Option<&Commit>,
+    untracked: UntrackedFiles,
+    cancel: &Cancel,
+) -> Result<BTreeMap<BString, State>> {
+    if repo.git.workdir().is_none() {
+        return Err(Error::invalid(
+            "this repository is bare, so it has no work tree; for a diff, give `from` and `to`",
+        ));
+    }
+    let tree =
+        base.map(|commit| commit.tree_id().map(|id| id.detach())).transpose().map_err(broken)?;
+    let submodules =
+        Submodule::Given { ignore: gix::submodule::config::Ignore::Dirty, check_dirty: false };
+    let status = repo.git.status(gix::progress::Discard).map_err(broken)?;
+    let status = status.untracked_files(untracked).index_worktree_submodules(submodules);
+    let status = status.head_tree(tree.unwrap_or(ObjectId::empty_tree(repo.git.object_hash())));
+
+    let mut states = BTreeMap::<BString, State>::new();
+    for item in status.into_iter(None).map_err(broken)? {
+        cancel.check()?;
+        let item = item.map_err(broken)?;
+        let state = states.entry(item.location().to_owned()).or_default();
+        match item {
+            Item::TreeIndex(ChangeRef::Addition { .. } | ChangeRef::Rewrite { copy: true, .. }) => {
+                state.staged = Some("added")
+            }
+            Item::TreeIndex(ChangeRef::Deletion { .. }) => state.staged = Some("deleted"),
+            Item::TreeIndex(ChangeRef::Modification { .. }) => state.staged = Some("modified"),
+            Item::TreeIndex(ChangeRef::Rewrite { source_location, .. }) => {
+                (state.staged, state.renamed_from) =
+                    (Some("renamed"), Some(source_location.into_owned()));
+            }
+            Item::IndexWorktree(item) => {
+                state.unstaged = item.summary().map(|summary| match summary {
+                    Summary::Added => "untracked",
+                    Summary::IntentToAdd => "added",
+                    Summary::Removed => "deleted",
+                    Summary::Conflict => "conflicted",
+                    _ => "modified",
+                });
+            }
+        }
+    }
+    states.retain(|_, state| state.staged.or(state.unstaged).is_some());
+    Ok(states)
+}
+
+pub(super) fn read(repo: &Repo, cancel: &Cancel) -> Result<Value> {
+    let mut changes = Vec::new();
+    for (stored, state) in
+        states(repo, repo.commit_if_any(None)?.as_ref(), UntrackedFiles::Files, cancel)?
+    {
+        let from = state.renamed_from.map(|from| repo.shown(from.as_ref(), false)).transpose()?;
+        changes.push(match (repo.shown(stored.as_ref(), false)?, from) {
+            (Some(path), Some(Some(from))) => json!({ "path": path, "staged": "renamed", "unstaged": state.unstaged, "from": from }),
+            (Some(path), Some(None)) => json!({ "path": path, "staged": "added", "unstaged": state.unstaged }),
+            (Some(path), None) => json!({ "path": path, "staged": state.staged, "unstaged": state.unstaged }),
+            (None, Some(Some(from))) => json!({ "path": from, "staged": "deleted", "unstaged": null }),
+            (None, _) => continue,
+        });
+    }
+    let mut status = refs::head(repo)?;
+    status["changes"] = changes.into();
+    Ok(status)
+}
+
+/// What `git diff BASE` shows: tracked files only, staged or not.
+pub(super) fn changes(repo: &Repo, base: Option<&Commit>, cancel: &Cancel) -> Result<Vec<Change>> {
+    let states = states(repo, base, UntrackedFiles::None, cancel)?;
+    let (index, tree) = (
+        repo.git.index_or_empty().map_err(broken)?,
+        base.map(Commit::tree).transpose().map_err(broken)?,
+    );
+    let trusts_modes = repo.git.config_snapshot().boolean("core.fileMode").unwrap_or(true);
+    let mut changes = Vec::new();
+    for (stored, state) in &states {
+        let before: &BStr = state.renamed_from.as_ref().unwrap_or(stored).as_ref();
+        let entry =
+            tree.as_ref().map(|tree| tree.lookup_entry(before.split_str("/").map(BString::from)));
+        let old =
+            entry.transpose().map_err(broken)?.flatten().filter(|entry| !entry.mode().is_tree());
+        let old = old.map(|entry| {
+            Side::new(repo, before, entry.mode().value().into(), Place::Stored(entry.object_id()))
+        });
+
+        let staged = index.entry_by_path(stored.as_ref());
+        let now = match (state.unstaged, staged) {
+            (Some("deleted"), _) | (None, None) => None,
+            (Some(_), Some(entry)) if entry.mode.is_submodule() => Some((
+                entry.mode.bits(),
+                Place::Stored(submodule_head(repo, stored.as_ref()).unwrap_or(entry.id)),
+            )),
+            (Some(_), entry) => {
+                let mode = mode_on_disk(repo, stored.as_ref()).map(|mode| match entry {
+                    Some(entry) if !trusts_modes && mode != LINK => entry.mode.bits(),
+                    _ => mode,
+                });
+                mode.map(|mode| (mode, Place::OnDisk(stored.clone())))
+            }
+            (_, entry) => entry.map(|entry| (entry.mode.bits(), Place::Stored(entry.id))),
+        };
+        let new = now.map(|(mode, place)| Side::new(repo, stored.as_ref(), mode, place));
+        changes.extend(Change::new(old.transpose()?.flatten(), new.transpose()?.flatten()));
+    }
+    Ok(changes)
+}
+
+fn submodule_head(repo: &Repo, stored: &BStr) -> Option<ObjectId> {
+    let path = repo.git.workdir()?.join(stored.to_path().ok()?);
+    Some(
+        gix::open_opts(path, repo.git.open_options().clone_without_trust())
+            .ok()?
+            .head_id()
+            .ok()?
+            .detach(),
+    )
+}
+
+fn mode_on_disk(repo: &Repo, stored: &BStr) -> Option<u32> {
+    let metadata = gix::index::fs::Metadata::from_path_no_follow(
+        &repo.git.workdir()?.join(stored.to_path().ok()?),
+    )
+    .ok()?;
+    match metadata.is_file() {
+        true => Some(if metadata.is_executable() { EXECUTABLE } else { FILE }),
+        false => metadata.is_symlink().then_some(LINK),
+    }
+}
+
+/// A file of the work tree as git would store it, or `None` if it is over `limit`.
+pub(super) fn on_disk(
+    repo: &Repo,
+    stored: &BStr,
+    mode: u32,
+    limit: u64,
+) -> Result<Option<Vec<u8>>> {
+    let (top, path) = (repo.git.workdir().unwrap_or(repo.git.git_dir()), stored.to_path_lossy());
+    let top = cap_std::fs::Dir::open_ambient_dir(top, cap_std::ambient_authority())?;
+    if mode == LINK {
+        return Ok(Some(top.read_link_contents(&path)?.into_os_string().into_encoded_bytes()));
+    }
+    let file = top.open_with(
+        &path,
+        cap_std::fs::OpenOptions::new().read(true).follow(FollowSymlinks::No).nonblock(true),
+    )?;
+    if file.metadata()?.len() > limit {
+        return Ok(None);
+    }
+    // Only line ends and the like: no filter program is known to the repository as it was opened.
+    let ((mut pipeline, index), mut bytes) =
+        (repo.git.filter_pipeline(None).map_err(broken)?, Vec::new());
+    pipeline
+        .convert_to_git(file.take(limit), &path, &index)
+        .map_err(broken)?
+        .read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}

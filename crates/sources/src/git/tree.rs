@@ -1,0 +1,117 @@
+//! Files and folders at a revision.
+
+use std::sync::{Arc, Mutex};
+
+use gix::ObjectId;
+use gix::bstr::{BString, ByteSlice};
+use resourcery_core::{
+    Body, Child, ChildKind, Content, Error, Facts, Folder, Item, Result, complete_path, lock,
+    uri_data,
+};
+
+use super::repo::{Repo, broken};
+
+/// A larger file is not unpacked just to tell its type.
+const MAX_SNIFFED: u64 = 1024 * 1024;
+
+pub(super) fn read(repo: Repo, rev: Option<&str>, path: &str) -> Result<Content> {
+    let (id, mode) = match repo.commit_if_any(rev)? {
+        None if path.is_empty() => (
+            ObjectId::empty_tree(repo.git.object_hash()),
+            gix::object::tree::EntryKind::Tree.into(),
+        ),
+        commit => repo.entry(&commit.ok_or_else(Error::not_found)?, path)?,
+    };
+    if mode.is_commit() {
+        return Err(
+            Error::not_found().because("it is a submodule; serve that as a source of its own")
+        );
+    }
+    if !mode.is_tree() {
+        let notices = Vec::from_iter(
+            mode.is_link().then(|| "This is a link, and the text is its target.".to_owned()),
+        );
+        let body = Body::bytes(repo.blob(id)?);
+        return Ok(Content::Item(Item {
+            name: path.to_owned(),
+            encoding: repo.encoding,
+            notices,
+            ..Item::new(body)
+        }));
+    }
+    let query = rev.map(|rev| format!("?rev={}", uri_data(rev))).unwrap_or_default();
+    let stored =
+        Some(repo.stored(path)).filter(|stored| !stored.is_empty()).map(|stored| stored + "/");
+    Ok(Content::Folder(Box::new(Tree {
+        repo: Arc::new(Mutex::new(repo)),
+        id,
+        stored: stored.unwrap_or_default().into(),
+        query,
+    })))
+}
+
+pub(super) fn complete(repo: Repo, rev: Option<&str>, typed: &str) -> Result<Vec<String>> {
+    let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
+    path.pop();
+    match read(repo, rev, &path.join("/"))? {
+        Content::Folder(folder) => complete_path(&*folder, &path),
+        _ => Ok(Vec::new()),
+    }
+}
+
+struct Tree {
+    repo: Arc<Mutex<Repo>>,
+    id: ObjectId,
+    /// Its path in the repository, with a slash unless it is the top.
+    stored: BString,
+    query: String,
+}
+
+/// A child is stored at its object's id.
+fn id_of(child: &Child) -> Option<ObjectId> {
+    child.stored_at.as_ref()?.to_str()?.parse().ok()
+}
+
+impl Folder for Tree {
+    fn children(&self) -> Result<Vec<Child>> {
+        let (repo, mut children) = (lock(&self.repo), Vec::new());
+        for entry in repo.git.find_tree(self.id).map_err(broken)?.decode().map_err(broken)?.entries
+        {
+            let stored = [self.stored.as_slice(), entry.filename].concat();
+            if !entry.mode.is_commit()
+                && repo.shown(stored.as_bstr(), entry.mode.is_tree())?.is_some()
+            {
+                let kind = if entry.mode.is_tree() { ChildKind::Folder } else { ChildKind::File };
+                children.push(Child {
+                    name: entry.filename.to_string(),
+                    kind,
+                    stored_at: Some(entry.oid.to_string().into()),
+                });
+            }
+        }
+        Ok(children)
+    }
+
+    fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
+        let (id, stored) = (
+            id_of(child).unwrap_or(self.id.kind().null()),
+            format!("{}{}/", self.stored, child.name).into(),
+        );
+        Box::new(Self { repo: self.repo.clone(), id, stored, query: self.query.clone() })
+    }
+
+    fn facts(&self, child: &Child) -> Option<Facts> {
+        Some(Facts { size: lock(&self.repo).size(id_of(child)?).ok(), modified: None })
+    }
+
+    fn head(&self, child: &Child, length: usize) -> Option<Vec<u8>> {
+        self.facts(child)?.size.filter(|size| *size <= MAX_SNIFFED)?;
+        let mut bytes = lock(&self.repo).blob(id_of(child)?).ok()?;
+        bytes.truncate(length);
+        Some(bytes)
+    }
+
+    fn query(&self) -> &str {
+        &self.query
+    }
+}

@@ -1,0 +1,156 @@
+//! The usual ways to write the time of an entry.
+//!
+//! Each is read by hand, as a scan tries them on every line and must fail fast.
+
+use jiff::Timestamp;
+use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime::BrokenDownTime;
+use jiff::tz::Offset;
+
+use super::filter::Zone;
+
+const MONTHS: [&[u8]; 12] = [
+    b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec",
+];
+const WEEKDAYS: [&[u8]; 7] = [b"Mon ", b"Tue ", b"Wed ", b"Thu ", b"Fri ", b"Sat ", b"Sun "];
+
+/// Reads the times of one file.
+pub(super) struct Clock<'a> {
+    pub(super) zone: &'a Zone,
+    /// When the file was last written. A time without a year is in the year before that.
+    pub(super) written: Timestamp,
+}
+
+/// What is left to read.
+#[derive(Clone, Copy)]
+struct Rest<'a>(&'a [u8]);
+
+impl Rest<'_> {
+    fn skip(&mut self, any_of: &[u8]) -> Option<u8> {
+        let (first, rest) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
+        self.0 = rest;
+        Some(*first)
+    }
+
+    fn number(&mut self, least: usize, most: usize) -> Option<i32> {
+        let length = self.0.iter().take(most).take_while(|byte| byte.is_ascii_digit()).count();
+        let (digits, rest) = self.0.split_at(length);
+        (length >= least).then(|| self.0 = rest)?;
+        Some(digits.iter().fold(0, |number, digit| number * 10 + i32::from(digit - b'0')))
+    }
+
+    /// Counted from 1.
+    fn name(&mut self, names: &[&[u8]]) -> Option<i32> {
+        let index = names.iter().position(|name| self.0.starts_with(name))?;
+        self.0 = &self.0[names[index].len()..];
+        Some(index as i32 + 1)
+    }
+
+    /// `09:30:00`, perhaps with a fraction after `.` or `,`.
+    fn time(&mut self) -> Option<Time> {
+        let (hour, _, minute) = (self.number(1, 2)?, self.skip(b":")?, self.number(2, 2)?);
+        let (_, second, mut nanos) = (self.skip(b":")?, self.number(2, 2)?, 0);
+        if matches!(self.0, [b'.' | b',', b'0'..=b'9', ..]) {
+            let before = self.0.len() - 1;
+            self.0 = &self.0[1..];
+            nanos = self.number(1, 9)? * 10i32.pow((9 - (before - self.0.len())) as u32);
+        }
+        Time::new(hour as i8, minute as i8, second.min(59) as i8, nanos).ok()
+    }
+
+    /// `Z`, `UTC`, `+01:00`, `-0700` or `+01`, if one is next.
+    fn offset(&mut self) -> Option<Offset> {
+        let mut rest = *self;
+        let is_apart = rest.skip(b" ").is_some();
+        let seconds = match rest.skip(b"+-") {
+            Some(sign) => {
+                let (hours, _) = (rest.number(2, 2)?, rest.skip(b":"));
+                (hours * 60 + rest.number(2, 2).unwrap_or(0)) * if sign == b'-' { -60 } else { 60 }
+            }
+            None if is_apart => rest.name(&[b"UTC", b"GMT"]).map(|_| 0)?,
+            None => rest.skip(b"Zz").map(|_| 0)?,
+        };
+        let offset = Offset::from_seconds(seconds).ok()?;
+        (!rest.0.first().is_some_and(u8::is_ascii_alphanumeric)).then(|| *self = rest)?;
+        Some(offset)
+    }
+}
+
+impl Clock<'_> {
+    /// The time at the start of `text`, and its length.
+    pub(super) fn read(&self, text: &[u8]) -> Option<(Timestamp, usize)> {
+        let mut rest = Rest(text);
+        let time = match text {
+            [b'1' | b'2', _, _, _, b'-' | b'/' | b'.', ..] => self.iso(&mut rest),
+            [b'0'..=b'3', _, b'/' | b'-' | b' ', b'A'..=b'S', ..] => self.day_first(&mut rest),
+            [b'A'..=b'W', b'a'..=b'u', _, b' ', ..] => self.month_first(&mut rest),
+            _ => None,
+        };
+        Some((time?, text.len() - rest.0.len()))
+    }
+
+    /// ISO 8601, and its spellings by log4j, nginx and Go.
+    fn iso(&self, rest: &mut Rest) -> Option<Timestamp> {
+        let (year, _, month) = (rest.number(4, 4)?, rest.skip(b"-/.")?, rest.number(2, 2)?);
+        let (_, day, _) = (rest.skip(b"-/.")?, rest.number(2, 2)?, rest.skip(b"Tt _")?);
+        self.place(Some(year), month, day, rest.time()?, rest.offset())
+    }
+
+    /// `10/Oct/2024:13:55:36 -0700` of access logs, and the like of Tomcat and Redis.
+    fn day_first(&self, rest: &mut Rest) -> Option<Timestamp> {
+        let (day, _, month) = (rest.number(2, 2)?, rest.skip(b"/- ")?, rest.name(&MONTHS)?);
+        let (_, year, _) = (rest.skip(b"/- ")?, rest.number(4, 4)?, rest.skip(b": ")?);
+        self.place(Some(year), month, day, rest.time()?, rest.offset())
+    }
+
+    /// `Oct  1 22:14:15` of syslog, and `Wed Oct 11 14:32:52.123 2024` of Apache's errors.
+    fn month_first(&self, rest: &mut Rest) -> Option<Timestamp> {
+        let has_year = rest.name(&WEEKDAYS).is_some();
+        let (month, _, _) = (rest.name(&MONTHS)?, rest.skip(b" ")?, rest.skip(b" "));
+        let (day, _, time) = (rest.number(1, 2)?, rest.skip(b" ")?, rest.time()?);
+        let year = has_year.then(|| rest.skip(b" ").and_then(|_| rest.number(4, 4))).flatten();
+        self.place(year, month, day, time, None)
+    }
+
+    /// The time at the start of `text` in a format for `strptime`, and its length.
+    pub(super) fn read_as(&self, format: &str, text: &[u8]) -> Option<(Timestamp, usize)> {
+        let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+        let time = parsed.timestamp().or_else(|| {
+            let date = parsed.to_date().ok();
+            let (month, day) =
+                date.map(|date| (date.month(), date.day())).or(parsed.month().zip(parsed.day()))?;
+            let year = date.map(|date| date.year().into());
+            self.place(year, month.into(), day.into(), parsed.to_time().ok()?, parsed.offset())
+        });
+        Some((time?, length))
+    }
+
+    fn place(
+        &self,
+        year: Option<i32>,
+        month: i32,
+        day: i32,
+        time: Time,
+        offset: Option<Offset>,
+    ) -> Option<Timestamp> {
+        let in_year = |year: i32| {
+            let civil: DateTime =
+                Date::new(year as i16, month as i8, day as i8).ok()?.to_datetime(time);
+            offset.map_or_else(|| self.zone.at(civil), |offset| offset.to_timestamp(civil).ok())
+        };
+        if let Some(year) = year {
+            return in_year(year);
+        }
+        // A day allows for a zone that is set wrong, and eight years always have a leap day.
+        let latest = self.written.checked_add(jiff::SignedDuration::from_hours(24)).ok()?;
+        let last_year = i32::from(self.zone.date_of(latest).year());
+        (last_year - 8..=last_year).rev().filter_map(in_year).find(|time| *time <= latest)
+    }
+}
+
+/// A count of seconds since 1970, or of thousandths, millionths or billionths of them.
+pub(super) fn epoch(number: f64) -> Option<Timestamp> {
+    let scale =
+        [1.0, 1e3, 1e6, 1e9].into_iter().find(|scale| (1e8..1e11).contains(&(number / scale)))?;
+    Timestamp::from_microsecond((number / scale * 1e6).round() as i64).ok()
+}

@@ -1,0 +1,65 @@
+//! How severe an entry is.
+
+use resourcery_core::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Trace,
+    Debug,
+    Info,
+    Notice,
+    Warn,
+    Error,
+    Fatal,
+}
+
+impl Level {
+    /// The value of `level` in a URI.
+    pub(super) fn parse(word: &str) -> Result<Self> {
+        Self::named(word.as_bytes()).ok_or_else(|| {
+            Error::invalid(format!(
+                "`level` must be one of trace, debug, info, notice, warn, error and fatal, but is `{word}`"
+            ))
+        })
+    }
+
+    pub(super) fn named(word: &[u8]) -> Option<Self> {
+        let mut lower = [0; 12];
+        let lower = lower.get_mut(..word.len())?;
+        lower.copy_from_slice(word);
+        lower.make_ascii_lowercase();
+        Some(match &*lower {
+            b"trace" | b"trc" | b"verbose" | b"vrb" | b"finer" | b"finest" => Self::Trace,
+            b"debug" | b"dbg" | b"dbug" | b"debu" | b"fine" => Self::Debug,
+            b"info" | b"inf" | b"information" => Self::Info,
+            b"notice" => Self::Notice,
+            b"warn" | b"warning" | b"wrn" => Self::Warn,
+            b"error" | b"err" | b"erro" | b"severe" => Self::Error,
+            b"fatal" | b"ftl" | b"fata" | b"pani" | b"dpanic" | b"crit" | b"critical"
+            | b"alert" | b"emerg" | b"emergency" | b"panic" => Self::Fatal,
+            _ => return None,
+        })
+    }
+
+    /// The scales do not overlap: syslog's is 0 to 7, pino's 10 to 60, and Monolog's 100 to 600.
+    pub(super) fn numbered(number: u64) -> Self {
+        match number {
+            8..20 => Self::Trace,
+            7 | 20..30 | 100..200 => Self::Debug,
+            6 | 30..40 | 200..250 => Self::Info,
+            5 | 250..300 => Self::Notice,
+            4 | 40..50 | 300..400 => Self::Warn,
+            3 | 50..60 | 400..500 => Self::Error,
+            _ => Self::Fatal,
+        }
+    }
+
+    /// An access log has no levels, but people look for its failures in the same way.
+    pub(super) fn of_status(first_digit: u8) -> Self {
+        match first_digit {
+            b'5' => Self::Error,
+            b'4' => Self::Warn,
+            _ => Self::Info,
+        }
+    }
+}

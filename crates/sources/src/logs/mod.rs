@@ -1,0 +1,154 @@
+//! The `logs` source: each stream is one timeline over a file and its rotated siblings.
+
+mod clock;
+mod entry;
+mod extents;
+pub(crate) mod filter;
+pub(crate) mod level;
+mod scan;
+mod segment;
+mod stream;
+mod timeline;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use entry::Format;
+#[cfg(feature = "cloudwatch")]
+pub(crate) use entry::level_in;
+use filter::Query;
+use resourcery_core::{
+    Content, Entry, Error, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
+    blocking,
+};
+use serde::Deserialize;
+use serde_json::json;
+use stream::Stream;
+use timeline::Timeline;
+
+use crate::{Configure, Context, EncodingLabel};
+
+/// The keys of a `logs` source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The files of each stream, by its name. A file's name may be a glob.
+    pub streams: BTreeMap<String, PathBuf>,
+    /// The zone of times that name none. By default it is this machine's.
+    pub timezone: Option<String>,
+    /// How times are written, for `strptime`, if in none of the usual ways.
+    pub time_format: Option<String>,
+    /// The encoding of files without a byte-order mark.
+    pub encoding: Option<EncodingLabel>,
+}
+
+/// Log files.
+pub struct Logs(BTreeMap<String, Arc<Stream>>);
+
+impl Configure for Logs {
+    type Settings = Settings;
+
+    fn configure(settings: Settings, context: &Context) -> Result<Self> {
+        let format =
+            Format::new(filter::Zone::named(settings.timezone.as_deref())?, settings.time_format)?;
+        let encoding = settings.encoding.map(|label| label.0);
+        let stream = |(name, path): (String, PathBuf)| {
+            Ok((
+                name,
+                Arc::new(Stream::new(&context.resolve(&path)?, format.clone(), encoding, context)?),
+            ))
+        };
+        settings.streams.into_iter().map(stream).collect::<Result<_>>().map(Self)
+    }
+}
+
+/// The root of a source of logs: the names and URIs of its streams.
+pub(crate) fn index<'a>(names: impl Iterator<Item = &'a String>, request: &Request) -> Content {
+    let uri = |name: &String| request.mount.map(|mount| mount.join(std::slice::from_ref(name)));
+    Content::list(names.map(|name| json!({ "name": name, "uri": uri(name) })), Vec::new())
+}
+
+impl Logs {
+    fn stream(&self, request: &Request) -> Result<Arc<Stream>> {
+        request
+            .vars
+            .text("stream")
+            .and_then(|name| self.0.get(&name).cloned())
+            .ok_or_else(Error::not_found)
+    }
+}
+
+#[async_trait]
+impl Source for Logs {
+    fn summary(&self) -> String {
+        "Logs. Add ?since=15m, ?until=TIME or ?level=warn to a stream".to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        vec![
+            Route { path: "", description: None },
+            Route { path: "/{stream}{?since,until,level}", description: Some(filter::WHOLE) },
+            Route {
+                path: "/{stream}/{date}{?since,until,level}",
+                description: Some(filter::ONE_DAY),
+            },
+        ]
+    }
+
+    fn has_events(&self) -> bool {
+        true
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry::typed(JSON_TYPE))
+    }
+
+    async fn list(&self, after: Rank, limit: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        Ok(after.take(self.0.keys().map(|name| Entry::named(name, "Log", PLAIN_TYPE)), limit))
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        if request.route.is_empty() {
+            return Ok(index(self.0.keys(), &request));
+        }
+        let (stream, watch) = (self.stream(&request)?, request.watch.cloned());
+        let query = Query::parse(&request, &stream.format.zone)?;
+        blocking(move |_| {
+            watch.iter().for_each(|watch| stream.watch(watch));
+            stream.paths()?;
+            Ok(Content::Lazy(Arc::new(Timeline { stream, query })))
+        })
+        .await
+    }
+
+    async fn complete(&self, request: Request<'_>, variable: &str, _: &str) -> Result<Vec<String>> {
+        match variable {
+            "stream" => Ok(self.0.keys().cloned().collect()),
+            "date" => {
+                let stream = self.stream(&request)?;
+                blocking(move |cancel| timeline::dates(&stream, cancel)).await
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    async fn check(&self) -> Result<Vec<String>> {
+        let streams = self.0.clone();
+        blocking(move |_| {
+            let mut warnings = Vec::new();
+            for (name, stream) in &streams {
+                let files = stream.open()?;
+                let notices = files
+                    .notices
+                    .iter()
+                    .cloned()
+                    .chain(files.times().err().map(|error| error.to_string()));
+                warnings.extend(notices.map(|notice| format!("{name}: {notice}")));
+            }
+            Ok(warnings)
+        })
+        .await
+    }
+}

@@ -1,0 +1,269 @@
+//! Finding the entries of one file that a filter keeps.
+//!
+//! A file is taken in blocks that are each judged on their own, so it can be read from either end.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use jiff::{SignedDuration, Timestamp};
+use resourcery_core::{Cancel, Result, Wanted, lock};
+
+use super::entry::{Head, Reader};
+use super::extents::Extents;
+use super::filter::Filter;
+use super::level::Level;
+use super::segment::Text;
+
+const BLOCK: u64 = 256 * 1024;
+/// How much is read at once when looking for the next line or time.
+const STEP: u64 = 16 * 1024;
+/// A file up to this size is scanned whole, so its order makes no difference.
+pub(super) const SCANNED: u64 = 8 * 1024 * 1024;
+/// In a larger one, how far an entry may be out of order and still be found by its time.
+pub(super) const DISORDER: SignedDuration = SignedDuration::from_mins(5);
+/// Enough for a quarter of a tebibyte.
+const MAX_PEAKS: usize = 1 << 20;
+
+/// The highest level in each block that has been read, by the identity of its file and its number.
+/// With these, looking again for rare errors in a long log reads only what is new.
+#[derive(Default)]
+pub(super) struct Peaks(Mutex<HashMap<(u32, u64), Peak>>);
+
+#[derive(Clone, Copy)]
+struct Peak {
+    level: Option<Level>,
+    /// The lines at its start that belong to an earlier entry.
+    lead: (u64, u64, u64),
+}
+
+pub(super) struct Scan<'a> {
+    pub(super) text: &'a Arc<Text>,
+    /// Where the text is taken to end.
+    pub(super) end: u64,
+    pub(super) identity: u32,
+    pub(super) reader: Reader<'a>,
+    pub(super) has_times: bool,
+    pub(super) cancel: &'a Cancel,
+}
+
+/// What has been kept so far. An entry may go on from one block, or one file, into the next.
+#[derive(Default)]
+pub(super) struct Selected {
+    pub(super) extents: Extents,
+    /// Whether any entry had a level.
+    pub(super) has_levels: bool,
+    /// Going forward: whether the entry under way is kept.
+    is_kept: bool,
+    /// Going backward: the lines of it that have been passed.
+    waiting: Vec<(Arc<Text>, Run)>,
+}
+
+impl Selected {
+    /// Forgets the entry under way, unless what is read next lies right beside it.
+    pub(super) fn go_on_if(&mut self, is_adjacent: bool) {
+        self.is_kept &= is_adjacent;
+        self.waiting.retain(|_| is_adjacent);
+    }
+}
+
+/// Whole lines, and how many they are.
+#[derive(Clone, Default)]
+struct Run {
+    range: Range<u64>,
+    lines: u64,
+}
+
+#[derive(Default)]
+struct Block {
+    /// The lines that belong to an entry which starts in an earlier block.
+    lead: Run,
+    kept: Vec<Run>,
+    /// Whether the last entry that starts here is kept, if any does.
+    ends_kept: Option<bool>,
+    peak: Option<Level>,
+}
+
+impl Run {
+    fn extend(&mut self, line: &Range<u64>) {
+        let start = if self.lines == 0 { line.start } else { self.range.start };
+        *self = Self { range: start..line.end, lines: self.lines + 1 };
+    }
+}
+
+impl Scan<'_> {
+    /// Adds what `filter` keeps to `selected`, from the end that is wanted, until that is met.
+    pub(super) fn select(
+        &self,
+        filter: &Filter,
+        wanted: &mut Wanted,
+        peaks: &Peaks,
+        selected: &mut Selected,
+    ) -> Result<()> {
+        let mut blocks = self.blocks_for(filter)?;
+        let mut edges = [blocks.start == 0, blocks.end == self.end.div_ceil(BLOCK)];
+        edges.rotate_left(usize::from(wanted.is_from_end()));
+        selected.go_on_if(edges[0]);
+        while !wanted.is_met()
+            && let Some(number) =
+                if wanted.is_from_end() { blocks.next_back() } else { blocks.next() }
+        {
+            let block = self.block(number, filter, peaks)?;
+            selected.has_levels |= block.peak.is_some();
+            let here = |run: Run| (self.text.clone(), run);
+            let mut runs = Vec::new();
+            if wanted.is_from_end() {
+                let decided = selected.waiting.extract_if(.., |_| block.ends_kept.is_some());
+                runs.extend(decided.filter(|_| block.ends_kept == Some(true)));
+                runs.extend(block.kept.into_iter().rev().map(here));
+                selected.waiting.push(here(block.lead));
+            } else {
+                runs.extend(
+                    selected.is_kept.then_some(block.lead).into_iter().chain(block.kept).map(here),
+                );
+                selected.is_kept = block.ends_kept.unwrap_or(selected.is_kept);
+            }
+            for (text, run) in runs.into_iter().filter(|(_, run)| run.lines > 0) {
+                wanted.subtract(run.lines, run.range.end - run.range.start);
+                selected.extents.push(&text, run.range)?;
+            }
+        }
+        selected.go_on_if(edges[1]);
+        Ok(())
+    }
+
+    /// The numbers of the blocks in which such entries may be.
+    fn blocks_for(&self, filter: &Filter) -> Result<Range<u64>> {
+        let all = 0..self.end.div_ceil(BLOCK);
+        if self.end <= SCANNED {
+            return Ok(all);
+        }
+        let find = |time: Option<Timestamp>, slack| {
+            time.map(|time| self.search(time.saturating_add(slack).unwrap_or(time)))
+        };
+        let first = find(filter.since, -DISORDER).transpose()?.map_or(0, |offset| offset / BLOCK);
+        let last =
+            find(filter.until, DISORDER).transpose()?.map_or(all.end, |offset| offset / BLOCK + 2);
+        Ok(first..last.min(all.end))
+    }
+
+    /// An offset shortly before the first entry at or after `time`, if the text is sorted.
+    pub(super) fn search(&self, time: Timestamp) -> Result<u64> {
+        let mut range = self.text.range.start..self.end;
+        while range.end.saturating_sub(range.start) > STEP {
+            let middle = range.start.midpoint(range.end);
+            // The middle one of several, so that one line with a wrong clock does not mislead.
+            let mut times = Vec::new();
+            self.times(middle..self.end, |time| {
+                times.push(time);
+                times.len() < 5
+            })?;
+            times.sort_unstable();
+            match times.get(times.len() / 2) {
+                Some(found) if *found < time => range.start = middle,
+                _ => range.end = middle,
+            }
+        }
+        Ok(range.start)
+    }
+
+    /// Calls `visit` with the time of each entry that starts in `range`, until it returns false.
+    pub(super) fn times(
+        &self,
+        range: Range<u64>,
+        mut visit: impl FnMut(Timestamp) -> bool,
+    ) -> Result<()> {
+        let mut goes_on = true;
+        for start in range.clone().step_by(STEP as usize) {
+            self.lines(start..range.end.min(start + STEP), |_, line| {
+                goes_on = goes_on && self.reader.head(line, true).time.is_none_or(&mut visit);
+            })?;
+            if !goes_on {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn block(&self, number: u64, filter: &Filter, peaks: &Peaks) -> Result<Block> {
+        let key = (self.identity, number);
+        let known = lock(&peaks.0).get(&key).copied().filter(|peak| peak.level < filter.level);
+        if let Some(Peak { level, lead: (start, end, lines) }) = known {
+            let lead = Run { range: start..end, lines };
+            return Ok(Block { lead, kept: Vec::new(), ends_kept: Some(false), peak: level });
+        }
+
+        let (mut block, mut last_time, mut last_level) = (Block::default(), None, None);
+        self.lines(number * BLOCK..(number + 1) * BLOCK, |range, line| {
+            let Head { mut time, mut level, is_wrapped } = self.reader.head(line, self.has_times);
+            if is_wrapped && level.is_none() {
+                level = last_level;
+                time = time.filter(|_| level.is_some() || filter.level.is_none());
+            }
+            last_level = level.or(last_level);
+            last_time = time.or(last_time);
+            // An entry with no time of its own has that of the one before, if that is known here.
+            if time.is_some() || (level.is_some() && (last_time.is_some() || !filter.has_times())) {
+                block.ends_kept = Some(filter.keeps(last_time, level));
+                block.peak = block.peak.max(level);
+            }
+            match (block.ends_kept, block.kept.last_mut()) {
+                (None, _) => block.lead.extend(&range),
+                (Some(false), _) => {}
+                (Some(true), Some(run)) if run.range.end == range.start => run.extend(&range),
+                (Some(true), _) => block.kept.push(Run { range, lines: 1 }),
+            }
+        })?;
+
+        // The last blocks may still change.
+        if filter.level.is_some()
+            && !filter.has_times()
+            && block.ends_kept.is_some()
+            && (number + 2) * BLOCK <= self.end
+        {
+            let (mut peaks, lead) = (lock(&peaks.0), &block.lead);
+            if peaks.len() >= MAX_PEAKS {
+                peaks.clear();
+            }
+            peaks.insert(
+                key,
+                Peak { level: block.peak, lead: (lead.range.start, lead.range.end, lead.lines) },
+            );
+        }
+        Ok(block)
+    }
+
+    /// Calls `visit` with the place of each line that starts in `range`, and with the line, or with
+    /// at least its first [`STEP`] bytes.
+    fn lines(&self, range: Range<u64>, mut visit: impl FnMut(Range<u64>, &[u8])) -> Result<()> {
+        self.cancel.check()?;
+        let (first, end) = (self.text.range.start, range.end.min(self.end));
+        // From one byte early, which shows whether a line starts right at the start.
+        let from = range.start.saturating_sub(1).max(first);
+        let bytes = self.text.read(from..self.end.min(end + STEP))?;
+        let mut ends = memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1);
+        let mut start = if range.start <= first { 0 } else { ends.next().unwrap_or(bytes.len()) };
+        while from + (start as u64) < end {
+            let stop = ends.next();
+            let line_end = stop.map_or_else(
+                || self.line_start(from + bytes.len() as u64),
+                |stop| Ok(from + stop as u64),
+            )?;
+            visit(from + start as u64..line_end, &bytes[start..stop.unwrap_or(bytes.len())]);
+            start = stop.unwrap_or(bytes.len());
+        }
+        Ok(())
+    }
+
+    /// Where the first line after the one that `offset` is in starts.
+    fn line_start(&self, offset: u64) -> Result<u64> {
+        for at in (offset..self.end).step_by(STEP as usize) {
+            self.cancel.check()?;
+            if let Some(end) = memchr::memchr(b'\n', &self.text.read(at..self.end.min(at + STEP))?)
+            {
+                return Ok(at + end as u64 + 1);
+            }
+        }
+        Ok(self.end)
+    }
+}

@@ -1,0 +1,212 @@
+//! One file of a stream, as UTF-8 that can be seeked.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use jiff::Timestamp;
+use resourcery_core::{Cancel, Error, Result, Version, format_size, lock};
+
+use super::entry::Format;
+use crate::files::{io_error, version};
+
+/// How much of a file must show a time, if its times can be read at all.
+const HEAD: u64 = 256 * 1024;
+/// The most that one file unpacks to, and that all which are kept do.
+const MAX_UNPACKED: u64 = 4 * 1024 * 1024 * 1024;
+const MAX_KEPT: usize = 64;
+/// Up to this size, what is unpacked stays in memory.
+const IN_MEMORY: usize = 256 * 1024;
+const GZIP: &[u8] = b"\x1f\x8b";
+
+trait Seekable: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Seekable for T {}
+
+/// The text of a file, as it was when it was opened.
+pub(super) struct Text {
+    reader: Mutex<Box<dyn Seekable>>,
+    /// From after any byte-order mark.
+    pub(super) range: Range<u64>,
+}
+
+impl Text {
+    pub(super) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut reader = lock(&self.reader);
+        reader.seek(SeekFrom::Start(offset))?;
+        reader.read_exact(buffer)
+    }
+
+    pub(super) fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; range.end.min(self.range.end).saturating_sub(range.start) as usize];
+        self.read_at(range.start, &mut bytes).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => {
+                Error::failed("it was truncated while being read; read it again")
+            }
+            _ => error.into(),
+        })?;
+        Ok(bytes)
+    }
+}
+
+/// Files that had to be unpacked or decoded, most recently used last. They are in temporary files
+/// without a name, which go when the process does.
+#[derive(Default)]
+pub(super) struct Unpacked(Mutex<Vec<(Version, Arc<Text>)>>);
+
+pub(super) struct Segment {
+    pub(super) path: PathBuf,
+    file: File,
+    /// On disk.
+    pub(super) size: u64,
+    version: Version,
+    /// Stays the same while it is renamed or grows, and not when it is truncated and written anew.
+    pub(super) identity: u32,
+    pub(super) written: Timestamp,
+    pub(super) first_time: Option<Timestamp>,
+    pub(super) is_blank: bool,
+    packing: Packing,
+}
+
+#[derive(Clone, Copy)]
+struct Packing {
+    is_gzip: bool,
+    encoding: Option<&'static Encoding>,
+    /// The length of the byte-order mark, if the file can be read as it is.
+    plain_start: Option<u64>,
+}
+
+impl Segment {
+    pub(super) fn open(
+        path: &Path,
+        format: &Format,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<Self> {
+        let file = File::open(path).map_err(|error| io_error(error, path))?;
+        let (metadata, mut magic) = (file.metadata()?, Vec::new());
+        (&file).take(3).read_to_end(&mut magic)?;
+        let (marked, start) = Encoding::for_bom(&magic).unzip();
+        let is_gzip = magic.starts_with(GZIP);
+        let is_plain = !is_gzip && marked.or(encoding).is_none_or(|encoding| encoding == UTF_8);
+        let plain_start = is_plain.then_some(start.unwrap_or(0) as u64);
+        let mut segment = Self {
+            path: path.to_owned(),
+            size: metadata.len(),
+            version: version(&metadata),
+            identity: 0,
+            written: metadata
+                .modified()
+                .ok()
+                .and_then(|time| time.try_into().ok())
+                .unwrap_or_else(Timestamp::now),
+            first_time: None,
+            is_blank: true,
+            packing: Packing { is_gzip, encoding, plain_start },
+            file,
+        };
+        segment.look_at_head(format)?;
+        Ok(segment)
+    }
+
+    fn look_at_head(&mut self, format: &Format) -> Result<()> {
+        let (reader, mut first_line) = (format.reader(self.written), None);
+        let lines =
+            BufReader::new(self.decoded()?.take(HEAD)).split(b'\n').map_while(io::Result::ok);
+        for line in lines.filter(|line| !line.trim_ascii().is_empty()) {
+            if first_line.is_none()
+                && line.trim_ascii_end().contains(&b'\r')
+                && line.len() as u64 >= HEAD.min(self.size).saturating_sub(3)
+            {
+                self.packing.plain_start = None;
+            }
+            first_line.get_or_insert_with(|| crc32fast::hash(&line));
+            self.first_time =
+                line.split(|byte| *byte == b'\r').find_map(|line| reader.head(line, true).time);
+            if self.first_time.is_some() {
+                break;
+            }
+        }
+        (self.is_blank, self.identity) =
+            (first_line.is_none(), self.version.file ^ first_line.unwrap_or(0));
+        Ok(())
+    }
+
+    /// From the start.
+    fn decoded(&self) -> Result<impl Read + use<>> {
+        let mut file = self.file.try_clone()?;
+        file.rewind()?;
+        let bytes: Box<dyn Read> =
+            if self.packing.is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        Ok(decoder
+            .encoding(self.packing.encoding)
+            .bom_override(true)
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(bytes))
+    }
+
+    pub(super) fn is_plain(&self) -> bool {
+        self.packing.plain_start.is_some()
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub(super) fn text(&self, unpacked: &Unpacked, cancel: &Cancel) -> Result<Arc<Text>> {
+        if let Some(start) = self.packing.plain_start {
+            let reader = Mutex::new(Box::new(self.file.try_clone()?) as _);
+            return Ok(Arc::new(Text { reader, range: start..self.size.max(start) }));
+        }
+        let known = lock(&unpacked.0)
+            .extract_if(.., |(version, _)| version.file == self.version.file)
+            .last();
+        let text = match known.filter(|(version, _)| *version == self.version) {
+            Some((_, text)) => text,
+            None => Arc::new(self.unpack(cancel)?),
+        };
+        let mut kept = lock(&unpacked.0);
+        kept.push((self.version, text.clone()));
+        while kept.len() > MAX_KEPT
+            || kept.iter().map(|(_, text)| text.range.end).sum::<u64>() > MAX_UNPACKED
+        {
+            kept.remove(0);
+        }
+        Ok(text)
+    }
+
+    fn unpack(&self, cancel: &Cancel) -> Result<Text> {
+        let failed = |why: &dyn std::fmt::Display| {
+            Error::failed(format!("{} is left out, as it cannot be unpacked: {why}.", self.name()))
+        };
+        let (mut decoded, mut copy) = (self.decoded()?, tempfile::spooled_tempfile(IN_MEMORY));
+        let (mut chunk, mut size, mut has_line_feeds) = (Vec::new(), 0, None);
+        loop {
+            cancel.check()?;
+            chunk.clear();
+            if (&mut decoded).take(HEAD).read_to_end(&mut chunk).map_err(|error| failed(&error))?
+                == 0
+            {
+                return Ok(Text { reader: Mutex::new(Box::new(copy)), range: 0..size });
+            }
+            // Some devices end lines with a carriage return alone.
+            if !*has_line_feeds.get_or_insert_with(|| chunk.contains(&b'\n')) {
+                chunk.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            }
+            size += chunk.len() as u64;
+            if size > MAX_UNPACKED {
+                return Err(failed(&format!(
+                    "it is over the limit of {}",
+                    format_size(MAX_UNPACKED)
+                )));
+            }
+            copy.write_all(&chunk).map_err(|error| failed(&error))?;
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Finding the files of a stream, and their order.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use globset::{GlobBuilder, GlobSet};
+use resourcery_core::{Error, Result, Watch};
+
+use super::entry::Format;
+use super::scan::Peaks;
+use super::segment::{Segment, Unpacked};
+use crate::disk_events::{watch_names, watch_path};
+use crate::files::{io_error, is_secret};
+use crate::{Context, OwnFiles};
+
+/// Each is open during a read, and some systems allow a process only a thousand.
+const MAX_FILES: usize = 500;
+const UNREAD_FORMATS: [&str; 5] = ["bz2", "lz4", "xz", "zip", "zst"];
+
+pub(super) struct Stream {
+    folder: PathBuf,
+    /// As it was written.
+    pattern: String,
+    names: GlobSet,
+    own_files: OwnFiles,
+    encoding: Option<&'static Encoding>,
+    pub(super) format: Format,
+    pub(super) unpacked: Unpacked,
+    pub(super) peaks: Peaks,
+}
+
+/// The files that a stream has now, oldest first.
+pub(super) struct Files {
+    pub(super) segments: Vec<Segment>,
+    pub(super) notices: Vec<String>,
+}
+
+impl Files {
+    /// Fails if no time can be read. Otherwise names the files in which none can.
+    pub(super) fn times(&self) -> Result<Option<String>> {
+        let untimed = self
+            .segments
+            .iter()
+            .filter(|segment| !segment.is_blank && segment.first_time.is_none());
+        let names = untimed.map(Segment::name).collect::<Vec<_>>().join(", ");
+        let advice = "set `time_format` on the source, as in time_format = \"%d.%m.%Y %H:%M:%S\"";
+        match self.segments.iter().any(|segment| segment.first_time.is_some()) {
+            _ if names.is_empty() => Ok(None),
+            true => {
+                Ok(Some(format!("No time can be read in {names}, so that is left out; {advice}.")))
+            }
+            false => Err(Error::invalid(format!("the times in this log cannot be read; {advice}"))),
+        }
+    }
+}
+
+impl Stream {
+    pub(super) fn new(
+        path: &Path,
+        format: Format,
+        encoding: Option<&'static Encoding>,
+        context: &Context,
+    ) -> Result<Self> {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let pattern = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if folder.to_string_lossy().contains('*') {
+            return Err(Error::invalid(
+                "`streams` takes a glob in the name of a file only, as in logs/app.log*",
+            ));
+        }
+        // A plain name brings its rotated siblings too.
+        let (stem, extension) = pattern.rsplit_once('.').unwrap_or((&pattern, "log"));
+        let siblings =
+            [format!("{pattern}[._-][0-9]*"), format!("{stem}[._-][0-9]*.{extension}{{,.gz}}")];
+        let siblings = siblings.iter().filter(|_| !pattern.contains(['*', '?', '[', '{']));
+        let globs = siblings
+            .chain([&pattern])
+            .map(|glob| GlobBuilder::new(glob).empty_alternates(true).build());
+        let names = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
+        Ok(Self {
+            names: names
+                .map_err(|error| Error::invalid(format!("`streams` has a bad glob: {error}")))?,
+            folder: folder.to_owned(),
+            pattern,
+            own_files: context.own_files.clone(),
+            encoding,
+            format,
+            unpacked: Unpacked::default(),
+            peaks: Peaks::default(),
+        })
+    }
+
+    pub(super) fn watch(&self, watch: &Watch) {
+        watch_path(watch, &self.folder);
+        self.folder.canonicalize().iter().for_each(|folder| watch_names(watch, folder));
+        self.paths().iter().flatten().for_each(|path| watch_path(watch, path));
+    }
+
+    /// Not found if there is none.
+    pub(super) fn paths(&self) -> Result<Vec<PathBuf>> {
+        let entries = self.folder.read_dir().map_err(|error| io_error(error, &self.folder))?;
+        let matching = entries.flatten().filter(|entry| self.names.is_match(entry.file_name()));
+        let is_served = |path: &PathBuf| {
+            let real = path.canonicalize();
+            !is_secret(path)
+                && real.is_ok_and(|real| {
+                    real.is_file() && !is_secret(&real) && !self.own_files.contains(&real)
+                })
+        };
+        let paths: Vec<PathBuf> = matching.map(|entry| entry.path()).filter(is_served).collect();
+        let pattern = self.folder.join(&self.pattern);
+        match paths.len() {
+            0 => Err(Error::not_found().because(format!("no file matches {}", pattern.display()))),
+            1..=MAX_FILES => Ok(paths),
+            _ => Err(Error::failed(format!(
+                "the stream has over the limit of {MAX_FILES} files; narrow its glob"
+            ))),
+        }
+    }
+
+    pub(super) fn open(&self) -> Result<Files> {
+        let (mut paths, mut segments, mut notices) = (self.paths()?, Vec::new(), Vec::new());
+        paths.sort_by_cached_key(|path| age_by_name(path));
+        let mut seen = std::collections::HashSet::new();
+        for path in &paths {
+            let extension = path.extension().unwrap_or_default().to_string_lossy();
+            // While a file is being compressed it is there twice, and so is one with a link to it.
+            let is_double = (extension == "gz" && paths.contains(&path.with_extension("")))
+                || !seen.insert(path.canonicalize().ok());
+            if UNREAD_FORMATS.contains(&&*extension) {
+                let name = path.file_name().unwrap_or_default().display();
+                notices
+                    .push(format!("{name} is left out: of compressed files, only gzip is read."));
+            } else if !is_double {
+                match Segment::open(path, &self.format, self.encoding) {
+                    // It was rotated away just now.
+                    Err(error) if error.is_not_found() => {}
+                    opened => segments.push(opened?),
+                }
+            }
+        }
+        segments.retain(|segment| segment.size > 0);
+        if segments.iter().all(|segment| segment.is_blank || segment.first_time.is_some()) {
+            segments.sort_by_key(|segment| (segment.is_blank, segment.first_time));
+        }
+        Ok(Files { segments, notices })
+    }
+}
+
+/// Sorts the oldest first, where times do not tell: dates rise, small counters fall, and the name
+/// without a number is the one being written.
+fn age_by_name(path: &Path) -> (usize, Vec<(u64, Reverse<u64>)>) {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let numbers: Vec<u64> = name
+        .split(|letter: char| !letter.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
+        .collect();
+    let date_starts = numbers.iter().position(|number| *number >= 1000).unwrap_or(numbers.len());
+    let key = |(index, number): (usize, &u64)| {
+        if index < date_starts { (0, Reverse(*number)) } else { (*number, Reverse(0)) }
+    };
+    (usize::MAX - numbers.len(), numbers.iter().enumerate().map(key).collect())
+}

@@ -1,0 +1,176 @@
+//! The entries of a stream that a URI asks for, across its files.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use resourcery_core::{
+    Body, Cancel, Error, Item, Lazy, Opened, PLAIN_TYPE, Result, Syntax, Version, Wanted,
+};
+use serde::{Deserialize, Serialize};
+
+use super::filter::{Filter, Query};
+use super::scan::{DISORDER, SCANNED, Scan, Selected};
+use super::segment::{Segment, Text};
+use super::stream::{Files, Stream};
+
+/// A compressed file over this size is not unpacked if the times of its neighbours rule it out.
+const UNPACKED_ANYWAY: u64 = SCANNED / 16;
+
+pub(super) struct Timeline {
+    pub(super) stream: Arc<Stream>,
+    pub(super) query: Query,
+}
+
+/// What makes a later part see the text that the first saw.
+#[derive(Serialize, Deserialize)]
+struct Anchor {
+    now_micros: i64,
+    /// For an answer that was gathered from the end: the newest file, and how long it was.
+    end: Option<(u32, u64)>,
+}
+
+fn rotated() -> Error {
+    Error::invalid(
+        "the log was rotated since the previous part was read; start again without `_part`",
+    )
+}
+
+impl Lazy for Timeline {
+    fn open(&self, mut wanted: Wanted, anchor: Option<&[u8]>, cancel: &Cancel) -> Result<Opened> {
+        let fresh = Anchor { now_micros: Timestamp::now().as_microsecond(), end: None };
+        let mut anchor = anchor.map_or(Ok(fresh), postcard::from_bytes).map_err(|_| rotated())?;
+        let filter =
+            self.query.at(Timestamp::from_microsecond(anchor.now_micros).map_err(|_| rotated())?);
+        let mut files = self.stream.open()?;
+        let untimed = if filter.has_times() { files.times()? } else { None };
+        let Files { segments, notices } = &mut files;
+        notices.extend(untimed);
+        if let Some((newest, _)) = anchor.end {
+            segments.truncate(
+                1 + segments.iter().position(|one| one.identity == newest).ok_or_else(rotated)?,
+            );
+        }
+
+        let (mut selected, mut indexes) = (Selected::default(), 0..segments.len());
+        while !wanted.is_met()
+            && let Some(index) =
+                if wanted.is_from_end() { indexes.next_back() } else { indexes.next() }
+        {
+            let (segment, next) = (&segments[index], segments.get(index + 1));
+            let text = (!is_ruled_out(segment, next, &filter))
+                .then(|| segment.text(&self.stream.unpacked, cancel));
+            cancel.check()?;
+            let Some(Ok(text)) = text else {
+                notices.extend(text.and_then(Result::err).map(|error| error.to_string()));
+                selected.go_on_if(false);
+                continue;
+            };
+            let mut end = text.range.end;
+            if wanted.is_from_end() && next.is_none() {
+                end = end.min(anchor.end.get_or_insert((segment.identity, end)).1);
+            }
+            let scan = Scan { end, ..scan(&self.stream, segment, &text, cancel) };
+            if filter.has_times() || filter.level.is_some() {
+                scan.select(&filter, &mut wanted, &self.stream.peaks, &mut selected)?;
+            } else {
+                selected.extents.push(&text, text.range.start..end)?;
+                count_off(&text, end, &mut wanted, cancel)?;
+            }
+        }
+
+        let Selected { mut extents, has_levels, .. } = selected;
+        let size = extents.finish(wanted.is_from_end())?;
+        if size == 0 {
+            notices.push(match filter.level.is_some() && !has_levels {
+                true => {
+                    "No entry here has a level that can be read; try `grep` instead.".to_owned()
+                }
+                false => "There are no such entries.".to_owned(),
+            });
+        }
+        // Entries are only ever added at the end, which the size shows.
+        let identities: Vec<u8> =
+            segments.iter().flat_map(|segment| segment.identity.to_le_bytes()).collect();
+        let version = Version {
+            file: segments.first().map_or(0, |oldest| oldest.identity),
+            content: crc32fast::hash(&identities),
+        };
+        let item = Item {
+            modified: segments.last().and_then(|newest| newest.written.try_into().ok()),
+            is_text: Some(true),
+            syntax: Some(Syntax::Log),
+            notices: std::mem::take(notices),
+            ..Item::new(Body::reader(extents, size, version)).with_type(PLAIN_TYPE)
+        };
+        let anchor =
+            postcard::to_allocvec(&anchor).map_err(|error| Error::failed(error.to_string()))?;
+        Ok(Opened { item, is_whole: !wanted.is_met(), anchor })
+    }
+}
+
+fn scan<'a>(
+    stream: &'a Stream,
+    segment: &Segment,
+    text: &'a Arc<Text>,
+    cancel: &'a Cancel,
+) -> Scan<'a> {
+    Scan {
+        text,
+        end: text.range.end,
+        identity: segment.identity,
+        reader: stream.format.reader(segment.written),
+        has_times: segment.first_time.is_some(),
+        cancel,
+    }
+}
+
+/// Whether a file can be passed over without being read.
+fn is_ruled_out(segment: &Segment, next: Option<&Segment>, filter: &Filter) -> bool {
+    let is_well_before = |a: Option<Timestamp>, b: Option<Timestamp>| {
+        a.zip(b).is_some_and(|(a, b)| b.duration_since(a) > DISORDER)
+    };
+    let is_outside = is_well_before(filter.until, segment.first_time)
+        || is_well_before(next.and_then(|next| next.first_time), filter.since);
+    let is_costly = !segment.is_plain() && segment.size > UNPACKED_ANYWAY;
+    filter.has_times() && (segment.first_time.is_none() || (is_costly && is_outside))
+}
+
+/// Takes a whole file off what is wanted. Its lines are counted only as far as they matter.
+fn count_off(text: &Text, mut end: u64, wanted: &mut Wanted, cancel: &Cancel) -> Result<()> {
+    const STEP: u64 = 32 * 1024;
+    while wanted.is_from_end() && !wanted.is_met() && end > text.range.start {
+        cancel.check()?;
+        let start = end.saturating_sub(STEP).max(text.range.start);
+        wanted.subtract(
+            memchr::memchr_iter(b'\n', &text.read(start..end)?).count() as u64,
+            end - start,
+        );
+        end = start;
+    }
+    wanted.subtract(0, end.saturating_sub(text.range.start));
+    Ok(())
+}
+
+/// The dates that have entries, newest first. In a large file, a search finds each next day.
+pub(super) fn dates(stream: &Stream, cancel: &Cancel) -> Result<Vec<String>> {
+    let (zone, mut dates) = (&stream.format.zone, BTreeSet::new());
+    for segment in stream.open()?.segments.iter().filter(|segment| segment.first_time.is_some()) {
+        let Ok(text) = segment.text(&stream.unpacked, cancel) else { continue };
+        let scan = scan(stream, segment, &text, cancel);
+        let (mut from, mut earliest) = (0, Some(Timestamp::MIN));
+        while let Some(since) = earliest.take() {
+            scan.times(from..scan.end, |time| {
+                dates.insert(zone.date_of(time));
+                let is_next_day = scan.end > SCANNED && time >= since;
+                if is_next_day {
+                    earliest =
+                        zone.date_of(time).tomorrow().ok().and_then(|day| zone.at(day.into()));
+                }
+                !is_next_day
+            })?;
+            from = earliest.map(|time| scan.search(time)).transpose()?.unwrap_or(from);
+        }
+    }
+    Ok(dates.iter().rev().map(ToString::to_string).collect())
+}

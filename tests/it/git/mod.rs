@@ -1,0 +1,96 @@
+//! The `git` source, with the git program as its oracle.
+
+mod oracle;
+mod privacy;
+mod states;
+
+use std::cell::Cell;
+use std::process::Command;
+
+use crate::behaviour::{Fixture, HIDDEN, PART, long_text};
+use crate::harness::*;
+
+/// A repository in the folder `repo`.
+struct Repo {
+    scratch: Scratch,
+    clock: Cell<u64>,
+}
+
+impl Repo {
+    fn new() -> Self {
+        let repo = Self { scratch: Scratch::new(), clock: Cell::new(1_700_000_000) };
+        std::fs::create_dir(repo.scratch.path("repo")).unwrap();
+        repo.git("init -q -b main");
+        repo
+    }
+
+    fn try_git(&self, arguments: &[&str]) -> Run {
+        let date = format!("{} +0130", self.clock.replace(self.clock.get() + 1));
+        let mut command = Command::new("git");
+        command.args([
+            "-c",
+            "user.name=Tester",
+            "-c",
+            "user.email=tester@example.com",
+            "-c",
+            "core.quotePath=false",
+        ]);
+        command
+            .env("HOME", self.scratch.path("."))
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env_remove("GIT_CONFIG_GLOBAL");
+        command.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date);
+        Run::of(command.args(arguments).current_dir(self.scratch.path("repo")))
+    }
+
+    /// Arguments are parted by spaces.
+    #[track_caller]
+    fn git(&self, arguments: &str) -> String {
+        self.try_git(&arguments.split(' ').collect::<Vec<_>>()).ok().trim_end().to_owned()
+    }
+
+    fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        self.scratch.write(&format!("repo/{path}"), content);
+    }
+
+    /// Commits all that has changed, and gives the hash.
+    fn commit(&self, message: &str) -> String {
+        self.git("add -Af");
+        self.try_git(&["commit", "-q", "--allow-empty", "-m", message]).ok();
+        self.git("rev-parse HEAD")
+    }
+
+    /// With no git program to be found.
+    fn serve(&self, path: &str, rest: &str) -> Session {
+        self.scratch.write(
+            "resourcery.toml",
+            format!("[sources.git]\nkind = 'git'\npath = '{path}'\n{rest}"),
+        );
+        let mut command = self.scratch.command(&["serve"]);
+        command.env("PATH", "");
+        Session::stdio(command, MODERN)
+    }
+}
+
+pub(crate) fn fixture() -> Fixture {
+    let repo = Repo::new();
+    repo.write("long.md", long_text());
+    repo.write(".env.classified", HIDDEN);
+    repo.write("a/classified.key", HIDDEN);
+    repo.commit("Start");
+    repo.write(".env.classified", HIDDEN.repeat(2));
+    let session = repo.serve("repo", &format!("[limits]\nread = {PART}"));
+    let hidden = [
+        "files/.env.classified",
+        "files/a/classified.key",
+        "blame/.env.classified",
+        "files/a/../.env.classified",
+    ];
+    Fixture {
+        session,
+        listed: 6,
+        long: ("git:///files/long.md", long_text()),
+        hidden: hidden.map(|path| format!("git:///{path}")).into(),
+        _scratch: Some(repo.scratch),
+    }
+}

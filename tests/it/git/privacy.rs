@@ -1,0 +1,111 @@
+//! What the files policy hides and masking covers stays so in history.
+
+use super::Repo;
+use crate::harness::*;
+use crate::masking::private_key;
+
+const EVERYTHING: [&str; 7] = [
+    "commits",
+    "commits/HEAD",
+    "commits/HEAD~1",
+    "diff",
+    "diff?from=HEAD~1",
+    "status",
+    "files?as=tree",
+];
+
+#[test]
+#[ignore = "needs git"]
+fn hidden_files_are_in_no_answer() {
+    let repo = Repo::new();
+    repo.write(".gitignore", "/build\n");
+    [".env", "build/Zq7.txt", "private/Zq7.txt"]
+        .iter()
+        .for_each(|path| repo.write(path, format!("Zq7 in {path}")));
+    repo.write("was.pem", numbered(9));
+    repo.commit("Start");
+    repo.git("mv was.pem shown.txt");
+    repo.commit("Rename");
+    repo.write(".env", "Zq7 changed");
+    let mut session = repo.serve("repo", "exclude = 'private'");
+    for uri in EVERYTHING {
+        let contents = session.read(&format!("git:///{uri}")).to_string();
+        assert!(
+            ["Zq7", ".env", ".pem"].iter().all(|hidden| !contents.contains(hidden)),
+            "{contents}"
+        );
+    }
+    assert_eq!(session.read("git:///commits?path=.env")[0]["text"], "[]");
+    assert_has(session.text("git:///commits/HEAD"), "A shown.txt");
+    assert_eq!(repo.serve("repo", "reveal = '.env'").text("git:///files/.env"), "Zq7 in .env");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_folder_in_a_repository_shows_only_its_own_files() {
+    let repo = Repo::new();
+    repo.write("shop/a.txt", "a\n");
+    repo.write("Zq7.txt", "outside\n");
+    repo.commit("Start");
+    repo.commit("Nothing");
+    let mut session = repo.serve("repo/shop", "");
+    EVERYTHING
+        .iter()
+        .for_each(|uri| assert_lacks(session.read(&format!("git:///{uri}")).to_string(), "Zq7"));
+    assert_eq!(session.text("git:///files/a.txt"), "a\n");
+    session.miss("git:///files/../Zq7.txt");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_hunk_that_cuts_through_a_secret_is_masked() {
+    let repo = Repo::new();
+    let config = |word: &str| {
+        format!(
+            "password: Zq7 {word}\nkey: |\n{}",
+            private_key().replace("Zq7=", &format!("Zq7{word}"))
+        )
+    };
+    repo.write("app.yaml", config("A"));
+    repo.commit("Start");
+    repo.write("app.yaml", config("B"));
+    repo.commit("Use password=Zq7Zq7");
+    let mut session = repo.serve("repo", "");
+    for uri in EVERYTHING.iter().chain(&["blame/app.yaml", "files/app.yaml"]) {
+        assert_lacks(session.read(&format!("git:///{uri}")).to_string(), "Zq7");
+    }
+    let contents = session.read("git:///commits/HEAD");
+    assert_has(
+        contents[0]["text"].as_str().unwrap(),
+        "-password: \"[REDACTED:secret]\"\n+password: \"[REDACTED:secret]\"\n",
+    );
+    assert_has(notices(&contents), "secrets are masked");
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs git"]
+fn no_program_that_a_repository_names_is_run() {
+    let repo = Repo::new();
+    repo.write(".gitattributes", "* filter=x diff=x\n");
+    repo.write("a.txt", "one\n");
+    repo.commit("Start");
+    repo.write("a.txt", "two\n");
+    let command = format!("/bin/sh -c ': > {}'", repo.scratch.path("ran").display());
+    for key in [
+        "filter.x.clean",
+        "filter.x.smudge",
+        "filter.x.process",
+        "diff.x.textconv",
+        "diff.x.command",
+        "core.fsmonitor",
+    ] {
+        repo.try_git(&["config", key, &command]).ok();
+    }
+    let mut session = repo.serve("repo", "");
+    assert_has(session.text("git:///diff"), "-one\n+two\n");
+    ["status", "blame/a.txt", "commits/HEAD"]
+        .iter()
+        .for_each(|uri| drop(session.read(&format!("git:///{uri}"))));
+    assert!(!repo.scratch.path("ran").exists());
+}

@@ -24,6 +24,11 @@ def write_log(file: Path, size: int) -> Path:
     return file
 
 
+def write_config(folder: Path, kind: str, keys: str) -> None:
+    """One source, named after its kind."""
+    (folder / "resourcery.toml").write_text(f"[sources.{kind}]\nkind = '{kind}'\n{keys}\n")
+
+
 def write_sample(folder: Path) -> Path:
     """The 4 KiB file that every server can be asked for."""
     return write_log(folder / SAMPLE, 4 * KIB)

@@ -47,6 +47,11 @@ class Server:
     pipes: bool = False  # instead of socket pairs
 
 
+def configured(server: Server) -> Server:
+    """Ours, serving the `resourcery.toml` of its folder instead of the folder."""
+    return replace(server, command=lambda folder: server.command(folder)[:-1])
+
+
 def with_arguments(server: Server, *arguments: str) -> Server:
     return replace(server, command=lambda folder: [*server.command(folder), *arguments])
 

@@ -7,8 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.measures import (
+    commits,
     fanout,
+    grep,
     idle,
+    masks,
     notify,
     overview,
     parts,
@@ -20,6 +23,7 @@ from bench.measures import (
     tail,
     tools,
     unreachable,
+    window,
 )
 from bench.report import Result
 from bench.servers import Lineup
@@ -38,4 +42,8 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "table": table.measure,
     "overview": overview.measure,
     "unreachable": unreachable.measure,
+    "window": window.measure,
+    "grep": grep.measure,
+    "commits": commits.measure,
+    "masks": masks.measure,
 }

@@ -12,8 +12,8 @@ from bench.sampling import interleave, medians
 from bench.servers import TOOLS, Lineup, read_uri
 
 ROUNDS = 5
-# The last has no literal text to look for, so every line has to be masked first.
-PATTERNS = [r"0512\.00100 ", r"orders/996\D+answered in 17 ms", r"(?i)timeout", r"\d{12}"]
+# The last could match a marker and has no text to look for, so every line has to be masked first.
+PATTERNS = [r"0512\.00100 ", r"orders/996\D+answered in 17 ms", r"(?i)timeout", r"\d{12}", "^.{99}"]
 
 
 def measure(servers: Lineup, folder: Path) -> Result:

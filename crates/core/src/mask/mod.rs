@@ -165,14 +165,11 @@ impl Masker {
         Masked::new(all, &spans, |gap| String::from_utf8_lossy(&bytes[gap]))
     }
 
-    /// Whether `text`, which has no bracket, quote or `#`, can be found inside a marker.
-    pub(crate) fn is_in_a_marker(&self, text: &[u8]) -> bool {
+    /// Every marker that there can be.
+    pub(crate) fn markers(&self) -> impl Iterator<Item = String> {
         let own = self.patterns.iter().map(|(kind, _)| kind.as_str());
-        let others = [CONFIGURED, assignment::KIND, private_key::KIND];
-        let mut kinds = shapes::kinds().chain(others).chain(own);
-        kinds.any(|kind| {
-            memchr::memmem::find(format!("{MARKER_START}{kind}").as_bytes(), text).is_some()
-        })
+        let kinds = shapes::kinds().chain([CONFIGURED, assignment::KIND]).chain(own);
+        kinds.map(|kind| format!("{MARKER_START}{kind}]"))
     }
 
     /// The secrets that may touch `focus`, line by line, in order and apart. The rest of `bytes` is

@@ -146,7 +146,7 @@ impl<'a> Grep<'a> {
         mut visit: impl FnMut(Line) -> bool,
     ) -> Result<()> {
         let needles =
-            (text.encoding == UTF_8).then(|| needles(self.pattern, text.masker())).flatten();
+            if text.encoding == UTF_8 { needles(self.pattern, text.masker()) } else { Vec::new() };
         let mut searcher = SearcherBuilder::new()
             .line_terminator(grep_matcher::LineTerminator::crlf())
             .before_context(self.context as usize)
@@ -168,7 +168,7 @@ impl<'a> Grep<'a> {
             let chunk =
                 text.whole_lines(offset..self.range.end, MAX_GREP_LINE)?.ok_or_else(too_long)?;
             let mut counted = 0;
-            for run in runs(&chunk, needles.as_ref()) {
+            for run in runs(&chunk, &needles) {
                 number = number.saturating_add(text.count_lines(&chunk[counted..run.start]));
                 counted = run.start;
                 let (from, to) =
@@ -216,19 +216,19 @@ impl<'a> Grep<'a> {
 }
 
 /// The runs of lines in `chunk` that may hold a match.
-fn runs(chunk: &[u8], needles: Option<&regex::bytes::Regex>) -> Vec<Range<usize>> {
-    let Some(needles) = needles else { return Vec::from_iter(Some(0..chunk.len())) };
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    while let Some(found) = needles.find_at(chunk, runs.last().map_or(0, |last| last.end)) {
-        let start = memchr::memrchr(b'\n', &chunk[..found.start()]).map_or(0, |end| end + 1);
-        let end = memchr::memchr(b'\n', &chunk[found.start()..])
-            .map_or(chunk.len(), |end| found.start() + end + 1);
+fn runs(chunk: &[u8], needles: &[regex::bytes::Regex]) -> Vec<Range<usize>> {
+    let Some((first, others)) = needles.split_first() else {
+        return Vec::from_iter(Some(0..chunk.len()));
+    };
+    let (mut runs, mut end) = (Vec::<Range<usize>>::new(), 0);
+    while let Some(found) = first.find_at(chunk, end) {
+        let start = memchr::memrchr(b'\n', &chunk[..found.start()]).map_or(0, |at| at + 1);
+        end = memchr::memchr(b'\n', &chunk[found.start()..])
+            .map_or(chunk.len(), |at| found.start() + at + 1);
         match runs.last_mut() {
+            _ if !others.iter().all(|other| other.is_match(&chunk[start..end])) => {}
             Some(last) if start <= last.end + NEAR => last.end = end,
             _ => runs.push(start..end),
-        }
-        if end == chunk.len() {
-            break;
         }
     }
     runs

@@ -1,44 +1,98 @@
-//! Text that every match of a pattern must hold.
+//! Tests on a line as it is stored, which it must pass if it is to match once it is masked.
 //!
 //! `grep` has to match masked text, or it could be used to guess a secret, and masking everything
-//! is slow. But a line that lacks these before it is masked lacks them afterwards too, as long as
-//! they cannot be part of a marker. So only the few lines that have them are masked and matched.
+//! is slow. But a line that lacks some text before it is masked lacks it afterwards too, as long as
+//! that text cannot be part of a marker. So only the few lines that pass are masked and matched.
 
 use regex::bytes::Regex;
 use regex_syntax::hir::literal::Extractor;
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::Masker;
 
-/// How many pieces of a pattern are tried as the start of the text.
+/// How many pieces of a pattern are tried as the start of a needle.
 const MAX_STARTS: usize = 32;
+const MAX_NEEDLES: usize = 3;
+/// What a marker starts and ends with, and what stands for a bad byte.
+const MADE_UP: &str = "[]\"#\u{FFFD}";
 
-/// `None` if any line may match.
-pub(super) fn needles(pattern: &str, masker: Option<&Masker>) -> Option<Regex> {
-    let mut hir = &regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern).ok()?;
+/// A line must hold each. The first is the one to search for. With none, any line may match.
+pub(super) fn needles(pattern: &str, masker: Option<&Masker>) -> Vec<Regex> {
+    let Ok(whole) = regex_syntax::ParserBuilder::new().utf8(false).build().parse(pattern) else {
+        return Vec::new();
+    };
+    let is_in_marker = |needle: &Regex| {
+        masker
+            .is_some_and(|masker| masker.markers().any(|marker| needle.is_match(marker.as_bytes())))
+    };
+    let mut hir = &whole;
     while let HirKind::Capture(group) = hir.kind() {
         hir = &group.sub;
     }
     let pieces =
         if let HirKind::Concat(pieces) = hir.kind() { pieces } else { std::slice::from_ref(hir) };
-    let from = |start: usize| -> Option<Vec<Vec<u8>>> {
-        let prefixes =
-            Extractor::new().limit_total(64).extract(&Hir::concat(pieces[start..].to_vec()));
-        prefixes.literals()?.iter().map(|literal| usable(literal.as_bytes(), masker)).collect()
-    };
-    let worth = |all: &Vec<Vec<u8>>| (all.iter().map(Vec::len).min(), usize::MAX - all.len());
-    let best = (0..pieces.len().min(MAX_STARTS)).filter_map(from).max_by_key(worth)?;
-    let escaped =
-        |needle: &Vec<u8>| needle.iter().map(|byte| format!(r"\x{byte:02x}")).collect::<String>();
-    Regex::new(&format!("(?-u){}", best.iter().map(escaped).collect::<Vec<_>>().join("|"))).ok()
+    let mut choices: Vec<Vec<Vec<u8>>> = (0..pieces.len().min(MAX_STARTS))
+        .filter_map(|start| first_texts(&pieces[start..]))
+        .collect();
+    choices.sort_by_key(|texts| (std::cmp::Reverse(texts.iter().map(Vec::len).min()), texts.len()));
+
+    let literal = choices.iter().filter_map(|texts| any_of(texts));
+    let itself =
+        std::iter::once_with(|| stays_clear(&whole).then(|| Regex::new(pattern).ok())?).flatten();
+    literal
+        .chain(itself)
+        .filter(|needle| !is_in_marker(needle) && !needle.is_match(b""))
+        .take(MAX_NEEDLES)
+        .collect()
 }
 
-/// The longest piece of `literal` that neither masking nor decoding can bring about.
-fn usable(literal: &[u8], masker: Option<&Masker>) -> Option<Vec<u8>> {
-    // What a marker starts and ends with, and the bytes of U+FFFD.
-    let pieces = literal.split(|byte| b"[]\"#\xEF\xBF\xBD".contains(byte));
-    let is_usable = |piece: &&[u8]| {
-        !piece.is_empty() && !masker.is_some_and(|masker| masker.is_in_a_marker(piece))
+/// Texts of which one is in whatever `pieces` match, less what masking or decoding can make up.
+fn first_texts(pieces: &[Hir]) -> Option<Vec<Vec<u8>>> {
+    let prefixes = Extractor::new().limit_total(64).extract(&Hir::concat(pieces.to_vec()));
+    let longest_piece = |text: &[u8]| {
+        let pieces = text.split(|byte| MADE_UP.as_bytes().contains(byte));
+        pieces.max_by_key(|piece| piece.len()).filter(|piece| !piece.is_empty()).map(<[u8]>::to_vec)
     };
-    pieces.filter(is_usable).max_by_key(|piece| piece.len()).map(<[u8]>::to_vec)
+    prefixes.literals()?.iter().map(|literal| longest_piece(literal.as_bytes())).collect()
+}
+
+fn any_of(texts: &[Vec<u8>]) -> Option<Regex> {
+    let escaped =
+        |text: &Vec<u8>| text.iter().map(|byte| format!(r"\x{byte:02x}")).collect::<String>();
+    Regex::new(&format!("(?-u){}", texts.iter().map(escaped).collect::<Vec<_>>().join("|"))).ok()
+}
+
+/// Whether a match can neither take in the edge of a marker nor depend on what is beside it.
+fn stays_clear(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Look(_) | HirKind::Class(Class::Bytes(_)) => false,
+        HirKind::Literal(text) => !text.0.iter().any(|byte| MADE_UP.as_bytes().contains(byte)),
+        HirKind::Class(Class::Unicode(class)) => !class
+            .iter()
+            .any(|range| MADE_UP.chars().any(|made| (range.start()..=range.end()).contains(&made))),
+        other => other.subs().iter().all(stays_clear),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::Syntax;
+
+    proptest! {
+        #![proptest_config(crate::template::tests::seeded())]
+
+        #[test]
+        fn a_line_that_matches_once_masked_has_every_needle(
+            line in r"(password=|a|1|RED| |\]){0,6}",
+            pattern in r"(=|a|\\d|\\b|\.|\\\[|\]|RED|t|\[a-z\]\+|\(a\|D:\)|\$){1,4}",
+        ) {
+            let masker = Masker::default();
+            if Regex::new(&pattern).unwrap().is_match(masker.mask(&line, &Syntax::Log).as_bytes()) {
+                prop_assert!(needles(&pattern, Some(&masker)).iter().all(|needle| needle.is_match(line.as_bytes())));
+            }
+        }
+    }
 }

@@ -68,6 +68,17 @@ class Client:
                 return Reply(message["result"], sent, received)
         raise ServerError(self.name, f"exited before it answered {method}")
 
+    def request_at_once(self, method: str, params: Json, times: int) -> None:
+        """Sends them all before it reads a reply. Each must succeed."""
+        requests = (
+            {"id": next(self._ids), "method": method, "params": params} for _ in range(times)
+        )
+        with deadline(self.name, f"did not answer every {method}"):
+            self._send(b"".join(map(encode, requests)))
+            for _ in range(times):
+                if "result" not in (reply := self._decode(self._replies.readline())):
+                    raise ServerError(self.name, f"answered {method} with {reply!s:.500}")
+
     def time_read(self, read: Read, expected: str) -> float:
         """The seconds that one read takes. It must give the expected text."""
         reply = self.request(read.method, read.params)

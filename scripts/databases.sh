@@ -4,7 +4,9 @@
 # Sets RESOURCERY_TEST_POSTGRES_PORT, RESOURCERY_TEST_MYSQL_PORT, and RESOURCERY_TEST_DATABASES, the
 # folder with their data, logs and certificates. Both have the superuser `admin`, password `admin`.
 start_databases() {
-  install_databases
+  compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || system_packages "initdb psql" postgresql
+  for folder in /usr/lib/postgresql/*/bin; do PATH=$PATH:$folder; done
+  system_packages "mariadbd mariadb-install-db mariadb openssl" mariadb-server-core mariadb-client-core openssl
   databases=$(mktemp -d "${TMPDIR:-/tmp}/resourcery-databases.XXXXXX")
   trap stop_databases EXIT
   read -r RESOURCERY_TEST_POSTGRES_PORT RESOURCERY_TEST_MYSQL_PORT < <(python3 -c '
@@ -24,26 +26,6 @@ stop_databases() {
   unprivileged pg_ctl stop --silent --mode immediate --pgdata "$databases/postgres" || true
   [ ! -f "$databases/mariadb.pid" ] || kill -KILL "$(cat "$databases/mariadb.pid")" || true
   rm -rf "$databases"
-}
-
-has_databases() {
-  for folder in /usr/lib/postgresql/*/bin /usr/sbin; do PATH=$PATH:$folder; done
-  for program in initdb psql mariadbd mariadb-install-db mariadb openssl; do
-    command -v "$program" >/dev/null || return 1
-  done
-}
-
-install_databases() {
-  has_databases && return
-  if ! command -v apt-get >/dev/null; then
-    echo "Install PostgreSQL, MariaDB and OpenSSL, and put their programs on PATH." >&2
-    return 1
-  fi
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
-  [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
-  "${apt[@]}" update || true # one stale repository must not stop the rest
-  "${apt[@]}" install postgresql mariadb-server-core mariadb-client-core openssl
-  has_databases
 }
 
 # PostgreSQL refuses to run as root.

@@ -1,4 +1,4 @@
-# Sourced by the other scripts. These install under target/tools, never system-wide.
+# Sourced by the other scripts. All but `system_packages` install under target/tools.
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -37,4 +37,21 @@ node_packages() {
   use_node
   once "$1/node_modules/.installed" "$1/package-lock.json" \
     npm ci --prefix "$1" --no-audit --no-fund --loglevel error
+}
+
+# system_packages "PROGRAM..." PACKAGE...: installs the packages unless all the programs are there.
+system_packages() {
+  local programs=$1 program missing=
+  shift
+  PATH=$PATH:/usr/sbin
+  for program in $programs; do command -v "$program" >/dev/null || missing=$program; done
+  [ -n "$missing" ] || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "Install $*, and put $programs on PATH." >&2
+    return 1
+  fi
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends)
+  [ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update || true # one stale repository must not stop the rest
+  "${apt[@]}" install "$@"
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.measures import (
     commits,
+    convert,
     fanout,
     grep,
     idle,
@@ -18,6 +19,8 @@ from bench.measures import (
     read,
     resubscribe,
     row,
+    rows,
+    stampede,
     start,
     table,
     tail,
@@ -46,4 +49,7 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "grep": grep.measure,
     "commits": commits.measure,
     "masks": masks.measure,
+    "convert": convert.measure,
+    "rows": rows.measure,
+    "stampede": stampede.measure,
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-/// Serve files, databases, git and logs to any Model Context Protocol (MCP) client, read-only.
+/// Serve files, databases, git, logs, APIs and documents to any Model Context Protocol (MCP) client, read-only.
 #[derive(Parser)]
 #[command(name = "resourcery", version, arg_required_else_help = true)]
 pub(super) struct Cli {
@@ -60,6 +60,9 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// The child process in which a server converts documents
+    #[command(name = resourcery_convert::WORKER_COMMAND, hide = true)]
+    Worker { parent_version: String },
 }
 
 /// Which server a command works on, and how it prints.

@@ -81,6 +81,9 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Outcome {
     // One client is served fastest by one thread, with no hand-offs between threads.
     let mut runtime = match command {
+        Command::Worker { parent_version } => {
+            return Ok(resourcery_convert::run_worker(&parent_version)?);
+        }
         Command::Serve { http: Some(_), .. } => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),
     };
@@ -107,6 +110,7 @@ fn run(command: Command) -> Outcome {
                 .await
             }
             Command::Check { common } => check::run(&common).await,
+            Command::Worker { .. } => Ok(()),
         }
     });
     // Work that is stuck in a system call must not keep the process alive.

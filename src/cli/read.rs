@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use resourcery_core::{Data, JSON_TYPE, Part, format_size};
+use resourcery_core::{Data, Part, format_size};
 use resourcery_server::client::to_json;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
@@ -47,10 +47,10 @@ async fn each_part(
     let mut followed = HashSet::new();
     let mut notices = first.notices;
     let mut waiting: Vec<Part> = first.parts.into_iter().rev().collect();
-    let mut is_array_open = false;
+    let mut splice = Splice::default();
     while let Some(mut part) = waiting.pop() {
         let next = part.next.clone();
-        is_array_open = splice_rows(&mut part, is_array_open);
+        splice.apply(&mut part);
         take(part)?;
         let Some(next) = next else { continue };
         notices.retain(|notice| !notice.contains(&next));
@@ -66,24 +66,46 @@ async fn each_part(
     Ok(notices)
 }
 
-/// Each part of a list of rows is an array of its own. This drops the brackets where two meet, so
-/// that they join to one array, and tells whether it leaves that array open.
-fn splice_rows(part: &mut Part, is_open: bool) -> bool {
-    let Data::Text(text) = &mut part.data else { return false };
-    let is_whole_array = || {
-        part.mime_type == JSON_TYPE
-            && text.starts_with("[{")
-            && text.ends_with("}]")
-            && serde_json::from_str::<IgnoredAny>(text).is_ok()
-    };
-    let stays_open = part.next.is_some() && (is_open || is_whole_array());
-    if stays_open {
-        text.pop();
+/// Each part of a list of rows, and each page of an API, is JSON of its own. This joins arrays to
+/// one, and puts other values on lines of their own.
+#[derive(Default)]
+struct Splice {
+    /// Present while an array is open: whether it has an element yet.
+    has_element: Option<bool>,
+    /// Whether the parts are pieces of one text.
+    is_within_text: bool,
+}
+
+impl Splice {
+    fn apply(&mut self, part: &mut Part) {
+        let Data::Text(text) = &mut part.data else { return };
+        let goes_on = part.next.is_some();
+        let may_join = !self.is_within_text && (goes_on || self.has_element.is_some());
+        let is_value = may_join
+            && part.mime_type.ends_with("json")
+            && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        // A file of JSON Lines under another name is cut at the ends of lines.
+        let is_cut =
+            part.next.as_ref().is_some_and(|next| next.contains("_part=") && text.ends_with('\n'));
+        let elements = text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        self.is_within_text = goes_on
+            && (!is_value || is_cut)
+            && part.next.as_ref().is_some_and(|next| next.contains("_part="));
+        match (elements.filter(|_| is_value && !is_cut).map(str::trim), self.has_element.take()) {
+            (Some(elements), open) => {
+                let start = match open {
+                    None => "[",
+                    Some(true) if !elements.is_empty() => ",\n",
+                    Some(_) => "",
+                };
+                self.has_element = goes_on.then_some(open == Some(true) || !elements.is_empty());
+                *text = format!("{start}{elements}{}", if goes_on { "" } else { "]" });
+            }
+            (None, Some(_)) => text.insert_str(0, "]\n"),
+            (None, None) if is_value && !text.ends_with('\n') => text.push('\n'),
+            (None, None) => {}
+        }
     }
-    if let Some(rest) = text.strip_prefix('[').filter(|_| is_open) {
-        *text = if rest.starts_with('{') { format!(",\n{rest}") } else { rest.to_owned() };
-    }
-    stays_open
 }
 
 /// Makes one item of each text and its later parts.

@@ -44,6 +44,7 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
         }
     };
 
+    setup.convert_with(own_program());
     for target in targets {
         if let Err(error) = add(&mut setup, target) {
             setup.errors.push(Problem::error(None, error.to_string()));
@@ -57,6 +58,16 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
         setup.errors.append(&mut setup.warnings);
     }
     setup
+}
+
+/// Linux keeps the first of these valid after an upgrade has replaced the file.
+fn own_program() -> PathBuf {
+    let running = PathBuf::from("/proc/self/exe");
+    if running.exists() {
+        running
+    } else {
+        std::env::current_exe().unwrap_or_else(|_| "resourcery".into())
+    }
 }
 
 fn add(setup: &mut Setup, target: &Path) -> Result<()> {

@@ -23,7 +23,6 @@ use resourcery_sources::{Context, one_or_many};
 use serde::Deserialize;
 
 /// Everything that makes a server, whether it came from a config, the command line or code.
-#[derive(Default)]
 pub(crate) struct Setup {
     pub(crate) catalog: CatalogBuilder,
     pub(crate) options: Options,
@@ -36,6 +35,28 @@ pub(crate) struct Setup {
     pub(crate) inputs: Vec<Input>,
     /// What an unset variable has put out of service, by name, with the reason.
     pub(crate) disabled: HashMap<String, String>,
+}
+
+impl Default for Setup {
+    fn default() -> Self {
+        #[cfg(feature = "convert")]
+        let converter = Some(std::sync::Arc::new(resourcery_convert::Formats::default()) as _);
+        #[cfg(not(feature = "convert"))]
+        let converter = None;
+        let context = Context { converter, ..Context::default() };
+        Self {
+            catalog: CatalogBuilder {
+                converter: context.converter.clone(),
+                ..CatalogBuilder::default()
+            },
+            options: Options::default(),
+            context,
+            errors: Vec::new(),
+            warnings: Vec::new(),
+            inputs: Vec::new(),
+            disabled: HashMap::new(),
+        }
+    }
 }
 
 /// A file that a setup was made from, as it was just before.
@@ -85,6 +106,13 @@ impl Setup {
 
     pub(crate) fn set_limits(&mut self, limits: Limits) {
         (self.catalog.limits, self.context.limits) = (limits, limits);
+    }
+
+    /// Has documents and images converted by child processes of a `resourcery` binary.
+    #[cfg(feature = "convert")]
+    pub(crate) fn convert_with(&mut self, program: PathBuf) {
+        self.catalog.converter =
+            Some(std::sync::Arc::new(resourcery_convert::Formats::isolated(program)));
     }
 
     /// Builds the catalog and logs the warnings, or gives every reason why it cannot start.

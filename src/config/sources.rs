@@ -28,6 +28,10 @@ const KINDS: &[(&str, Build)] = &[
     ("logs", Setup::configure::<resourcery_sources::logs::Logs>),
     #[cfg(feature = "cloudwatch")]
     ("cloudwatch", Setup::configure::<resourcery_sources::cloudwatch::CloudWatch>),
+    #[cfg(feature = "http")]
+    ("http", Setup::configure::<resourcery_sources::http::Http>),
+    #[cfg(feature = "web")]
+    ("web", Setup::configure::<resourcery_sources::web::Web>),
     #[cfg(feature = "env")]
     ("env", Setup::configure::<resourcery_sources::env::Env>),
     #[cfg(feature = "system")]
@@ -139,7 +143,7 @@ impl Source for Disabled {
     }
 
     fn routes(&self) -> Vec<Route> {
-        vec![Route { path: "{/path*}", description: None }]
+        vec![Route::new("{/path*}", None)]
     }
 
     /// Only a new config changes it.

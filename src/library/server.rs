@@ -66,6 +66,15 @@ impl Server {
         self.add(added, |_, ()| {})
     }
 
+    /// Converts documents and images in child processes of `program`, a `resourcery` binary of the
+    /// same version as this library, where a crash, a hang or a memory blow-up costs one request.
+    /// By default they are converted within this process.
+    #[cfg(feature = "convert")]
+    pub fn converter(mut self, program: impl Into<std::path::PathBuf>) -> Self {
+        self.setup.convert_with(program.into());
+        self
+    }
+
     /// Whether there are tools, such as `list` and `read`, as there are by default.
     pub fn tools(mut self, tools: bool) -> Self {
         self.setup.options.tools = tools;

@@ -203,6 +203,7 @@ behaves! {
     library: crate::library::fixture(),
     logs: crate::logs::fixture(),
     machine: crate::machine::fixture(),
+    http: crate::remote::fixture(),
     #[ignore = "needs git"]
     git: crate::git::fixture(),
     #[ignore = "needs moto"]

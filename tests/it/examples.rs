@@ -26,6 +26,9 @@ fn the_shop_serves_every_address() {
     assert_has(session.text("docs://README"), "# Tea Shop");
     assert_has(session.text("docs://returns"), "# Returns");
     assert_has(session.text("docs://changelog/1.1.0"), "Gift cards");
+    assert_has(session.text("docs://guides/brewing?section=Storing"), "airtight");
+    assert_has(session.text("stock://latest"), "| SEN-100 | Sencha |");
+    assert_eq!(session.json("images://logo?as=meta")["width"], 160);
     assert_has(session.text("file:///project/structure"), "src/\n  api/\n");
     assert_eq!(session.json("stats://directory/src%2Fcore")["extensions"], json!({ "py": 2 }));
     assert_eq!(session.complete("docs://{topic}", "topic", ""), ["returns", "shipping"]);
@@ -137,4 +140,36 @@ fn the_library_examples_run() {
     command.arg("127.0.0.1:0");
     let app = Listening::start(command);
     assert_eq!(Session::http(&app.url, MODERN).json("app://visits"), 0);
+}
+
+#[test]
+fn the_remote_example_asks_for_the_right_urls() {
+    let upstream = Upstream::start(|asked| match asked.target.as_str() {
+        "/robots.txt" => answer(404, "", ""),
+        "/wiki/Green_tea" => answer(200, "Content-Type: text/html\n", "<h1>Green tea</h1>"),
+        _ => answer(
+            200,
+            "Content-Type: application/json\n",
+            r#"{"current_condition": [{"temp_C": "3"}]}"#,
+        ),
+    });
+    let (scratch, config) = (Scratch::new(), repository().join("examples/remote/resourcery.toml"));
+    let mut command = scratch.command(&["serve", "--config", config.to_str().unwrap()]);
+    command.envs(
+        ["ARTICLES_URL", "WEATHER_URL", "GITHUB_API_URL", "WIKIPEDIA_URL"]
+            .map(|name| (name, &upstream.url)),
+    );
+    command.env_remove("GITHUB_TOKEN");
+    let mut session = Session::stdio(command, MODERN);
+    session.read("api://articles/7");
+    assert_eq!(session.json("weather://San José/current"), json!([{ "temp_C": "3" }]));
+    session.read("github://tea/shop/issues?state=all");
+    assert_eq!(session.text("wikipedia://Green_tea"), "# Green tea\n");
+    let asked = upstream.asked();
+    let targets: Vec<&str> = asked.iter().map(|asked| asked.target.as_str()).collect();
+    assert_eq!(
+        targets[..3],
+        ["/posts/7", "/San%20Jos%C3%A9?format=j1", "/repos/tea/shop/issues?state=all"]
+    );
+    assert!(!asked[2].headers.contains_key("authorization"));
 }

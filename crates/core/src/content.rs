@@ -4,14 +4,16 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
 
+use crate::convert::DocumentKind;
 use crate::limits::{MAX_WHOLE, SMALL_BODY};
 use crate::{Error, Folder, Lazy, Result, Rows, Syntax, media};
 
 /// The content of a resource, before any view or budget.
+#[expect(clippy::large_enum_variant, reason = "nearly every one is an item, and soon unpacked")]
 pub enum Content {
     /// One piece of text or binary content.
     Item(Item),
@@ -45,6 +47,14 @@ pub struct Item<B = Body> {
     pub syntax: Option<Syntax>,
     /// What a reader should know besides.
     pub notices: Vec<String>,
+    /// The URL that the links in it are relative to.
+    pub address: Option<String>,
+    /// Whether, if it is a document, it is converted to text without being asked.
+    pub prefers_text: bool,
+    /// If its source has it in pages, the [`Request::page`](crate::Request::page) of the next.
+    pub next_page: Option<String>,
+    /// How long its source says that it may be reused.
+    pub fresh_for: Duration,
 }
 
 impl Item {
@@ -60,6 +70,10 @@ impl Item {
             is_text: None,
             syntax: None,
             notices: Vec::new(),
+            address: None,
+            prefers_text: false,
+            next_page: None,
+            fresh_for: Duration::ZERO,
         }
     }
 
@@ -89,6 +103,13 @@ impl Item {
         Ok(self.type_if(self.has_text(&head), &head))
     }
 
+    /// Whether it is text that needs no conversion to be read.
+    pub(crate) fn is_plain_text(&mut self) -> Result<bool> {
+        let head = self.body.head()?;
+        let kind = || DocumentKind::of(&self.type_if(true, &head), &self.name, &head, true);
+        Ok(self.has_text(&head) && kind().is_none())
+    }
+
     pub(crate) fn has_text(&self, head: &[u8]) -> bool {
         self.is_text.unwrap_or_else(|| media::is_text(head, self.encoding))
     }
@@ -103,19 +124,20 @@ impl Item {
 
 impl<B> Item<B> {
     fn with_body<C>(&self, body: C) -> Item<C> {
-        let Self { uri, name, mime_type, modified, encoding, is_text, syntax, notices, body: _ } =
-            self;
-        let (uri, name, mime_type) = (uri.clone(), name.clone(), mime_type.clone());
         Item {
             body,
-            uri,
-            name,
-            mime_type,
-            modified: *modified,
-            encoding: *encoding,
-            is_text: *is_text,
-            syntax: syntax.clone(),
-            notices: notices.clone(),
+            uri: self.uri.clone(),
+            name: self.name.clone(),
+            mime_type: self.mime_type.clone(),
+            modified: self.modified,
+            encoding: self.encoding,
+            is_text: self.is_text,
+            syntax: self.syntax.clone(),
+            notices: self.notices.clone(),
+            address: self.address.clone(),
+            prefers_text: self.prefers_text,
+            next_page: self.next_page.clone(),
+            fresh_for: self.fresh_for,
         }
     }
 }
@@ -148,7 +170,8 @@ pub struct Version {
     pub content: u32,
 }
 
-trait Seekable: Read + Seek + Send {}
+/// What a [`Body`] is read through.
+pub trait Seekable: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> Seekable for T {}
 
@@ -197,7 +220,11 @@ impl Body {
         self.is_small
     }
 
-    fn stream(&mut self, range: Range<u64>) -> Result<impl Read + '_> {
+    pub(crate) fn into_reader(self) -> Box<dyn Seekable> {
+        self.reader
+    }
+
+    pub(crate) fn stream(&mut self, range: Range<u64>) -> Result<impl Read + '_> {
         self.reader.seek(SeekFrom::Start(range.start))?;
         Ok((&mut self.reader).take(range.end.saturating_sub(range.start)))
     }

@@ -159,7 +159,7 @@ pub fn list_files(
                 && let Some(facts) = visit.folder.facts(child)
             {
                 let mime_type = Some(child.mime_type(&*visit.folder).to_owned());
-                entries.push(Entry { path, noun: "File", mime_type, facts });
+                entries.push(Entry { path, description: None, noun: "File", mime_type, facts });
                 if entries.len() >= limit {
                     return Ok(entries);
                 }

@@ -1,7 +1,7 @@
 //! URIs, routing and the one pipeline that every read goes through.
 //!
 //! ```text
-//! parse URI → route → source (cache) → mask → view → budget → reply
+//! parse URI → route → source (cache) → convert → mask → view → budget → reply
 //! ```
 //!
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
@@ -10,6 +10,7 @@
 mod catalog;
 mod change;
 mod content;
+mod convert;
 mod database;
 mod declared;
 mod error;
@@ -17,6 +18,7 @@ mod folder;
 mod lazy;
 mod limits;
 mod list;
+mod markdown;
 mod mask;
 mod media;
 mod nearest;
@@ -32,7 +34,11 @@ mod view;
 
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
 pub use change::{Live, MAX_SUBSCRIPTIONS, Observer, Signal, Subscriber, Update, Watch};
-pub use content::{Body, Content, Item, Version};
+pub use content::{Body, Content, Item, Seekable, Version};
+pub use convert::{
+    Converted, Converter, DataFormat, Document, FittedImage, Original, Page as DocumentPage,
+    RowLayout, RowStream, TextPlace,
+};
 pub use database::{Argument, Database, DeclaredQuery, Rows, RowsPart};
 pub use declared::{
     Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
@@ -41,8 +47,11 @@ pub use error::{Error, ErrorKind, Result};
 pub use folder::{Child, ChildKind, Folder, complete_path, list_files};
 pub use lazy::{Lazy, Opened, Wanted};
 pub use limits::{Budget, Limits, format_size};
+pub use markdown::{table_header, table_row};
 pub use mask::{Masker, Syntax, is_secret_name};
-pub use media::{FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for};
+pub use media::{
+    FOLDER_TYPE, JSON as JSON_TYPE, MARKDOWN as MARKDOWN_TYPE, PLAIN as PLAIN_TYPE, encoding_for,
+};
 pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use reply::{Data, FolderEntry, Part, Reply};

@@ -9,6 +9,8 @@ const MIB: usize = 1024 * KIB;
 pub(crate) const MAX_URI: usize = 16 * KIB;
 /// The most that is held in memory to feed a further step, such as a view of a view.
 pub(crate) const MAX_WHOLE: usize = 16 * MIB;
+/// The largest document or image that is converted.
+pub(crate) const MAX_DOCUMENT: usize = 256 * MIB;
 /// The longest line that `grep` searches.
 pub(crate) const MAX_GREP_LINE: usize = 64 * MIB;
 /// The most lines that `tail` gives.
@@ -64,7 +66,7 @@ impl Limits {
 
     /// The budget of one part of a read.
     pub fn read_budget(&self) -> Budget {
-        Budget { text: self.read, blob: self.blob }
+        Budget { text: self.read, blob: self.blob, image: None }
     }
 }
 
@@ -88,6 +90,14 @@ pub struct Budget {
     pub text: usize,
     /// Bytes of binary content. More is refused.
     pub blob: usize,
+    /// Present if the answer goes straight to a model, for which documents are converted without
+    /// being asked, and images are scaled down to this many bytes.
+    pub image: Option<usize>,
+}
+
+impl Budget {
+    /// For all of something that a further step needs.
+    pub(crate) const WHOLE: Self = Self { text: MAX_WHOLE, blob: MAX_WHOLE, image: None };
 }
 
 /// A size as people read it, such as `1.5 MiB`.

@@ -10,7 +10,8 @@ pub const FOLDER_TYPE: &str = "inode/directory";
 pub const JSON: &str = "application/json";
 /// The type of plain text.
 pub const PLAIN: &str = "text/plain";
-pub(crate) const MARKDOWN: &str = "text/markdown";
+/// The type of Markdown.
+pub const MARKDOWN: &str = "text/markdown";
 const BINARY: &str = "application/octet-stream";
 
 /// How much of the start of a body decides what it is.
@@ -34,6 +35,8 @@ pub(crate) fn type_of_name(name: &str) -> Option<&'static str> {
         "ts" | "mts" | "cts" | "tsx" => "text/typescript",
         "js" | "mjs" | "cjs" | "jsx" => "text/javascript",
         "jsonl" | "ndjson" => "application/jsonl",
+        "jsonc" => JSON,
+        "tsv" | "tab" => "text/tab-separated-values",
         "ipynb" => "application/x-ipynb+json",
         "yaml" | "yml" => "application/yaml",
         "toml" => "application/toml",

@@ -1,5 +1,6 @@
 //! The trait that every kind of source implements.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,16 @@ pub trait Source: Send + Sync + 'static {
 
     /// The URIs that it answers.
     fn routes(&self) -> Vec<Route>;
+
+    /// Whether it has [`Source::late_routes`].
+    fn has_late_routes(&self) -> bool {
+        false
+    }
+
+    /// Further routes, which it has to read or fetch something to know.
+    async fn late_routes(&self) -> Result<Vec<Route>> {
+        Ok(Vec::new())
+    }
 
     /// Whether it raises the signal of a [`Watch`] when what it gave changes. If not, it is polled.
     fn has_events(&self) -> bool {
@@ -53,19 +64,28 @@ pub trait Source: Send + Sync + 'static {
 }
 
 /// One shape of URI that a source answers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Route {
     /// The template below the mount, such as `{/path*}` or `/tables/{table}`.
-    pub path: &'static str,
+    pub path: Cow<'static, str>,
     /// What it gives. Only a route with a description is advertised as a template.
-    pub description: Option<&'static str>,
+    pub description: Option<Cow<'static, str>>,
+    /// Present if a user wrote it, in which case it is advertised just as it is written.
+    pub name: Option<String>,
+}
+
+impl Route {
+    /// One that is built in.
+    pub fn new(path: &'static str, description: Option<&'static str>) -> Self {
+        Self { path: path.into(), description: description.map(Cow::from), name: None }
+    }
 }
 
 /// A URI that matched one of a source's routes.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The [`Route::path`] that matched.
-    pub route: &'static str,
+    pub route: &'a str,
     /// The decoded values of its variables.
     pub vars: &'a Vars,
     /// The URI itself. When completing, the root.
@@ -75,6 +95,8 @@ pub struct Request<'a> {
     /// Present if the answer is masked. Only a source that takes text apart needs it: a piece of a
     /// secret may not look like one.
     pub masker: Option<&'a Masker>,
+    /// The [`Item::next_page`](crate::Item::next_page) of an earlier read. A caller may have made it up.
+    pub page: Option<&'a str>,
     /// Present if the read is made for a subscription.
     pub watch: Option<&'a Watch>,
 }
@@ -108,6 +130,8 @@ pub struct Entry {
     pub path: Vec<String>,
     /// What sort of thing it is, such as `File`.
     pub noun: &'static str,
+    /// What it holds, if more is known than `noun`.
+    pub description: Option<String>,
     /// Its media type.
     pub mime_type: Option<String>,
     /// Its size and age.
@@ -184,9 +208,10 @@ impl Mounted {
         }
     }
 
-    pub(crate) fn request<'a>(&'a self, route: Route, vars: &'a Vars) -> Request<'a> {
+    pub(crate) fn request<'a>(&'a self, route: &'a Route, vars: &'a Vars) -> Request<'a> {
         let mount = self.expose.then_some(&self.mount);
-        Request { route: route.path, vars, uri: self.mount.uri(), mount, masker: None, watch: None }
+        let uri = self.mount.uri();
+        Request { route: &route.path, vars, uri, mount, masker: None, page: None, watch: None }
     }
 
     /// What it holds.

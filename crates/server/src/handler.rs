@@ -128,7 +128,7 @@ impl ServerHandler for Session {
         _: Context,
     ) -> Result<ListResourceTemplatesResult> {
         refuse_cursor(page)?;
-        let templates = self.server.catalog().templates().into_iter().map(wire::template);
+        let templates = self.server.catalog().templates().await.into_iter().map(wire::template);
         Ok(ListResourceTemplatesResult::with_all_items(templates.collect()))
     }
 

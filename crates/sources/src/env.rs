@@ -62,10 +62,7 @@ impl Source for Env {
     }
 
     fn routes(&self) -> Vec<Route> {
-        vec![
-            Route { path: "", description: None },
-            Route { path: "/{name}", description: Some("One variable") },
-        ]
+        vec![Route::new("", None), Route::new("/{name}", Some("One variable"))]
     }
 
     /// Only a new config changes it.

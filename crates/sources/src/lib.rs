@@ -6,10 +6,14 @@ pub mod cloudwatch;
 pub mod disk_events;
 #[cfg(feature = "env")]
 pub mod env;
+#[cfg(feature = "fetch")]
+mod fetch;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "git")]
 pub mod git;
+#[cfg(feature = "http")]
+pub mod http;
 #[cfg(feature = "logs")]
 pub mod logs;
 mod settings;
@@ -17,11 +21,13 @@ mod settings;
 pub mod sql;
 #[cfg(feature = "system")]
 pub mod system;
+#[cfg(feature = "web")]
+pub mod web;
 
 pub use settings::{Configure, Context, EncodingLabel, OwnFiles, one_or_many};
 
 /// An error and its causes, each once.
-#[cfg(any(feature = "cloudwatch", feature = "sql"))]
+#[cfg(any(feature = "cloudwatch", feature = "fetch", feature = "sql"))]
 fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
     for cause in std::iter::successors(error.source(), |cause| cause.source()) {

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use std::{fmt, marker::PhantomData};
 
 use encoding_rs::Encoding;
-use resourcery_core::{Error, Limits, Result, Source, encoding_for};
+use resourcery_core::{Converter, Error, Limits, Result, Source, encoding_for};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -41,6 +41,8 @@ pub struct Context {
     pub variables: HashMap<String, String>,
     /// The limits in force.
     pub limits: Limits,
+    /// What reads structured data.
+    pub converter: Option<Arc<dyn Converter>>,
 }
 
 /// The server's config and its databases. Clones share them, so the order of sources is no matter.

@@ -7,6 +7,7 @@ mod relay;
 mod scratch;
 mod session;
 mod updates;
+mod upstream;
 
 pub(crate) use database::{Database, Engine};
 pub(crate) use http::{Listening, post, post_as};
@@ -15,6 +16,7 @@ pub(crate) use relay::Relay;
 pub(crate) use scratch::{Run, Scratch, repository};
 pub(crate) use serde_json::{Value, json};
 pub(crate) use session::{ERAS, LEGACY, MODERN, PATIENCE, Session, next_uri, notices};
+pub(crate) use upstream::{Nginx, Upstream, answer};
 
 /// A PNG of one pixel.
 pub(crate) const PNG: &[u8] =

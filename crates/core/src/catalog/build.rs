@@ -6,9 +6,12 @@ use std::sync::Arc;
 use super::Catalog;
 use super::cache::Cache;
 use super::glob::is_glob;
+use super::late::LateRoutes;
 use super::router::{Endpoint, Router, Target};
+use crate::view::Conversions;
 use crate::{
-    Backing, Declared, Limits, Location, Masker, Mounted, Problem, Template, did_you_mean,
+    Backing, Converter, Declared, Limits, Location, Masker, Mounted, Problem, Template,
+    did_you_mean,
 };
 
 /// The makings of a [`Catalog`].
@@ -22,6 +25,8 @@ pub struct CatalogBuilder {
     pub limits: Limits,
     /// What is masked besides the built-in kinds.
     pub masker: Masker,
+    /// What reads documents, media and structured data.
+    pub converter: Option<Arc<dyn Converter>>,
 }
 
 impl CatalogBuilder {
@@ -46,7 +51,7 @@ impl CatalogBuilder {
         }
         for (index, mounted) in self.sources.iter().enumerate() {
             for route in mounted.source.routes() {
-                match mounted.mount.template(route.path) {
+                match mounted.mount.template(&route.path) {
                     Ok(template) => {
                         endpoints.push(Endpoint { template, target: Target::Source(index, route) })
                     }
@@ -59,6 +64,8 @@ impl CatalogBuilder {
         let router = Router::new(endpoints);
         let (cache, topics) = (Cache::new(self.limits.cache), Default::default());
         let catalog = Catalog {
+            late: LateRoutes::of(&self.sources),
+            conversions: Conversions::new(self.converter, self.limits.cache),
             sources: self.sources,
             declared,
             router,
@@ -177,6 +184,12 @@ impl Catalog {
     /// The declared resources that answer `target`, if some do and no source does.
     fn only_declared(&self, target: &Template) -> Option<Vec<usize>> {
         let uri = target.sample().ok().filter(|uri| !is_glob(uri))?;
+        let may_answer = |mounted: &Mounted| {
+            mounted.source.has_late_routes() && uri.starts_with(mounted.mount.uri())
+        };
+        if self.sources.iter().any(may_answer) {
+            return None;
+        }
         let declared = |(endpoint, _): &(&Endpoint, _)| match endpoint.target {
             Target::Declared(index) => Some(index),
             Target::Source(..) => None,

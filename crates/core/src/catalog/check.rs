@@ -20,6 +20,7 @@ impl Catalog {
         for source in &self.sources {
             problems.extend(self.check_source(source).await);
         }
+        self.discover_all().await;
         for endpoint in self.router.endpoints() {
             if let Target::Declared(index) = endpoint.target {
                 let found = self.check_declared(index, endpoint).await;
@@ -138,7 +139,7 @@ impl Catalog {
         let read = async {
             self.resolve(&uri, &trail)
                 .await?
-                .part(uri.clone(), self.limits.read_budget(), None)
+                .part(uri.clone(), self.limits.read_budget(), None, self.conversions.clone())
                 .await
         };
         read.await.map(drop).map_err(|error| {

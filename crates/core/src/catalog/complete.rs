@@ -48,6 +48,7 @@ impl Catalog {
         typed: &str,
         known: &Vars,
     ) -> Result<Completion> {
+        self.discover_all().await;
         let Some(endpoint) = self.advertised(template, variable) else {
             return Ok(Completion::default());
         };
@@ -71,7 +72,7 @@ impl Catalog {
 
     fn advertised(&self, template: &str, variable: &str) -> Option<&Endpoint> {
         let shape = Template::parse(template).ok()?.shape();
-        self.router.endpoints().iter().find(|endpoint| {
+        self.endpoints().find(|endpoint| {
             self.is_exposed(endpoint)
                 && endpoint.template.variables().contains(&variable)
                 && endpoint.template.shape() == shape
@@ -93,7 +94,7 @@ impl Catalog {
             trail.step()?;
             let found = match endpoint.target {
                 Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
-                Target::Source(index, route) => {
+                Target::Source(index, ref route) => {
                     let mounted = &self.sources[index];
                     let request = mounted.request(route, typing.known);
                     let values =

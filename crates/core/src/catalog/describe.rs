@@ -1,5 +1,7 @@
 //! Describing templates, declared resources and the entries of sources to clients.
 
+use std::sync::Arc;
+
 use super::Catalog;
 use super::router::{Endpoint, Target};
 use super::trail::{Leaf, Trail};
@@ -8,33 +10,47 @@ use crate::task::guarded;
 use crate::uri::escape;
 use crate::view::{Form, Views};
 use crate::{
-    Backing, Declared, Entry, Error, List, Metadata, Mounted, Resource, Result, Template, Uri,
-    blocking, media,
+    Backing, Declared, Entry, Enumeration, Error, List, Metadata, Mounted, Resource, Result,
+    Template, Uri, blocking, media,
 };
+
+/// How many pages of a source one `list` reads.
+const MOST_LISTED_PAGES: usize = 100;
 
 impl Catalog {
     /// Declared templates, then those of each source.
-    pub fn templates(&self) -> Vec<Resource> {
+    pub async fn templates(&self) -> Vec<Resource> {
+        self.discover_all().await;
+        self.known_templates()
+    }
+
+    pub(super) fn known_templates(&self) -> Vec<Resource> {
         let describe = |endpoint: &Endpoint| match endpoint.target {
             Target::Declared(index) => Some(describe_declared(&self.declared[index]))
                 .filter(|_| !endpoint.template.is_fixed()),
-            Target::Source(index, route) => {
+            Target::Source(index, ref route) => {
                 let source = Some(&self.sources[index]).filter(|source| source.expose)?;
+                let about = route.description.as_ref().filter(|_| !endpoint.template.is_fixed())?;
+                let is_built_in = route.name.is_none();
                 let metadata = Metadata {
-                    name: Some(source.name.clone()),
-                    description: Some(format!("{} of {}", route.description?, source.name)),
+                    name: Some(route.name.clone().unwrap_or_else(|| source.name.clone())),
+                    description: Some(if is_built_in {
+                        format!("{about} of {}", source.name)
+                    } else {
+                        about.to_string()
+                    }),
                     ..Metadata::default()
                 };
                 // Hosts make a required field of every variable, so beside those that are
                 // required, the ones of the query are left out.
                 let mut uri = endpoint.template.to_string();
-                if !endpoint.template.required_variables().is_empty() {
+                if is_built_in && !endpoint.template.required_variables().is_empty() {
                     uri.truncate(uri.find("{?").unwrap_or(uri.len()));
                 }
                 Some(Resource { uri, metadata, ..Resource::default() })
             }
         };
-        self.router.endpoints().iter().filter_map(describe).collect()
+        self.endpoints().filter_map(describe).collect()
     }
 
     /// Every declared resource and template, as far as is known without touching a source.
@@ -57,12 +73,8 @@ impl Catalog {
                     list().await?
                 }
                 List::From(enumeration) => {
-                    let resolved = self
-                        .resolve(&enumeration.from, &trail.branch().through(index, &declared)?)
-                        .await?;
-                    let text = resolved.whole_text(enumeration.from.clone()).await?;
-                    let declared = declared.clone();
-                    blocking(move |_| enumeration.resources(&declared.template, &text)).await?
+                    let trail = trail.branch().through(index, &declared)?;
+                    self.enumerate_from(&enumeration, &declared, trail).await?
                 }
             };
             let instances =
@@ -70,6 +82,29 @@ impl Catalog {
             instances.filter_map(Result::transpose).collect()
         };
         guarded(self.limits.timeout, work).await
+    }
+
+    /// Reads further pages of the resource that holds the objects, for as long as there is room to list them.
+    async fn enumerate_from(
+        &self,
+        enumeration: &Arc<Enumeration>,
+        declared: &Arc<Declared>,
+        mut trail: Trail,
+    ) -> Result<Vec<Resource>> {
+        let mut resources = Vec::new();
+        for _ in 0..MOST_LISTED_PAGES {
+            let resolved = self.resolve(&enumeration.from, &trail).await?;
+            trail = trail.on_page(resolved.next_page.clone());
+            let text =
+                resolved.whole_text(enumeration.from.clone(), self.conversions.clone()).await?;
+            let (enumeration, declared) = (enumeration.clone(), declared.clone());
+            resources
+                .extend(blocking(move |_| enumeration.resources(&declared.template, &text)).await?);
+            if trail.page.is_none() || resources.len() > self.limits.listed {
+                break;
+            }
+        }
+        Ok(resources)
     }
 
     /// Adds what is cheap to know: the size of inline content, and the facts of a single file.
@@ -129,7 +164,10 @@ fn type_of_target(target: &Template) -> Option<&'static str> {
     match views.form {
         _ if views.selection.grep.is_some() => Some(media::PLAIN),
         Some(Form::Tree) => Some(media::PLAIN),
-        Some(Form::Stats | Form::Meta) => Some(media::JSON),
+        Some(Form::Text | Form::Table | Form::Outline) => Some(media::MARKDOWN),
+        Some(Form::Stats | Form::Meta | Form::Json) => Some(media::JSON),
+        _ if views.select.is_some() => Some(media::JSON),
+        _ if views.converts() => Some(media::MARKDOWN),
         _ => media::type_of_name(uri.segments().last()?),
     }
 }
@@ -139,7 +177,9 @@ pub(super) fn describe(source: &Mounted, entry: Entry) -> Resource {
         None => (source.name.clone(), source.describe()),
         Some((_, folder)) => {
             let place = [std::slice::from_ref(&source.name), folder].concat().join("/");
-            (entry.path.join("/"), format!("{} in {place}", entry.noun))
+            let description =
+                entry.description.unwrap_or_else(|| format!("{} in {place}", entry.noun));
+            (entry.path.join("/"), description)
         }
     };
     let metadata = Metadata {

@@ -7,7 +7,7 @@ use super::router::Target;
 use super::trail::Trail;
 use crate::change::{Topic, Topics, Watch};
 use crate::task::guarded;
-use crate::view::{Continuation, Print, Views};
+use crate::view::{Continuation, PAGE_PARAM, Print, Views};
 use crate::{Error, ErrorKind, Resource, Result, Uri};
 
 impl Catalog {
@@ -16,6 +16,7 @@ impl Catalog {
     pub fn subscribable(&self, uri: &str) -> Result<Uri> {
         let mut uri = Uri::parse(uri)?;
         Continuation::take_from(&mut uri)?;
+        uri.take_param(PAGE_PARAM);
         let mut refusal: Option<Error> = None;
         for (endpoint, found) in self.routes(&uri, &Trail::default()) {
             let views = Views::parse(&found.rest, &endpoint.template.query_variables())
@@ -40,7 +41,12 @@ impl Catalog {
         previous: Option<Print>,
     ) -> (Print, HashSet<Topic>) {
         let trail = Trail::watching(watch.clone());
-        let look = async { self.resolve(uri, &trail).await?.print(uri.clone(), previous).await };
+        let look = async {
+            self.resolve(uri, &trail)
+                .await?
+                .print(uri.clone(), previous, self.conversions.clone())
+                .await
+        };
         let print = guarded(self.limits.timeout, look).await.unwrap_or_else(|error| {
             // It may have failed before it had registered everything.
             if error.kind() == ErrorKind::Failed {
@@ -60,7 +66,7 @@ impl Catalog {
         let trail = Trail::watching(watch);
         let page = self.page(None, self.limits.listed, &trail, is_thorough).await;
         let all: Vec<Resource> =
-            page.into_iter().map(|(_, resource)| resource).chain(self.templates()).collect();
+            page.into_iter().map(|(_, resource)| resource).chain(self.known_templates()).collect();
         let labels = all.iter().map(|Resource { uri, metadata, .. }| {
             (uri, &metadata.name, &metadata.title, &metadata.description)
         });

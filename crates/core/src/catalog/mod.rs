@@ -6,6 +6,7 @@ mod check;
 mod complete;
 mod describe;
 mod glob;
+mod late;
 mod list;
 mod look;
 mod query;
@@ -20,13 +21,14 @@ use std::time::Instant;
 pub use build::CatalogBuilder;
 use cache::Cache;
 pub use complete::Completion;
+use late::LateRoutes;
 pub use list::Page;
 use router::Router;
 use trail::Trail;
 
 use crate::change::Topics;
 use crate::task::guarded;
-use crate::view::Continuation;
+use crate::view::{Continuation, Conversions, PAGE_PARAM};
 use crate::{Budget, Declared, Limits, Masker, Mounted, Reply, Result, Uri};
 
 /// Sources and declared resources, ready to be served.
@@ -34,6 +36,8 @@ pub struct Catalog {
     sources: Vec<Mounted>,
     declared: Vec<Arc<Declared>>,
     router: Router,
+    late: Vec<LateRoutes>,
+    conversions: Arc<Conversions>,
     limits: Limits,
     masker: Masker,
     cache: Cache,
@@ -56,10 +60,11 @@ impl Catalog {
         let mut parsed = Uri::parse(uri)?;
         let resume = Continuation::take_from(&mut parsed)?;
         let read = async {
-            let trail = Trail::default();
-            let resolved = self.resolve(&parsed, &trail).await?;
+            let mut target = parsed.clone();
+            let trail = Trail::default().on_page(target.take_param(PAGE_PARAM));
+            let resolved = self.resolve(&target, &trail).await?;
             let is_composite = resolved.is_composite();
-            let render = resolved.part(parsed.clone(), budget, resume);
+            let render = resolved.part(parsed.clone(), budget, resume, self.conversions.clone());
             let (reply, expires) = match trail.reuse() {
                 None => return render.await,
                 Some((expires, generations)) if is_composite => {

@@ -14,13 +14,14 @@ use crate::limits::MAX_MEMBERS;
 use crate::template::Match;
 use crate::view::{Access, Group, Located, Member, Resolved, Shape, Views};
 use crate::{
-    Backing, Content, Error, ErrorKind, Folder, Masker, Request, Result, Route, Template, Uri, Vars,
+    Backing, Content, Error, ErrorKind, Folder, Masker, Refresh, Request, Result, Route, Template,
+    Uri, Vars,
 };
 
 impl Catalog {
     /// The routes of `uri` that are open on this trail, most specific first.
     pub(super) fn routes(&self, uri: &Uri, trail: &Trail) -> Vec<(&Endpoint, Match)> {
-        let mut routes = self.router.matches(uri);
+        let mut routes = self.matches(uri);
         routes.retain(|(endpoint, _)| match endpoint.target {
             Target::Declared(index) => !trail.has_passed(index),
             Target::Source(index, _) => self.sources[index].expose || !trail.is_callers(),
@@ -35,6 +36,7 @@ impl Catalog {
         trail: &'a Trail,
     ) -> BoxFuture<'a, Result<Resolved>> {
         async move {
+            let discovered = self.discover_at(uri, trail.is_callers()).await;
             let mut misses = Vec::new();
             for (endpoint, found) in self.routes(uri, trail) {
                 match self.follow(endpoint, found, uri, trail).await {
@@ -42,6 +44,7 @@ impl Catalog {
                     outcome => return outcome,
                 }
             }
+            discovered?;
             // A refusal says more than a miss, and the most specific route the most.
             let telling = misses.into_iter().min_by_key(Error::is_not_found);
             Err(telling.unwrap_or_else(|| Error::not_found().because(self.why_unrouted(uri))))
@@ -68,10 +71,11 @@ impl Catalog {
         trail: &Trail,
     ) -> Result<Resolved> {
         trail.step()?;
-        let views = Views::parse(&found.rest, &endpoint.template.query_variables())?;
+        let views =
+            Views::parse(&found.rest, &endpoint.template.query_variables())?.of(uri, &found.rest);
         let resolved = match endpoint.target {
             Target::Declared(index) => self.read_declared(index, found.vars, uri, trail).await?,
-            Target::Source(index, route) => {
+            Target::Source(index, ref route) => {
                 // A client that fills `{/path*}` with one string sends `a%2Fb`. In a URI that an
                 // alias built, the same would let a value pick a folder.
                 let respelled = uri
@@ -89,19 +93,25 @@ impl Catalog {
     async fn read_source(
         &self,
         index: usize,
-        route: Route,
+        route: &Route,
         vars: &Vars,
         uri: &Uri,
         trail: &Trail,
     ) -> Result<Resolved> {
         let mounted = &self.sources[index];
         let masker = self.masker_if(mounted.redact, trail);
+        let page = trail.page.as_deref();
         let read = |watch: Option<Watch>| async move {
-            let request =
-                Request { uri, masker, watch: watch.as_ref(), ..mounted.request(route, vars) };
+            let request = Request {
+                uri,
+                masker,
+                page,
+                watch: watch.as_ref(),
+                ..mounted.request(route, vars)
+            };
             mounted.source.read(request).await
         };
-        let identity = (index, route.path, vars, uri.last_segment_items(), masker.is_some());
+        let identity = (index, &route.path, vars, page, uri.last_segment_items(), masker.is_some());
         let content = self.fetch(Leaf::source(mounted), identity, trail, read).await?;
         let locate = |folder| {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
@@ -128,7 +138,13 @@ impl Catalog {
                 let key = format!("{identity:?} {lifetime:?} {generation}");
                 self.cache.content(key, lifetime, async { read(None).await }.boxed()).await?
             }
-            reading => (read(reading.watch().cloned()).await?, Instant::now()),
+            reading => match read(reading.watch().cloned()).await? {
+                Content::Item(item) => {
+                    let expires = Instant::now() + item.fresh_for.min(Refresh::LONGEST);
+                    (Content::Item(item), expires)
+                }
+                content => (content, Instant::now()),
+            },
         };
         trail.expire_at(expires);
         Ok(content)
@@ -137,7 +153,7 @@ impl Catalog {
     /// The folder that a source has at `uri`, whatever is declared over it.
     pub(super) async fn folder_at(&self, uri: &Uri, trail: &Trail) -> Option<Located> {
         for (endpoint, found) in self.routes(uri, trail) {
-            if let Target::Source(index, route) = endpoint.target
+            if let Target::Source(index, ref route) = endpoint.target
                 && let Ok(resolved) = self.read_source(index, route, &found.vars, uri, trail).await
                 && let Shape::Folder(located) = resolved.shape
             {
@@ -198,7 +214,8 @@ impl Catalog {
                 resolved
             }
             Backing::Bundle(members) => {
-                self.read_bundle(members, &vars, &trail.through(index, declared)?).await?
+                self.read_bundle(members, &vars, &trail.through(index, declared)?.on_page(None))
+                    .await?
             }
         };
         Ok(resolved.typed(declared.metadata.mime_type.as_ref()))

@@ -7,7 +7,7 @@ use crate::uri::escape::Unit;
 use crate::{Route, Template, Uri};
 
 /// What stands behind a route.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub(super) enum Target {
     /// An index into the declared resources.
     Declared(usize),

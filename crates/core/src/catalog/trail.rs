@@ -17,6 +17,8 @@ pub(super) struct Trail {
     refresh: Refresh,
     /// Whether one of those has `redact = false`.
     pub(super) is_unmasked: bool,
+    /// Which page of a source is wanted, if not the first.
+    pub(super) page: Option<String>,
     /// Present if the request is a watcher's, which never uses the cache.
     watch: Option<Watch>,
     /// Shared by every branch, since bundles of bundles multiply.
@@ -79,6 +81,10 @@ impl Trail {
         let (refresh, is_unmasked) =
             (self.refresh.or(declared.refresh), self.is_unmasked || !declared.redact);
         Ok(Self { declared: passed, refresh, is_unmasked, ..self.clone() })
+    }
+
+    pub(super) fn on_page(self, page: Option<String>) -> Self {
+        Self { page, ..self }
     }
 
     /// The same trail, with steps of its own to spend.

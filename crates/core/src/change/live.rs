@@ -67,7 +67,10 @@ impl Live {
         let catalog = self.catalog();
         let budget = budget(catalog.limits());
         let outcome = catalog.read(uri, budget).await;
-        if let Some((looks, state)) = watcher {
+        // What is converted for a model says so, and is not what a subscription is about.
+        let is_converted =
+            budget.image.is_some() && outcome.as_ref().is_ok_and(|reply| !reply.notices.is_empty());
+        if let Some((looks, state)) = watcher.filter(|_| !is_converted) {
             state.compare(looks, &Served::new(&outcome, budget));
         }
         outcome

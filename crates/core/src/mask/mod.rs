@@ -105,6 +105,10 @@ impl Masked {
     }
 }
 
+pub(crate) fn count_markers(masked: &[u8]) -> usize {
+    memchr::memmem::find_iter(masked, MARKER_START).count()
+}
+
 pub(crate) fn notice(count: usize) -> Option<String> {
     let subject =
         if count == 1 { "1 secret is".to_owned() } else { format!("{count} secrets are") };

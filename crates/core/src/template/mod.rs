@@ -68,7 +68,7 @@ impl Template {
     }
 
     /// The variables without which there is no URI.
-    pub(crate) fn required_variables(&self) -> Vec<&str> {
+    pub fn required_variables(&self) -> Vec<&str> {
         self.names(Form::is_required)
     }
 
@@ -166,11 +166,38 @@ impl Template {
 
     /// The target of an alias. Values that would climb out of the path find nothing.
     pub(crate) fn target(&self, vars: &Vars) -> Result<Uri> {
-        let uri = Uri::parse(&self.expand(vars))?;
-        if uri.has_dot_segment() {
+        let (mut vars, mut climbs) = (vars.clone(), false);
+        // A URL in the query is decoded once by us and once more by its server.
+        for Variable { name, form } in self.variables_in_url() {
+            let Some(value) = vars.text(name) else { continue };
+            climbs |= value.split(['/', '\\']).any(|piece| matches!(piece, "." | ".."));
+            let slash = if *form == Form::Reserved { "/" } else { "%2F" };
+            vars.set(name, Value::One(escape::encode(&value).replace("%2F", slash)));
+        }
+        let uri = Uri::parse(&self.expand(&vars))?;
+        if climbs || uri.has_dot_segment() {
             return Err(Error::not_found().because("`.` and `..` are not allowed as segments"));
         }
         Ok(uri)
+    }
+
+    /// The variables within a URL that is the value of a parameter, as in `?url=https://host/{page}`.
+    fn variables_in_url(&self) -> impl Iterator<Item = &Variable> {
+        let mut in_url = false;
+        self.pieces.iter().filter_map(move |piece| match piece {
+            Piece::Literal(literal) => {
+                if let Some((_, last)) =
+                    literal.rsplit_once('&').or_else(|| literal.split_once('?'))
+                {
+                    let value = escape::decode(last.split_once('=').unwrap_or_default().1);
+                    in_url = value.starts_with("http://") || value.starts_with("https://");
+                }
+                None
+            }
+            Piece::Variable(variable) => {
+                (in_url && variable.form.is_required()).then_some(variable)
+            }
+        })
     }
 
     /// One URI that matches, for reasoning about where the template leads.

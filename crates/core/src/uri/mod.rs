@@ -99,6 +99,18 @@ impl Uri {
         self
     }
 
+    pub(crate) fn with_param(mut self, name: &str, value: &str) -> Self {
+        self.query.push((name.to_owned(), value.to_owned()));
+        self
+    }
+
+    /// The same without some of its query parameters.
+    pub(crate) fn without(&self, is_dropped: impl Fn(&str) -> bool) -> Self {
+        let mut uri = self.clone();
+        uri.query.retain(|(name, _)| !is_dropped(name));
+        uri
+    }
+
     /// Removes the query parameter `name`, and gives its value.
     pub(crate) fn take_param(&mut self, name: &str) -> Option<String> {
         let at = self.query.iter().position(|(key, _)| key == name)?;

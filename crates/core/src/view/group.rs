@@ -63,7 +63,9 @@ pub(super) fn render(group: Group, views: &Views, request: &Request) -> Result<R
     }
 
     let is_plain = views.is_plain();
-    let sharing = if is_plain { request.clone() } else { request.whole() };
+    let mut sharing = if is_plain { request.clone() } else { request.whole() };
+    sharing.converts_documents |=
+        matches!(views.form, Some(Form::Text | Form::Outline)) || views.narrows_document();
     let (text, others) = join(share(members, &sharing))?;
     let mut reply = item::render(text, &Views { encoding: None, ..views.clone() }, request)?;
     if request.resume.is_none() {
@@ -91,7 +93,15 @@ fn share(members: Vec<Member>, request: &Request) -> Vec<Rendered> {
     while let Some((index, member)) = waiting.pop() {
         let budget = Budget { text: (left.text / (waiting.len() + 1)).max(smallest), ..left };
         let request = Request { resume: None, ..request.for_member(member.key(index), budget) };
-        let reply = member.content.and_then(|content| content.render(&request));
+        let reply = member.content.and_then(|content| {
+            let paged = content
+                .next_page
+                .is_some()
+                .then(|| "This is its first page. For the rest, read it alone.".to_owned());
+            let mut reply = content.render(&request)?;
+            reply.notices.extend(paged);
+            Ok(reply)
+        });
         for part in reply.iter().flat_map(|reply| &reply.parts) {
             match &part.data {
                 Data::Text(text) => left.text = left.text.saturating_sub(text.len()),

@@ -1,64 +1,100 @@
-//! Rendering one item: as text, as a blob, or as its metadata.
-
-use serde_json::json;
+//! Rendering one item: as text, as a blob, or as whatever its views make of it.
 
 use super::params::{Form, Views};
 use super::part::Position;
+use super::subject::Subject;
 use super::text::Text;
-use super::{Request, lines};
-use crate::{Data, Error, Item, Reply, Result, Syntax, format_size, media, timestamp};
+use super::{Request, data, document, lines, meta};
+use crate::convert::DocumentKind;
+use crate::limits::MAX_DOCUMENT;
+use crate::{Data, Error, FittedImage, Item, Reply, Result, format_size, media};
 
 pub(super) fn render(mut item: Item, views: &Views, request: &Request) -> Result<Reply> {
-    let head = item.body.head()?;
-    let is_text = views.encoding.is_some() || item.has_text(&head);
-    let mime_type = item.type_if(is_text, &head);
-
     let notices = std::mem::take(&mut item.notices);
-    let mut reply = match views.form {
-        Some(Form::Meta) => {
-            let meta = json!({
-                "mimeType": mime_type,
-                "size": item.body.size(),
-                "lastModified": item.modified.and_then(timestamp),
-            });
-            render_made(Item::json(meta.to_string()), views, request)
+    let subject = Subject::new(item, views)?;
+    let rendered = render_subject(subject, views, request);
+    let mut reply = rendered.map_err(|error| error.map_message(|why| request.mask(why)))?;
+    reply.notices.extend(notices.iter().map(|notice| request.mask(notice)));
+    Ok(reply)
+}
+
+fn render_subject(subject: Subject, views: &Views, request: &Request) -> Result<Reply> {
+    let is_narrowed = views.pages.is_some() || views.section.is_some();
+    let has_headings = subject.document.is_some() || document::is_markdown(&subject);
+    match views.form {
+        Some(Form::Meta) => meta::render(subject, views, request),
+        Some(Form::Tree | Form::Stats) => Err(not_a_folder()),
+        Some(Form::Json | Form::Table) => data::render(subject, views, request),
+        _ if views.select.is_some() => data::render(subject, views, request),
+        Some(Form::Outline) if !has_headings && subject.is_text => {
+            data::render(subject, views, request)
         }
-        Some(form) if form.needs_folder() => Err(not_a_folder()),
-        _ if is_text => {
-            let text = Text::new(item, &head, views, request);
-            render_text(text, mime_type, views, request)
+        _ if is_narrowed && subject.is_text && !has_headings => Err(Error::invalid(format!(
+            "`pages` and `section` apply to a document or to Markdown, and this is {}; use `lines` or `grep`",
+            subject.mime_type
+        ))),
+        Some(Form::Text) if subject.is_text && subject.document.is_none() && !is_narrowed => {
+            render_as_is(subject, views, request)
         }
-        _ => render_blob(item, mime_type, views, request),
-    }?;
-    let mask = |notice: String| match &request.masker {
-        Some(masker) => masker.mask(&notice, &Syntax::Prose),
-        None => notice,
+        Some(Form::Text | Form::Outline) => document::render(subject, views, request),
+        _ if is_narrowed => document::render(subject, views, request),
+        None if subject.document.is_some() && subject.item.prefers_text => {
+            document::render(subject, views, request)
+        }
+        None if converts_unasked(&subject, views, request) => {
+            render_unasked(subject, views, request)
+        }
+        _ => render_as_is(subject, views, request),
+    }
+}
+
+/// Lines of HTML are those of its source, since that is what a line number from elsewhere means.
+fn converts_unasked(subject: &Subject, views: &Views, request: &Request) -> bool {
+    let is_wanted =
+        subject.document.is_some_and(|kind| kind == DocumentKind::File || views.selection.is_all());
+    is_wanted && request.converts_documents && request.conversions.is_available()
+}
+
+fn render_unasked(subject: Subject, views: &Views, request: &Request) -> Result<Reply> {
+    let notice = match subject.is_text {
+        true => "This is converted to Markdown, as by `as=text`. For its source, add `as=raw`.",
+        false => "This is converted to Markdown, as by `as=text`. `as=outline` lists its pieces.",
     };
-    reply.notices.extend(notices.into_iter().map(mask));
+    let mut reply = document::render(subject, views, request)?;
+    reply.notices.push(notice.to_owned());
+    Ok(reply)
+}
+
+fn render_as_is(subject: Subject, views: &Views, request: &Request) -> Result<Reply> {
+    let is_plain = views.form.is_none() && views.selection.is_all() && request.resume.is_none();
+    let could_convert = subject.document.is_some() && request.conversions.is_available();
+    let mut reply = match subject.is_text {
+        true => render_text(subject, views, request)?,
+        false => render_blob(subject, views, request)?,
+    };
+    if is_plain && could_convert {
+        reply.notices.push("To read this document as Markdown, add `as=text`.".to_owned());
+    }
     Ok(reply)
 }
 
 /// Renders text that the `as` of `views` has made, to which only the selection is left to apply.
 pub(super) fn render_made(item: Item, views: &Views, request: &Request) -> Result<Reply> {
-    let request = Request { masker: None, ..request.clone() };
-    render(item, &Views { form: None, encoding: None, ..views.clone() }, &request)
+    render(item, &views.only_selection(), &Request { masker: None, ..request.as_is() })
 }
 
 pub(super) fn not_a_folder() -> Error {
     Error::invalid("`as=tree` and `as=stats` apply to a folder, which this is not; try `as=meta`")
 }
 
-fn render_text(
-    mut text: Text,
-    mime_type: String,
-    views: &Views,
-    request: &Request,
-) -> Result<Reply> {
+fn render_text(subject: Subject, views: &Views, request: &Request) -> Result<Reply> {
     let resume = match request.resume {
         None => None,
         Some(Position::Text(mark)) => Some(mark.clone()),
         Some(_) => return Err(super::witness::changed()),
     };
+    let Subject { item, head, mime_type, .. } = subject;
+    let mut text = Text::new(item, &head, views, request);
     let excerpt = lines::excerpt(&mut text, views, request.budget.text, resume)?;
     let mime_type =
         if views.selection.grep.is_some() { media::PLAIN.to_owned() } else { mime_type };
@@ -70,29 +106,41 @@ fn render_text(
     Ok(Reply { notices: excerpt.notices, ..Reply::of(mime_type, Data::Text(excerpt.text), next) })
 }
 
-fn render_blob(
-    mut item: Item,
-    mime_type: String,
-    views: &Views,
-    request: &Request,
-) -> Result<Reply> {
+fn render_blob(mut subject: Subject, views: &Views, request: &Request) -> Result<Reply> {
     if request.resume.is_some() {
         return Err(super::witness::changed());
     }
+    let (mime_type, size) = (subject.mime_type.clone(), subject.item.body.size());
+    let is_document = subject.document.is_some();
     if !views.selection.is_all() {
+        let advice = if is_document {
+            "`as=text`"
+        } else {
+            "`encoding=utf-8` to treat it as text, or try `as=meta`"
+        };
         return Err(Error::invalid(format!(
-            "`lines`, `tail` and `grep` apply to text, and this is binary ({mime_type}); add \
-             `encoding=utf-8` to treat it as text, or try `as=meta`"
+            "`lines`, `tail` and `grep` apply to text, and this is binary ({mime_type}); add {advice}"
         )));
     }
-    let size = item.body.size();
+    if let Some(room) = request.budget.image.filter(|_| mime_type.starts_with("image/"))
+        && let Ok(converter) = request.conversions.converter()
+    {
+        let original = subject.bytes(MAX_DOCUMENT, "try `as=meta`")?;
+        let FittedImage { bytes, mime_type, notice } =
+            converter.fit_image(original, room, request.cancel)?;
+        return Ok(Reply {
+            notices: Vec::from_iter(notice),
+            ..Reply::of(mime_type, Data::Blob(bytes), None)
+        });
+    }
     if size > request.budget.blob as u64 {
         return Err(Error::invalid(format!(
             "this is {} of binary content ({mime_type}), over the {} that the `blob` limit leaves \
-             for it; try `as=meta`, or raise `blob` under [limits]",
+             for it; try `as={}`, or raise `blob` under [limits]",
             format_size(size),
-            format_size(request.budget.blob as u64)
+            format_size(request.budget.blob as u64),
+            if is_document { "text" } else { "meta" }
         )));
     }
-    Ok(Reply::of(mime_type, Data::Blob(item.body.read(0..size)?), None))
+    Ok(Reply::of(mime_type, Data::Blob(subject.item.body.read(0..size)?), None))
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::grep::{Grep, Place};
 use super::params::{LineRange, Views};
+use super::subject::malformed;
 use super::text::Text;
 use super::witness::{Witness, changed};
 use crate::{Result, mask};
@@ -96,13 +97,7 @@ pub(super) fn excerpt(
         let witness = Witness::cover(earlier, text, place.offset..next.offset)?;
         excerpt.next = Some(Mark { span, place: next, witness, anchor: Vec::new() });
     }
-    if is_malformed {
-        excerpt.notices.push(format!(
-            "Some bytes are not valid {} and were replaced by U+FFFD. If the text has another \
-             encoding, name it with the `encoding` parameter, as in ?encoding=windows-1252.",
-            text.encoding.name()
-        ));
-    }
+    excerpt.notices.extend(is_malformed.then(|| malformed(text.encoding)));
     Ok(excerpt)
 }
 

@@ -1,20 +1,26 @@
-//! The mask, view and budget stages: from content to a reply.
+//! The convert, mask, view and budget stages: from content to a reply.
 //!
 //! They happen in one step, since a view that knows the budget can stop early and seek, and then
 //! only what it shows has to be masked.
 
+mod conversions;
+mod data;
+mod document;
 mod folder;
 mod grep;
 mod group;
 mod item;
 mod lazy;
 mod lines;
+mod meta;
 mod needles;
 mod params;
 mod part;
 mod print;
 mod rows;
 mod secrets;
+mod steps;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -23,16 +29,17 @@ mod witness;
 
 use std::sync::Arc;
 
+pub(crate) use conversions::Conversions;
 pub(crate) use folder::{Access, Located};
 pub(crate) use group::{Group, Member};
 pub(crate) use params::{Form, Views};
-pub(crate) use part::Continuation;
 use part::Position;
+pub(crate) use part::{Continuation, PAGE_PARAM};
 pub(crate) use print::{Print, Served};
 
 use crate::limits::MAX_WHOLE;
 use crate::{
-    Budget, Cancel, Data, Error, Item, Lazy, Masker, Reply, Result, Rows, Uri, blocking,
+    Budget, Cancel, Data, Error, Item, Lazy, Masker, Reply, Result, Rows, Syntax, Uri, blocking,
     format_size,
 };
 
@@ -46,6 +53,8 @@ pub(crate) struct Resolved {
     declared_type: Option<String>,
     /// Present if this comes straight from a source, and is to be masked.
     masker: Option<Masker>,
+    /// Present if its source has a further page.
+    pub(crate) next_page: Option<String>,
 }
 
 pub(crate) enum Shape {
@@ -73,12 +82,15 @@ struct Request<'a> {
     masker: Option<Masker>,
     /// What the next part of a lazy text needs.
     anchor: Vec<u8>,
+    /// Whether documents become text without being asked.
+    converts_documents: bool,
+    conversions: &'a Conversions,
     cancel: &'a Cancel,
 }
 
 impl<'a> Request<'a> {
     /// For all of the answer to `uri`.
-    fn new(uri: &'a Uri, budget: Budget, cancel: &'a Cancel) -> Self {
+    fn new(uri: &'a Uri, budget: Budget, conversions: &'a Conversions, cancel: &'a Cancel) -> Self {
         let (members, anchor) = Default::default();
         Self {
             uri,
@@ -89,8 +101,19 @@ impl<'a> Request<'a> {
             resume: None,
             masker: None,
             anchor,
+            converts_documents: budget.image.is_some(),
+            conversions,
             cancel,
         }
+    }
+
+    /// For content that has had all the conversion that it is to have.
+    fn as_is(&self) -> Self {
+        Self { converts_documents: false, ..self.clone() }
+    }
+
+    fn masked(&self, text: String, syntax: &Syntax) -> String {
+        self.masker.as_ref().map(|masker| masker.mask(&text, syntax)).unwrap_or(text)
     }
 
     fn link(&self, position: Position) -> Result<String> {
@@ -123,7 +146,8 @@ impl<'a> Request<'a> {
 
 impl Resolved {
     pub(crate) fn new(shape: Shape) -> Self {
-        Self { shape, views: vec![Views::default()], declared_type: None, masker: None }
+        let next_page = if let Shape::Item(item) = &shape { item.next_page.clone() } else { None };
+        Self { shape, views: vec![Views::default()], declared_type: None, masker: None, next_page }
     }
 
     pub(crate) fn masked(mut self, masker: Option<&Masker>) -> Self {
@@ -155,7 +179,7 @@ impl Resolved {
     pub(crate) fn typed(mut self, mime_type: Option<&String>) -> Self {
         let Some(mime_type) = mime_type.cloned() else { return self };
         match &mut self.shape {
-            Shape::Item(item) if !self.views.iter().any(Views::converts) => {
+            Shape::Item(item) if !item.prefers_text && !self.views.iter().any(Views::converts) => {
                 item.mime_type = Some(mime_type)
             }
             Shape::Group(Group { is_joined: false, members }) => {
@@ -176,8 +200,13 @@ impl Resolved {
         uri: Uri,
         budget: Budget,
         resume: Option<Continuation>,
+        conversions: Arc<Conversions>,
     ) -> Result<Reply> {
-        let mut reply = self.run(uri, budget, resume, false).await?;
+        let next_page = self.next_page.as_ref().map(|page| part::page_uri(&uri, page));
+        let mut reply = self.run(uri, budget, resume, false, conversions).await?;
+        if let Some(part) = reply.parts.first_mut() {
+            part.next = part.next.take().or(next_page);
+        }
         for part in &reply.parts {
             if let Some(next) = &part.next {
                 let subject = part.uri.as_deref().unwrap_or("This answer");
@@ -190,37 +219,55 @@ impl Resolved {
     }
 
     /// All of the answer to `uri`, which must be text.
-    pub(crate) async fn whole_text(self, uri: Uri) -> Result<String> {
-        let reply = self.run(uri, Budget { text: MAX_WHOLE, blob: MAX_WHOLE }, None, true).await?;
+    pub(crate) async fn whole_text(
+        self,
+        uri: Uri,
+        conversions: Arc<Conversions>,
+    ) -> Result<String> {
+        let reply = self.run(uri, Budget::WHOLE, None, true, conversions).await?;
         match reply.parts.into_iter().next().map(|part| part.data) {
             Some(Data::Text(text)) => Ok(text),
             _ => Err(Error::invalid("it is not text")),
         }
     }
 
+    /// Whether rendering it takes less than handing it to another thread would.
+    fn is_quick(&mut self, budget: Budget) -> Result<bool> {
+        let Shape::Item(item) = &mut self.shape else { return Ok(false) };
+        let is_simple = |views: &Views| views.selection.grep.is_none() && !views.converts();
+        if !item.body.is_small() || item.prefers_text || !self.views.iter().all(is_simple) {
+            return Ok(false);
+        }
+        Ok(budget.image.is_none() || item.is_plain_text()?)
+    }
+
     async fn run(
-        self,
+        mut self,
         uri: Uri,
         budget: Budget,
         resume: Option<Continuation>,
         is_whole: bool,
+        conversions: Arc<Conversions>,
     ) -> Result<Reply> {
-        let is_quick = matches!(&self.shape, Shape::Item(item) if item.body.is_small())
-            && self.views.iter().all(|views| views.selection.grep.is_none());
+        let is_quick = self.is_quick(budget)?;
         let work = move |cancel: &Cancel| {
             self.render(&Request {
                 is_whole,
                 resume_in: resume.as_ref().map_or(&[], |resume| &resume.members),
                 resume: resume.as_ref().map(|resume| &resume.position),
-                ..Request::new(&uri, budget, cancel)
+                ..Request::new(&uri, budget, &conversions, cancel)
             })
         };
         if is_quick { work(&Cancel::default()) } else { blocking(work).await }
     }
 
     fn render(mut self, request: &Request) -> Result<Reply> {
-        let views = self.views.pop().unwrap_or_default();
+        let mut views = self.views.pop().unwrap_or_default();
         views.check()?;
+        if self.views.is_empty() {
+            views.adapt_to(&self.shape);
+            self.views.extend(views.split_off_first(&self.shape));
+        }
         let declared_type = self.declared_type.take();
         let request = &Request { masker: self.masker.clone(), ..request.clone() };
         let mut reply = match self.shape {
@@ -242,7 +289,7 @@ impl Resolved {
 
     /// Renders all of this, and applies `outer` to the result.
     fn render_then(self, outer: &Views, request: &Request) -> Result<Reply> {
-        let inner = self.render(&request.whole())?;
+        let inner = self.render(&request.whole().as_is())?;
         let items = inner.parts.into_iter().map(|part| {
             let item = match part.data {
                 Data::Text(text) => Item::text(text),

@@ -2,31 +2,65 @@
 
 use encoding_rs::Encoding;
 
+use super::Request;
+use super::data::Select;
 use super::grep::Grep;
 use crate::limits::{MAX_CONTEXT, MAX_DEPTH, MAX_TAIL};
-use crate::{Error, Result, did_you_mean, media};
+use crate::{Error, Result, Uri, did_you_mean, media};
 
-const NAMES: [&str; 7] = ["lines", "tail", "grep", "context", "as", "depth", "encoding"];
-const FORMS: [(&str, Form); 4] =
-    [("meta", Form::Meta), ("tree", Form::Tree), ("stats", Form::Stats), ("raw", Form::Raw)];
+const NAMES: [&str; 10] =
+    ["lines", "tail", "grep", "context", "select", "as", "pages", "section", "depth", "encoding"];
+const FORMS: [(&str, Form); 8] = [
+    ("text", Form::Text),
+    ("json", Form::Json),
+    ("table", Form::Table),
+    ("outline", Form::Outline),
+    ("meta", Form::Meta),
+    ("tree", Form::Tree),
+    ("stats", Form::Stats),
+    ("raw", Form::Raw),
+];
 
-/// What one URI asks to be done with content: first `form`, then `selection`.
+/// What one URI asks to be done with content: first a conversion, then `selection`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Views {
     pub(crate) form: Option<Form>,
+    pub(crate) select: Option<String>,
+    pub(crate) pages: Option<LineRange>,
+    pub(crate) section: Option<String>,
     pub(crate) selection: Selection,
     pub(crate) context: Option<u64>,
     pub(crate) depth: Option<usize>,
     pub(crate) encoding: Option<&'static Encoding>,
+    /// For an outline, the URI that its pieces are views of.
+    pub(super) links: Option<Uri>,
+    /// Present if a later step looks at no more rows than this.
+    pub(super) first_rows: Option<u64>,
 }
 
 /// The value of `as`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
+    Text,
+    Json,
+    Table,
+    Outline,
     Meta,
     Tree,
     Stats,
     Raw,
+}
+
+/// Makes the URIs of the pieces in an outline.
+pub(super) struct Links<'a>(&'a Uri);
+
+impl Links<'_> {
+    pub(super) fn with(&self, params: &[(&str, &str)]) -> String {
+        params
+            .iter()
+            .fold(self.0.clone(), |uri, (name, value)| uri.with_param(name, value))
+            .to_string()
+    }
 }
 
 /// Which lines of a text are wanted: first `lines`, then `grep`, then `tail`.
@@ -73,7 +107,10 @@ impl Views {
                 })
             };
             match name.as_str() {
-                "lines" => views.selection.lines = Some(line_range(value)?),
+                "lines" => views.selection.lines = Some(range(name, value)?),
+                "pages" => views.pages = Some(range(name, value)?),
+                "section" => views.section = Some(value.clone()),
+                "select" => views.select = Some(value.clone()),
                 "tail" => views.selection.tail = Some(number(1, MAX_TAIL)?),
                 "grep" => views.selection.grep = Some(value.clone()),
                 "context" => views.context = Some(number(0, MAX_CONTEXT)?),
@@ -89,6 +126,22 @@ impl Views {
         Ok(views)
     }
 
+    /// Notes that they were read from `params` of `uri`.
+    pub(crate) fn of(mut self, uri: &Uri, params: &[(String, String)]) -> Self {
+        let is_view = |name: &str| name != "encoding" && params.iter().any(|(own, _)| own == name);
+        self.links = (self.form == Some(Form::Outline)).then(|| uri.without(is_view));
+        self
+    }
+
+    pub(super) fn links<'a>(&'a self, request: &Request<'a>) -> Links<'a> {
+        Links(self.links.as_ref().unwrap_or(request.uri))
+    }
+
+    /// What is left of them once the content is converted.
+    pub(super) fn only_selection(&self) -> Self {
+        Self { selection: self.selection.clone(), context: self.context, ..Self::default() }
+    }
+
     /// Fails if a parameter lacks the one that it modifies.
     pub(super) fn check(&self) -> Result<()> {
         if self.context.is_some() && self.selection.grep.is_none() {
@@ -97,11 +150,21 @@ impl Views {
         if self.depth.is_some() && self.form != Some(Form::Tree) {
             return Err(Error::invalid("`depth` needs `as=tree`, as in ?as=tree&depth=2"));
         }
+        let is_textual = matches!(self.form, None | Some(Form::Text | Form::Outline));
+        if self.narrows_document() && (!is_textual || self.select.is_some()) {
+            return Err(Error::invalid(
+                "`pages` and `section` go with `as=text` or `as=outline`, and not with `select`",
+            ));
+        }
+        if self.select.is_some() && matches!(self.form, Some(Form::Text | Form::Tree | Form::Raw)) {
+            return Err(Error::invalid("`select` gives JSON; drop `as`, or use `as=table`"));
+        }
         Ok(())
     }
 
-    /// Fails if `grep` is no regular expression. Rendering finds that out anyway.
+    /// Fails if `grep` or `select` is not valid. Rendering finds that out anyway.
     pub(crate) fn check_pattern(&self) -> Result<()> {
+        self.select.iter().try_for_each(|path| Select::parse(path).map(drop))?;
         self.selection.grep.iter().try_for_each(|pattern| Grep::new(pattern, 0, 0..0).map(drop))
     }
 
@@ -116,38 +179,15 @@ impl Views {
         tail.filter(|_| lines.is_none() && grep.is_none() && !self.converts())
     }
 
-    /// Whether `as` turns the content into something else.
-    pub(super) fn converts(&self) -> bool {
+    /// Whether they turn the content into something else.
+    pub(crate) fn converts(&self) -> bool {
         self.form.is_some_and(|form| form != Form::Raw)
+            || self.select.is_some()
+            || self.narrows_document()
     }
 
-    /// Takes over as much of `outer`, which applies to the result of these views, as can be done in
-    /// the same step. Gives back the rest, if any.
-    pub(super) fn absorb(&mut self, mut outer: Self) -> Option<Self> {
-        self.encoding = outer.encoding.take().or(self.encoding);
-        if outer.form == self.form || (outer.form == Some(Form::Raw) && self.converts()) {
-            outer.form = None;
-        }
-        if outer.form != Some(Form::Tree) {
-            self.depth = outer.depth.take().or(self.depth);
-        }
-        if outer.selection.grep.is_none() {
-            self.context = outer.context.take().or(self.context);
-        }
-
-        let is_untouched = self.selection.is_all() && !self.converts();
-        if (outer.converts() && !is_untouched)
-            || !(self.selection.is_all() || outer.selection.is_all())
-        {
-            return Some(outer);
-        }
-        self.form = outer.form.or(self.form);
-        self.depth = outer.depth.or(self.depth);
-        if !outer.selection.is_all() {
-            self.selection = outer.selection;
-            self.context = outer.context.or(self.context);
-        }
-        None
+    pub(super) fn narrows_document(&self) -> bool {
+        self.pages.is_some() || self.section.is_some()
     }
 }
 
@@ -158,7 +198,7 @@ fn form(value: &str) -> Result<Form> {
     })
 }
 
-fn line_range(value: &str) -> Result<LineRange> {
+fn range(name: &str, value: &str) -> Result<LineRange> {
     let parse = || {
         let (first, last) = value.split_once('-').unwrap_or((value, value));
         let first = first.parse().ok().filter(|first| *first >= 1)?;
@@ -170,7 +210,7 @@ fn line_range(value: &str) -> Result<LineRange> {
     };
     parse().ok_or_else(|| {
         Error::invalid(format!(
-            "`lines` must be a range such as 10-40 or 10-, counted from 1, but is `{value}`"
+            "`{name}` must be a range such as 10-40 or 10-, counted from 1, but is `{value}`"
         ))
     })
 }

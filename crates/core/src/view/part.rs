@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::data::ListMark;
 use super::lines::Mark;
 use crate::{Error, Result, Uri, token};
 
 /// The underscore keeps it clear of the variables that people give their templates.
 const PARAM: &str = "_part";
+/// Which page of its source an answer is from. Each page has parts of its own.
+pub(crate) const PAGE_PARAM: &str = "_continue";
 
 /// Where an answer continues.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +26,8 @@ pub(super) enum Position {
     After(String),
     /// Rows, from a place that only their source understands.
     Rows(Vec<u8>),
+    /// Values of structured data.
+    List(ListMark),
 }
 
 impl Continuation {
@@ -38,7 +43,11 @@ impl Continuation {
     }
 
     pub(super) fn uri(&self, base: &Uri) -> Result<String> {
-        let token = (PARAM.to_owned(), token::seal(&base.key(), self)?);
-        Ok(base.clone().with_query([base.query(), &[token]].concat()).to_string())
+        Ok(base.clone().with_param(PARAM, &token::seal(&base.key(), self)?).to_string())
     }
+}
+
+/// `uri`, but for another page of its source.
+pub(super) fn page_uri(uri: &Uri, page: &str) -> String {
+    uri.without(|name| name == PAGE_PARAM).with_param(PAGE_PARAM, page).to_string()
 }

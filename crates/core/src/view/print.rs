@@ -6,11 +6,12 @@
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::grep::{Grep, Place};
 use super::text::Text;
-use super::{Form, Request, Resolved, Shape, Views};
+use super::{Conversions, Form, Request, Resolved, Shape, Views};
 use crate::limits::MAX_WHOLE;
 use crate::{Body, Budget, Error, Item, Lazy, Opened, Reply, Result, Rows, Uri, Wanted, blocking};
 
@@ -97,10 +98,17 @@ impl Print {
 
 impl Resolved {
     /// The print of the answer to `uri`, given that of the look before.
-    pub(crate) async fn print(self, uri: Uri, previous: Option<Print>) -> Result<Print> {
+    pub(crate) async fn print(
+        self,
+        uri: Uri,
+        previous: Option<Print>,
+        conversions: Arc<Conversions>,
+    ) -> Result<Print> {
         blocking(move |cancel| {
-            let budget = Budget { text: MAX_WHOLE, blob: MAX_WHOLE };
-            self.print_with(&Request::new(&uri, budget, cancel), previous.as_ref())
+            self.print_with(
+                &Request::new(&uri, Budget::WHOLE, &conversions, cancel),
+                previous.as_ref(),
+            )
         })
         .await
     }
@@ -123,6 +131,7 @@ impl Resolved {
                     .selection
                     .grep
                     .as_ref()
+                    .filter(|_| !innermost.converts() && !item.prefers_text)
                     .map(|_| End::of(&mut item.body, views))
                     .transpose()?;
                 (end, Some(hash((views, version_of(item, end.is_none())?, &item.mime_type))))
@@ -243,12 +252,13 @@ fn is_bounded(views: &Views) -> bool {
         (None, None) => selection.tail,
         (None, Some(_)) => None,
     };
-    views.form == Some(Form::Meta) || lines_read.is_some_and(|lines| lines <= EXACT_LINES)
+    views.form == Some(Form::Meta)
+        || (!views.converts() && lines_read.is_some_and(|lines| lines <= EXACT_LINES))
 }
 
 /// Something that differs whenever the content may. If `is_wary`, it also differs from anything
 /// later while the version is too young to be trusted.
-fn version_of(item: &mut Item, is_wary: bool) -> Result<u64> {
+pub(super) fn version_of(item: &mut Item, is_wary: bool) -> Result<u64> {
     let Some(version) = item.body.version() else {
         // A body without a version is in memory already.
         return Ok(hash(item.body.read(0..item.body.size())?));

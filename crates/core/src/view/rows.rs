@@ -2,10 +2,14 @@
 
 use serde_json::json;
 
+use super::data::{self, Table};
 use super::params::{Form, Views};
 use super::part::Position;
 use super::{Request, item, witness};
 use crate::{Data, Error, Item, Reply, Result, Rows, RowsPart, media};
+
+/// How many bytes of rows an outline is drawn from.
+const OUTLINE_SAMPLE: usize = 64 * 1024;
 
 pub(super) fn render(rows: &dyn Rows, views: &Views, request: &Request) -> Result<Reply> {
     match views.form {
@@ -14,9 +18,14 @@ pub(super) fn render(rows: &dyn Rows, views: &Views, request: &Request) -> Resul
             item::render_made(Item::json(meta.to_string()), views, request)
         }
         Some(form) if form.needs_folder() => Err(item::not_a_folder()),
-        _ if views.selection.is_all() => part(rows, request),
+        Some(Form::Outline) => {
+            let sample = request.cancel.wait_for(rows.part(None, OUTLINE_SAMPLE, None))?;
+            let RowsPart { json, next, .. } = sample.masked(request.masker.as_ref());
+            data::render_outline("$[*]", data::elements(&json)?, next.is_none(), views, request)
+        }
+        _ if views.selection.is_all() => part(rows, views.form == Some(Form::Table), request),
         _ => {
-            let Reply { parts, notices, .. } = part(rows, &request.whole())?;
+            let Reply { parts, notices, .. } = part(rows, false, &request.whole())?;
             let json = parts.iter().map(|part| String::from_utf8_lossy(part.data.as_bytes()));
             let lines = Item { notices, ..Item::text(json.collect::<String>()) };
             item::render_made(lines.with_type(media::PLAIN), views, request)
@@ -24,7 +33,7 @@ pub(super) fn render(rows: &dyn Rows, views: &Views, request: &Request) -> Resul
     }
 }
 
-fn part(rows: &dyn Rows, request: &Request) -> Result<Reply> {
+fn part(rows: &dyn Rows, is_table: bool, request: &Request) -> Result<Reply> {
     let after = match request.resume {
         None => None,
         Some(Position::Rows(after)) => Some(after.as_slice()),
@@ -33,14 +42,23 @@ fn part(rows: &dyn Rows, request: &Request) -> Result<Reply> {
     let (budget, masker) = (request.budget.text, request.masker.as_ref());
     let fetch = |budget| {
         let part = request.cancel.wait_for(rows.part(after, budget, masker))?;
-        Ok::<_, Error>((part.json.len(), part.masked(masker)))
+        let (size, mut part) = (part.json.len(), part.masked(masker));
+        let has_several = part.json.contains('\n');
+        if is_table {
+            let table = Table::new(&[], data::elements(&part.json)?)?;
+            let header = after.is_none().then(|| table.header());
+            part.json = header.into_iter().chain(table.lines()).collect();
+            part.notices.extend(part.json.is_empty().then(|| "There are no rows.".to_owned()));
+        }
+        Ok::<_, Error>((has_several.then_some(size), part))
     };
-    let (mut unmasked_size, mut part) = fetch(budget)?;
-    // Markers may be longer than what they stand for.
-    while part.json.len() > budget && part.json.contains('\n') {
-        (unmasked_size, part) = fetch(unmasked_size * budget / part.json.len())?;
+    let (mut fetched_size, mut part) = fetch(budget)?;
+    // Markers and escapes may be longer than what they stand for.
+    while let Some(size) = fetched_size.filter(|_| part.json.len() > budget) {
+        (fetched_size, part) = fetch(size * budget / part.json.len())?;
     }
     let RowsPart { json, next, notices } = part;
+    let mime_type = if is_table { media::MARKDOWN } else { media::JSON };
     let next = next.map(|next| request.link(Position::Rows(next))).transpose()?;
-    Ok(Reply { notices, ..Reply::of(media::JSON, Data::Text(json), next) })
+    Ok(Reply { notices, ..Reply::of(mime_type, Data::Text(json), next) })
 }

@@ -16,7 +16,13 @@ fn read_in_parts(bytes: &[u8], query: &str, budget: usize) -> String {
         let item = Item { is_text: Some(true), ..Item::new(Body::bytes(bytes.to_vec())) };
         let resolved =
             Resolved::new(Shape::Item(item)).viewed(Views::parse(uri.query(), &[]).unwrap());
-        let mut reply = run(resolved.part(uri, Budget { text: budget, blob: 0 }, resume)).unwrap();
+        let mut reply = run(resolved.part(
+            uri,
+            Budget { text: budget, ..Budget::WHOLE },
+            resume,
+            Arc::default(),
+        ))
+        .unwrap();
         let part = reply.parts.remove(0);
         let Data::Text(text) = part.data else { panic!("not text") };
         assert!(text.len() <= budget && (part.next.is_none() || !text.is_empty()));

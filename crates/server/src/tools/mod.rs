@@ -51,7 +51,9 @@ pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
         tool(
             "read",
             "Read a resource. Query parameters narrow it: lines=10-40, tail=100, grep=REGEX with \
-             context=N, encoding=LABEL, as=meta; for a folder, as=tree with depth=N, or as=stats. \
+             context=N, encoding=LABEL, as=meta; for a folder, as=tree with depth=N, or as=stats; \
+             for a document, which comes as Markdown, as=outline, pages=2-4, section=HEADING; for \
+             JSON, YAML, TOML, XML or CSV, as=outline, select=JSONPATH, as=json, as=table. \
              A long answer ends with the URI of its next part.",
             "Such as docs:///guide.md?grep=install. A filled-in template works too.",
             &["uri"],
@@ -106,7 +108,11 @@ fn uri_argument(arguments: &JsonObject) -> Result<Option<&str>> {
 
 fn budget(limits: &Limits, uri: &str) -> Budget {
     let text = limits.tool.saturating_sub(NOTICE_ROOM + uri.len()).max(limits.tool / 2);
-    Budget { text: text.max(Limits::SMALLEST_PART), blob: limits.blob }
+    Budget {
+        text: text.max(Limits::SMALLEST_PART),
+        blob: limits.blob,
+        image: Some(MAX_IMAGE_BYTES),
+    }
 }
 
 async fn read(live: &Live, uri: &str) -> Result<Vec<ContentBlock>> {
@@ -152,7 +158,7 @@ async fn read(live: &Live, uri: &str) -> Result<Vec<ContentBlock>> {
 
 async fn list(catalog: &Catalog, uri: Option<&str>) -> Result<String> {
     let Some(uri) = uri else { return overview(catalog, None).await };
-    let reply = catalog.read(uri, budget(catalog.limits(), uri)).await;
+    let reply = catalog.read(uri, Budget { image: None, ..budget(catalog.limits(), uri) }).await;
     if let Ok(reply) = &reply
         && let Some(entries) = reply.folder_entries()
     {
@@ -202,7 +208,7 @@ async fn overview(catalog: &Catalog, prefix: Option<&Uri>) -> Result<String> {
         })
     };
 
-    let mut is_whole = add(catalog.templates(), "Template: ");
+    let mut is_whole = add(catalog.templates().await, "Template: ");
     let mut cursor = None;
     while is_whole {
         let page = catalog.list(cursor.as_deref()).await?;

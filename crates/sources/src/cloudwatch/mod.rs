@@ -71,17 +71,11 @@ impl Source for CloudWatch {
     fn routes(&self) -> Vec<Route> {
         let one_stream = Some("The entries of one stream in a log group");
         vec![
-            Route { path: "", description: None },
-            Route { path: "/{group}{?since,until,level}", description: Some(filter::WHOLE) },
-            Route {
-                path: "/{group}/{date}{?since,until,level}",
-                description: Some(filter::ONE_DAY),
-            },
-            Route { path: STREAMS, description: Some("The latest streams in a log group") },
-            Route {
-                path: "/{group}/streams/{+stream}{?since,until,level}",
-                description: one_stream,
-            },
+            Route::new("", None),
+            Route::new("/{group}{?since,until,level}", Some(filter::WHOLE)),
+            Route::new("/{group}/{date}{?since,until,level}", Some(filter::ONE_DAY)),
+            Route::new(STREAMS, Some("The latest streams in a log group")),
+            Route::new("/{group}/streams/{+stream}{?since,until,level}", one_stream),
         ]
     }
 

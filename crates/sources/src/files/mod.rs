@@ -103,8 +103,8 @@ impl Source for Files {
 
     fn routes(&self) -> Vec<Route> {
         vec![match self.is_single_file {
-            true => Route { path: "", description: None },
-            false => Route { path: "{/path*}", description: Some("Files and folders") },
+            true => Route::new("", None),
+            false => Route::new("{/path*}", Some("Files and folders")),
         }]
     }
 

@@ -81,7 +81,7 @@ impl Source for Git {
     }
 
     fn routes(&self) -> Vec<Route> {
-        ROUTES.map(|(path, description)| Route { path, description }).into()
+        ROUTES.map(|(path, description)| Route::new(path, description)).into()
     }
 
     async fn root(&self) -> Result<Entry> {
@@ -102,7 +102,8 @@ impl Source for Git {
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
-        let (route, vars, watch) = (request.route, request.vars.clone(), request.watch.cloned());
+        let (route, vars, watch) =
+            (request.route.to_owned(), request.vars.clone(), request.watch.cloned());
         let (mount, masker) = (request.mount.cloned(), request.masker.cloned());
         self.with(move |mut repo, cancel| {
             (repo.mount, repo.masker) = (mount, masker);
@@ -111,7 +112,7 @@ impl Source for Git {
             let (rev, path) =
                 (rev.as_deref(), path.as_deref().unwrap_or_default().trim_start_matches("./"));
             let json = |json: serde_json::Value| Content::Item(Item::json(json.to_string()));
-            match route {
+            match route.as_str() {
                 "" => refs::head(&repo).map(json),
                 COMMITS => history::list(&repo, rev, path, vars.text("limit"), cancel),
                 DIFF => patch::diff(&repo, vars.text("from"), vars.text("to"), path, cancel)

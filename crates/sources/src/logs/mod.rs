@@ -88,12 +88,9 @@ impl Source for Logs {
 
     fn routes(&self) -> Vec<Route> {
         vec![
-            Route { path: "", description: None },
-            Route { path: "/{stream}{?since,until,level}", description: Some(filter::WHOLE) },
-            Route {
-                path: "/{stream}/{date}{?since,until,level}",
-                description: Some(filter::ONE_DAY),
-            },
+            Route::new("", None),
+            Route::new("/{stream}{?since,until,level}", Some(filter::WHOLE)),
+            Route::new("/{stream}/{date}{?since,until,level}", Some(filter::ONE_DAY)),
         ]
     }
 

@@ -145,10 +145,10 @@ impl Source for Sql {
     fn routes(&self) -> Vec<Route> {
         let rows = "Rows (add ?columns=a,b&where=COLUMN.eq.VALUE&order=-COLUMN&limit=N) in a table";
         vec![
-            Route { path: OVERVIEW, description: None },
-            Route { path: SCHEMA, description: Some("Columns, keys and indexes in a table") },
-            Route { path: ROWS, description: Some(rows) },
-            Route { path: ROW, description: Some("One row, by its key, in a table") },
+            Route::new(OVERVIEW, None),
+            Route::new(SCHEMA, Some("Columns, keys and indexes in a table")),
+            Route::new(ROWS, Some(rows)),
+            Route::new(ROW, Some("One row, by its key, in a table")),
         ]
     }
 

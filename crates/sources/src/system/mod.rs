@@ -43,7 +43,7 @@ impl Source for System {
     }
 
     fn routes(&self) -> Vec<Route> {
-        [""].into_iter().chain(ROUTES).map(|path| Route { path, description: None }).collect()
+        [""].into_iter().chain(ROUTES).map(|path| Route::new(path, None)).collect()
     }
 
     async fn root(&self) -> Result<Entry> {
@@ -55,11 +55,11 @@ impl Source for System {
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
-        let (route, running) = (request.route, self.started.elapsed());
+        let (route, running) = (request.route.to_owned(), self.started.elapsed());
         let object = |json: serde_json::Value| Content::Item(Item::json(json.to_string()));
         let array = |rows| Content::list(rows, Vec::new());
         blocking(move |_| {
-            let content = match route {
+            let content = match route.as_str() {
                 "/cpu" => measures::cpu().map(object),
                 "/memory" => measures::memory().map(object),
                 "/disks" => measures::disks().map(array),

@@ -1,0 +1,156 @@
+//! The rows of a CSV or TSV file, as objects of strings.
+
+use std::borrow::Cow;
+use std::io::{Chain, Read, Take};
+
+use csv::{ByteRecord, Reader, ReaderBuilder};
+use resourcery_core::{Error, Result, RowLayout, RowStream, TextPlace, format_size};
+
+use super::quoted;
+
+/// Follows the text as a row of its own. The reader takes a quote that is never closed to end with
+/// the text, and this row going missing is the only sign of that.
+const END: &[u8] = b"\n\0end";
+
+#[derive(Default)]
+pub(super) struct Layout {
+    pub(super) separator: u8,
+    pub(super) start: TextPlace,
+    /// Whether a space follows each separator.
+    pub(super) is_padded: bool,
+    pub(super) columns: Vec<Column>,
+    /// The names of those that are always shown.
+    pub(super) shown: Vec<String>,
+    pub(super) notices: Vec<String>,
+}
+
+pub(super) struct Column {
+    pub(super) name: String,
+    /// The name as JSON.
+    pub(super) key: String,
+    /// False for one that seems to be only a margin.
+    pub(super) is_always_shown: bool,
+}
+
+pub(super) fn reader<R: Read>(text: R, separator: u8) -> Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}
+
+impl RowLayout for Layout {
+    fn start(&self) -> TextPlace {
+        self.start
+    }
+
+    fn columns(&self) -> &[String] {
+        &self.shown
+    }
+
+    fn notices(&self) -> Vec<String> {
+        self.notices.clone()
+    }
+
+    fn rows<'a>(&'a self, text: Box<dyn Read + 'a>, from: TextPlace) -> RowStream<'a> {
+        let reader = reader(text.chain(END).take(0), self.separator);
+        let mut rows = Rows { layout: self, reader, record: ByteRecord::new(), from };
+        Box::new(std::iter::from_fn(move || rows.next().transpose()))
+    }
+}
+
+/// The text and then [`END`], of which one row may take only so much.
+type Input<'a> = Take<Chain<Box<dyn Read + 'a>, &'static [u8]>>;
+
+struct Rows<'a> {
+    layout: &'a Layout,
+    reader: Reader<Input<'a>>,
+    record: ByteRecord,
+    from: TextPlace,
+}
+
+impl Rows<'_> {
+    fn place(&self) -> TextPlace {
+        let position = self.reader.position();
+        TextPlace {
+            offset: self.from.offset + position.byte(),
+            lines: self.from.lines + position.line() - 1,
+        }
+    }
+
+    fn next(&mut self) -> Result<Option<(String, TextPlace)>> {
+        loop {
+            let before = self.place();
+            self.reader.get_mut().set_limit(TextPlace::LONGEST_ROW);
+            let has_row =
+                self.reader.read_byte_record(&mut self.record).map_err(std::io::Error::from)?;
+            if !has_row || self.record.as_slice() == &END[1..] {
+                return Ok(None);
+            }
+            let near = || format!("the row near line {}", before.lines + 1);
+            if self.reader.get_ref().limit() == 0 {
+                let limit = format_size(TextPlace::LONGEST_ROW);
+                return Err(Error::invalid(format!(
+                    "{} is over the limit of {limit}, or has a quote that is never closed",
+                    near()
+                )));
+            }
+            let cells: Vec<Cow<str>> = self.record.iter().map(String::from_utf8_lossy).collect();
+            let cells =
+                if self.layout.is_padded { self.layout.unpadded(cells) } else { Some(cells) };
+            let Some(cells) = cells.filter(|_| !self.record.as_slice().ends_with(END)) else {
+                return Err(Error::invalid(format!(
+                    "{} has a quote that is never closed; close it, or double it",
+                    near()
+                )));
+            };
+            let Some(last) = cells.iter().rposition(|cell| !cell.trim().is_empty()) else {
+                continue;
+            };
+            // The end of a table that was pasted from Markdown, whose start counts as a title.
+            if last == 0 && cells[0] == "```" {
+                continue;
+            }
+            if last >= self.layout.columns.len() {
+                return Err(Error::invalid(format!(
+                    "{} has {} cells and the header has {}; put a cell that holds {:?} between quotes",
+                    near(),
+                    last + 1,
+                    self.layout.columns.len(),
+                    char::from(self.layout.separator)
+                )));
+            }
+            return Ok(Some((self.layout.object(&cells), self.place())));
+        }
+    }
+}
+
+impl Layout {
+    fn object(&self, cells: &[Cow<str>]) -> String {
+        let mut json = "{".to_owned();
+        for (index, Column { key, is_always_shown, .. }) in self.columns.iter().enumerate() {
+            let cell = cells.get(index).map_or("", |cell| cell);
+            if *is_always_shown || !cell.trim().is_empty() {
+                json.extend([if json.len() > 1 { "," } else { "" }, key, ":", &quoted(cell)]);
+            }
+        }
+        json + "}"
+    }
+
+    /// The reader sees no quote after a space, so it has cut such cells at their separators.
+    fn unpadded<'a>(&self, cells: Vec<Cow<'a, str>>) -> Option<Vec<Cow<'a, str>>> {
+        let (mut rest, mut mended) = (cells.into_iter(), Vec::new());
+        mended.extend(rest.next());
+        while let Some(cell) = rest.next() {
+            let mut text = cell.trim_start().to_owned();
+            if text.starts_with('"') && cell.starts_with(' ') {
+                while text.matches('"').count() % 2 == 1 {
+                    text.push(self.separator.into());
+                    text += &rest.next()?;
+                }
+                if let Some(inner) = text[1..].trim_end().strip_suffix('"') {
+                    text = inner.replace("\"\"", "\"");
+                }
+            }
+            mended.push(text.into());
+        }
+        Some(mended)
+    }
+}

@@ -1,0 +1,166 @@
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::json;
+
+use super::*;
+
+fn table(text: &str) -> Result<Value, String> {
+    let layout = rows(DataFormat::Table, text.as_bytes()).map_err(|error| error.to_string())?;
+    let rest = &text.as_bytes()[layout.start().offset as usize..];
+    let rows = layout.rows(Box::new(rest), layout.start());
+    rows.map(|row| {
+        row.map(|(json, _)| serde_json::from_str::<Value>(&json).unwrap())
+            .map_err(|error| error.to_string())
+    })
+    .collect()
+}
+
+fn whole(format: DataFormat, text: &str) -> Result<String, String> {
+    json(format, text.to_owned()).map(|converted| converted.json).map_err(|error| error.to_string())
+}
+
+#[test]
+fn tables_as_people_save_them_read_as_a_clean_one() {
+    let clean = json!([{"id": "007", "name": "Tea, green", "price": "4"}, {"id": "8", "name": "Mug", "price": ""}]);
+    for text in [
+        "id,name,price\n007,\"Tea, green\",4\n8,Mug,\n",
+        "id;name;price\r\n007;Tea, green;4\r\n8;Mug",
+        "id\tname\tprice\r007\tTea, green\t4\r8\tMug\t\r",
+        "sep=;\r\nid;name;price\r\n007;Tea, green;4\r\n8;Mug;\r\n",
+        "id, name, price\n007, \"Tea, green\", 4\n8, Mug, \n",
+        "Stock\n\nid ,name ,price \n007,\"Tea, green\",4\n\n  \n8,Mug,\n,,\n",
+        "Stock;;\n;;\nid;name;price\n007;Tea, green;4\n8;Mug;\n",
+        "Stock, by item\nid,name,price\n007,\"Tea, green\",4\n8,Mug,\n",
+        "Stock, by item, in May\n\nid,name,price\n007,\"Tea, green\",4\n8,Mug,\n",
+        "# Exported: today\n# Source: till\nid,name,price\n007,\"Tea, green\",4\n8,Mug,\n",
+        ",,,,\n,id,name,price,\n,007,\"Tea, green\",4,\n,8,Mug,,\n",
+        "```csv\nid,name,price\n007,\"Tea, green\",4\n8,Mug,\n```\n",
+        "id,name,price\r\r\n007,\"Tea, green\",4\r\r\n8,Mug,\r\r\n",
+    ] {
+        assert_eq!(table(text).as_ref(), Ok(&clean), "{text:?}");
+    }
+}
+
+#[test]
+fn odd_headers_lose_no_cell() {
+    assert_eq!(table("a,a,a_2\n1,2,3"), Ok(json!([{"a": "1", "a_3": "2", "a_2": "3"}])));
+    assert_eq!(
+        table(",value\n0,x\n1,y"),
+        Ok(json!([{"column_1": "0", "value": "x"}, {"column_1": "1", "value": "y"}]))
+    );
+    assert_eq!(table("name\nAda\n\nBo\n"), Ok(json!([{"name": "Ada"}, {"name": "Bo"}])));
+    assert_eq!(
+        table("a;b\n1,5;2,5\n3,5;4\n"),
+        Ok(json!([{"a": "1,5", "b": "2,5"}, {"a": "3,5", "b": "4"}]))
+    );
+    assert_eq!((table(""), table("a,b")), (Ok(json!([])), Ok(json!([]))));
+}
+
+#[test]
+fn an_ambiguous_table_is_refused_with_the_cause() {
+    for (text, cause) in [
+        ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 cells and the header has 2"),
+        ("a,b\n1,\"2\n3,4\n", "line 2 has a quote that is never closed"),
+        ("a,b\nx,y,z\nu,v,w\n", "line 1 has 2 cells and line 2 has 3"),
+    ] {
+        assert!(table(text).unwrap_err().contains(cause), "{:?}", table(text));
+    }
+}
+
+#[test]
+fn json_as_people_and_python_write_it_is_accepted() {
+    let json = whole(DataFormat::Json, "[NaN, -Infinity, /* c */ \"NaN //\",]").unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(&json).unwrap(),
+        json!(["NaN", "-Infinity", "NaN //"])
+    );
+}
+
+#[test]
+fn yaml_keeps_digits_tags_and_merges() {
+    let text = "base: &base {a: 1, b: no}\nown:\n  <<: *base\n  a: 007\n200: [1.10, 123456789012345678901234567890, 0x1F, .5, 1e1234, ~, !Ref x, !!str 1]";
+    let list = r#"[1.10,123456789012345678901234567890,31,0.5,"1e1234",null,{"!Ref":"x"},"1"]"#;
+    let expected =
+        format!(r#"{{"base":{{"a":1,"b":"no"}},"own":{{"a":"007","b":"no"}},"200":{list}}}"#);
+    assert_eq!(whole(DataFormat::Yaml, text), Ok(expected));
+    assert_eq!(
+        whole(DataFormat::Yaml, "---\na: 1\n---\nb: 2\n---\n").unwrap(),
+        r#"[{"a":1},{"b":2}]"#
+    );
+    assert!(
+        whole(DataFormat::Yaml, "a: 1\na: 2").unwrap_err().contains("`a` on line 2 is given twice")
+    );
+}
+
+#[test]
+fn xml_keeps_attributes_repeats_and_sentences() {
+    let text = r#"<!DOCTYPE a [<!ENTITY co "A &amp; B">]><a id="007 &co;"><b>1</b><b><![CDATA[<2>]]></b><c/><p>Hot <i>tea</i> &#65;</p></a>"#;
+    let expected = json!({"a": {"@id": "007 A & B", "b": ["1", "<2>"], "c": "", "p": {"i": "tea", "#text": "Hot tea A"}}});
+    assert_eq!(whole(DataFormat::Xml, text), Ok(expected.to_string()));
+}
+
+#[test]
+fn runaway_input_is_refused_by_name() {
+    let aliases: String =
+        (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
+    let entities: String = (1..8)
+        .map(|n| format!("<!ENTITY e{n} \"{}\">", format!("&e{};", n - 1).repeat(30)))
+        .collect();
+    for (format, text, cause) in [
+        (DataFormat::Yaml, format!("a0: &a0 x\n{aliases}"), "aliases expand past"),
+        (DataFormat::Yaml, "&a [*a]".to_owned(), "its own anchor"),
+        (DataFormat::Yaml, "- ".repeat(200), "nests deeper"),
+        (
+            DataFormat::Xml,
+            format!("<!DOCTYPE a [<!ENTITY e0 \"\">{entities}]><a>&e7;</a>"),
+            "entities expand past",
+        ),
+        (
+            DataFormat::Xml,
+            "<!DOCTYPE a [<!ENTITY e \"&e;\">]><a>&e;</a>".to_owned(),
+            "entities nest deeper",
+        ),
+        (
+            DataFormat::Xml,
+            "<!DOCTYPE a [<!ENTITY e SYSTEM \"other.txt\">]><a>&e;</a>".to_owned(),
+            "never fetched",
+        ),
+        (DataFormat::Xml, "<a>".repeat(1000), "nests deeper"),
+        (DataFormat::Xml, "<a><b>1</b>".to_owned(), "<a> is never closed"),
+        (DataFormat::Toml, format!("a = {}", "[".repeat(100_000)), "TOML"),
+    ] {
+        let error = whole(format, &text).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn what_a_csv_writer_wrote_reads_back(
+        cells in prop::collection::vec(["[a-c][ ,;\t|\"\nü0]{0,4}", "[ ,;\t|\"\nü0]{0,4}", "[0-9,]{0,3}"], 0..6),
+        separator in prop::sample::select(b",;\t".to_vec()),
+        has_title in any::<bool>(),
+    ) {
+        let mut writer = csv::WriterBuilder::new().delimiter(separator).flexible(true).from_writer(Vec::new());
+        if has_title {
+            writer.write_record(["Report", "", ""]).unwrap();
+        }
+        writer.write_record(["x", "y", "z"]).unwrap();
+        cells.iter().for_each(|row| writer.write_record(row).unwrap());
+        let text = String::from_utf8(writer.into_inner().unwrap()).unwrap();
+        let expected: Value = cells.iter().map(|[x, y, z]| json!({"x": x, "y": y, "z": z})).collect();
+        prop_assert_eq!(table(&text), Ok(expected), "{:?}", text);
+    }
+
+    #[test]
+    fn any_text_gives_json_or_an_error(text in r#"([-:,;#&*!<>/="'\[\]{} \n\ra1]|<a>|</a>|&a|\*a|<<){0,24}"#) {
+        let _ = table(&text);
+        for format in [DataFormat::Json, DataFormat::Yaml, DataFormat::Toml, DataFormat::Xml] {
+            if let Ok(json) = whole(format, &text) {
+                prop_assert!(serde_json::from_str::<IgnoredAny>(&json).is_ok(), "{format:?}: {json}");
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Documents as Markdown.
+
+mod dates;
+mod notebook;
+mod package;
+mod pdf;
+mod sheets;
+mod slides;
+
+use anydoc::{ConvertError, Format};
+use resourcery_core::{Document, Original};
+
+use crate::{Outcome, html, pattern};
+
+pub(crate) fn convert(original: Original) -> Outcome<Document> {
+    let (bytes, name) = match original {
+        Original::Html { text, address } => return Ok(html::convert(&text, address.as_deref())),
+        Original::Notebook(text) => return notebook::convert(&text),
+        Original::File { bytes, name } => (bytes, name),
+    };
+    match Format::from_bytes(&bytes).or_else(|| Format::from_path(name.as_ref())) {
+        Some(Format::Pdf) => pdf::convert(&bytes),
+        Some(format @ (Format::Excel | Format::Ods)) => sheets::convert(&bytes, format),
+        Some(format @ (Format::Pptx | Format::Odp)) => slides::convert(&bytes, format),
+        None | Some(Format::Csv) => Err(
+            "this is no PDF, Word, PowerPoint, Excel, OpenDocument, RTF or EPUB document, or it is damaged; try `as=meta`".to_owned(),
+        ),
+        Some(format) => markdown(&bytes, format).map(|text| unpaged(text, None)),
+    }
+}
+
+pub(crate) fn unpaged(markdown: String, title: Option<String>) -> Document {
+    Document { title, pages: vec![markdown.into()], ..Document::default() }
+}
+
+fn markdown(bytes: &[u8], format: Format) -> Outcome<String> {
+    let text = anydoc::to_markdown_bytes(bytes, format).map_err(cause)?;
+    // Within a word an underscore needs no escape, and one would hide a token from masking.
+    Ok(pattern!(r"([[:alnum:]])\\_").replace_all(&text, "${1}_").into_owned())
+}
+
+fn cause(error: ConvertError) -> String {
+    match error {
+        ConvertError::Encrypted => ENCRYPTED.to_owned(),
+        ConvertError::ResourceLimit { limit, detail } => {
+            format!("the document expands past a limit ({limit}: {detail}); split it into several")
+        }
+        error => damaged(error),
+    }
+}
+
+const ENCRYPTED: &str = "the document is encrypted; save a copy without its password";
+
+fn damaged(error: impl std::fmt::Display) -> String {
+    format!("the document is damaged or truncated ({error}); save or download it again")
+}

@@ -1,0 +1,61 @@
+//! Jupyter notebooks, in nbformat 4.
+
+use resourcery_core::Document;
+use serde_json::Value;
+
+use super::{damaged, unpaged};
+use crate::html::{self, fenced};
+use crate::{Outcome, pattern};
+
+pub(super) fn convert(text: &str) -> Outcome<Document> {
+    let notebook: Value = serde_json::from_str(text).map_err(damaged)?;
+    let cells =
+        notebook["cells"].as_array().ok_or("the notebook has no `cells`; save it in nbformat 4")?;
+    let metadata = &notebook["metadata"];
+    let language =
+        metadata["language_info"]["name"].as_str().or(metadata["kernelspec"]["language"].as_str());
+    let mut blocks = Vec::new();
+    for cell in cells {
+        let source = joined(&cell["source"]);
+        blocks.push(match cell["cell_type"].as_str() {
+            _ if source.trim().is_empty() => String::new(),
+            Some("markdown") => source.trim_end().to_owned(),
+            Some("code") => fenced(language.unwrap_or_default(), &source),
+            _ => fenced("", &source),
+        });
+        blocks.extend(cell["outputs"].as_array().into_iter().flatten().map(output));
+    }
+    blocks.retain(|block| !block.is_empty());
+    Ok(unpaged(blocks.join("\n\n") + "\n", metadata["title"].as_str().map(str::to_owned)))
+}
+
+fn output(output: &Value) -> String {
+    let printed =
+        |text: &str| fenced("output", &pattern!(r"\x1b\[[\d;]*[A-Za-z]").replace_all(text, ""));
+    let data = &output["data"];
+    let of_type = |mime_type: &str| data.get(mime_type).map(joined);
+    let image = data.as_object().and_then(|data| data.keys().find(|key| key.starts_with("image/")));
+    if let Some(lines) = output["traceback"].as_array() {
+        let error = format!("{}: {}", joined(&output["ename"]), joined(&output["evalue"]));
+        let trace = lines.iter().map(joined).collect::<Vec<_>>().join("\n");
+        printed(if trace.is_empty() { &error } else { &trace })
+    } else if let Some(text) = output.get("text") {
+        printed(&joined(text))
+    } else if let Some(image) = image {
+        format!("[Output of type {image}, which is not shown]")
+    } else if let Some(page) = of_type("text/html").filter(|page| page.contains("<table")) {
+        html::fragment(&page)
+    } else {
+        of_type("text/markdown")
+            .or_else(|| of_type("text/plain").map(|text| printed(&text)))
+            .unwrap_or_default()
+    }
+}
+
+/// Text is stored whole, or as a list of lines.
+fn joined(text: &Value) -> String {
+    match text {
+        Value::Array(lines) => lines.iter().filter_map(Value::as_str).collect(),
+        text => text.as_str().unwrap_or_default().to_owned(),
+    }
+}

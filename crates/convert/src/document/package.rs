@@ -1,0 +1,51 @@
+//! Reading and changing the XML within an office file, to get from anydoc what it does not give.
+
+use std::io::{Cursor, Read, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+/// The most that is unpacked, in all. anydoc has limits of its own, and names them.
+const MOST_UNPACKED: u64 = 128 * 1024 * 1024;
+
+pub(super) struct Package<'a> {
+    archive: ZipArchive<Cursor<&'a [u8]>>,
+    room: u64,
+}
+
+impl<'a> Package<'a> {
+    pub(super) fn open(bytes: &'a [u8]) -> Option<Self> {
+        Some(Self { archive: ZipArchive::new(Cursor::new(bytes)).ok()?, room: MOST_UNPACKED })
+    }
+
+    pub(super) fn text(&mut self, name: &str) -> Option<String> {
+        let mut text = String::new();
+        let entry = self.archive.by_name(name).ok().filter(|entry| entry.size() < self.room)?;
+        self.room -= entry.take(self.room).read_to_string(&mut text).ok()? as u64;
+        (self.room > 0).then_some(text)
+    }
+
+    /// A copy in which `change` has been made to the entries that are `wanted`.
+    pub(super) fn rewritten(
+        mut self,
+        is_wanted: impl Fn(&str) -> bool,
+        change: impl Fn(&str) -> String,
+    ) -> Option<Vec<u8>> {
+        let mut copy = ZipWriter::new(Cursor::new(Vec::new()));
+        for index in 0..self.archive.len() {
+            let name = self.archive.name_for_index(index)?.to_owned();
+            if is_wanted(&name) {
+                let changed = change(&self.text(&name)?);
+                copy.start_file(
+                    name,
+                    SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
+                )
+                .ok()?;
+                copy.write_all(changed.as_bytes()).ok()?;
+            } else {
+                copy.raw_copy_file(self.archive.by_index_raw(index).ok()?).ok()?;
+            }
+        }
+        Some(copy.finish().ok()?.into_inner())
+    }
+}

@@ -1,0 +1,290 @@
+//! Writing elements as Markdown for a model to read.
+//!
+//! The general crates for this escape punctuation throughout, which costs tokens and hides secrets
+//! from masking, and they drop cells of irregular tables. Here only what would start a block is escaped.
+
+use dom_query::NodeRef;
+use url::Url;
+
+use super::table;
+
+/// Below this many levels, elements count only for their text.
+const DEEPEST: usize = 200;
+const BLOCKS: [&str; 24] = [
+    "address",
+    "article",
+    "aside",
+    "caption",
+    "center",
+    "dd",
+    "details",
+    "div",
+    "dl",
+    "fieldset",
+    "figcaption",
+    "figure",
+    "footer",
+    "form",
+    "header",
+    "legend",
+    "li",
+    "main",
+    "p",
+    "section",
+    "summary",
+    "td",
+    "th",
+    "tr",
+];
+
+pub(super) struct Writer<'a> {
+    text: String,
+    base: Option<&'a Url>,
+    depth: usize,
+    /// Whether the first thing met was a space, which a caller may have to put back.
+    starts_spaced: bool,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(base: Option<&'a Url>) -> Self {
+        Self { text: String::new(), base, depth: 0, starts_spaced: false }
+    }
+
+    /// The children of `node`, on their own.
+    pub(super) fn inner(&self, node: &NodeRef) -> String {
+        self.nested(node).text.trim().to_owned()
+    }
+
+    fn nested(&self, node: &NodeRef) -> Self {
+        let mut writer = Self { depth: self.depth, ..Self::new(self.base) };
+        writer.children(node);
+        writer
+    }
+
+    fn children(&mut self, node: &NodeRef) {
+        if self.depth == DEEPEST {
+            return self.words(&node.text());
+        }
+        self.depth += 1;
+        for child in node.children_it(false) {
+            match child.node_name() {
+                Some(name) => self.element(&name, &child),
+                None if child.is_text() => self.words(&child.text()),
+                None => {}
+            }
+        }
+        self.depth -= 1;
+    }
+
+    fn element(&mut self, name: &str, node: &NodeRef) {
+        match name {
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
+                let title = self.inner(node).split_whitespace().collect::<Vec<_>>().join(" ");
+                let marks = "#".repeat(usize::from(name.as_bytes()[1] - b'0'));
+                if !title.is_empty() {
+                    self.block(&format!("{marks} {}", title.trim_start_matches('\\')));
+                }
+            }
+            "ul" | "ol" | "menu" => self.block(&self.list(node)),
+            "pre" => self.block(&fenced(&language(node), &preformatted(node))),
+            "blockquote" => self.block(&indented(&self.inner(node), "> ", "> ")),
+            "table" if table::holds_data(node) => self.block(&table::write(node, self)),
+            "hr" => self.block("* * *"),
+            "br" => self.end_with("\n"),
+            "dt" => self.block(&self.inner(node)),
+            "a" => self.link(node),
+            "img" => self.image(node),
+            "strong" | "b" => self.wrap(node, "**", "**"),
+            "em" | "i" => self.wrap(node, "*", "*"),
+            "del" | "s" => self.wrap(node, "~~", "~~"),
+            // Or 10² would read as 102.
+            "sup" if node.first_element_child().is_none() => self.wrap(node, "^", ""),
+            "code" | "kbd" | "samp" | "tt" => self.code(node),
+            "math" => self.words(
+                &node
+                    .attr("alttext")
+                    .map_or_else(|| node.text().to_string(), |tex| format!("${tex}$")),
+            ),
+            "button" | "noscript"
+                if !node.ancestors_it(Some(2)).any(|above| is_heading(&above)) => {}
+            _ if BLOCKS.contains(&name) || name == "table" => {
+                self.end_with("\n\n");
+                self.children(node);
+                self.end_with("\n\n");
+            }
+            _ => self.children(node),
+        }
+    }
+
+    fn words(&mut self, text: &str) {
+        for (index, word) in
+            text.split(|character: char| character.is_ascii_whitespace()).enumerate()
+        {
+            if index > 0 {
+                self.space();
+            }
+            let starts_block = word.starts_with(['#', '<', '='])
+                || ["```", "~~~", "--"].iter().any(|start| word.starts_with(start));
+            if starts_block && (self.text.is_empty() || self.text.ends_with('\n')) {
+                self.text.push('\\');
+            }
+            self.text += word;
+        }
+    }
+
+    fn space(&mut self) {
+        self.starts_spaced |= self.text.is_empty();
+        if !self.text.is_empty() && !self.text.ends_with([' ', '\n']) {
+            self.text.push(' ');
+        }
+    }
+
+    /// Ends a line or a paragraph, unless that has been done.
+    fn end_with(&mut self, end: &str) {
+        self.starts_spaced |= self.text.is_empty();
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.truncate(self.text.trim_end().len());
+            self.text += end;
+        }
+    }
+
+    fn block(&mut self, block: &str) {
+        self.end_with("\n\n");
+        self.text += block;
+        self.end_with("\n\n");
+    }
+
+    fn wrap(&mut self, node: &NodeRef, open: &str, close: &str) {
+        let inner = self.nested(node);
+        let content = inner.text.trim();
+        if content.contains("\n\n") || inner.text.ends_with("\n\n") {
+            // Markdown has no link around blocks, so it follows them.
+            let link = if open == "[" && !content.is_empty() {
+                format!("\n\n[Link{close}")
+            } else {
+                String::new()
+            };
+            return self.block(&format!("{content}{link}"));
+        }
+        if inner.starts_spaced {
+            self.space();
+        }
+        if !content.is_empty() {
+            self.text.extend([open, content.trim_start_matches('\\'), close]);
+        }
+        self.text += &inner.text[inner.text.trim_end().len()..];
+    }
+
+    fn code(&mut self, node: &NodeRef) {
+        let code = node.text().split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        let (open, close) = if code.contains('`') { ("`` ", " ``") } else { ("`", "`") };
+        if !code.is_empty() {
+            self.text.extend([open, &code, close]);
+        }
+    }
+
+    fn link(&mut self, node: &NodeRef) {
+        match node.attr("href").and_then(|target| self.absolute(&target)) {
+            Some(target) => self.wrap(node, "[", &format!("]({target})")),
+            None => self.children(node),
+        }
+    }
+
+    /// One without a description tells a reader nothing.
+    fn image(&mut self, node: &NodeRef) {
+        let alt = node.attr_or("alt", "").split_whitespace().collect::<Vec<_>>().join(" ");
+        if !alt.is_empty() {
+            let source = node.attr("src").and_then(|source| self.absolute(&source));
+            self.text += &format!("![{alt}]({})", source.unwrap_or_default());
+        }
+    }
+
+    /// `None` for a target within the page, or one that is no address.
+    fn absolute(&self, target: &str) -> Option<String> {
+        let target =
+            Some(target.trim()).filter(|target| !target.is_empty() && !target.starts_with('#'))?;
+        let target = match Url::options().base_url(self.base).parse(target) {
+            Ok(url) if matches!(url.scheme(), "javascript" | "data") => return None,
+            Ok(url) => url.into(),
+            Err(_) => target.to_owned(),
+        };
+        let is_balanced = target.matches('(').count() == target.matches(')').count();
+        let target =
+            if is_balanced { target } else { target.replace('(', "%28").replace(')', "%29") };
+        Some(target.replace(char::is_whitespace, "%20"))
+    }
+
+    fn list(&self, node: &NodeRef) -> String {
+        let mut number =
+            node.has_name("ol").then(|| node.attr_or("start", "").parse::<i64>().unwrap_or(1));
+        let mut items = Vec::new();
+        for child in node.children_it(false) {
+            if child.has_name("li") {
+                let mark = number.map_or("- ".to_owned(), |number| format!("{number}. "));
+                let content = self.inner(&child);
+                let content = if content.contains("```") {
+                    content
+                } else {
+                    content.replace("\n\n- ", "\n- ")
+                };
+                items.push(indented(&content, &mark, &" ".repeat(mark.len())));
+                number = number.map(|number| number.saturating_add(1));
+            } else if let Some(name) = child.node_name().filter(|_| self.depth < DEEPEST) {
+                // Many pages put a list straight within a list.
+                let mut writer = Self { depth: self.depth + 1, ..Self::new(self.base) };
+                writer.element(&name, &child);
+                items.push(indented(writer.text.trim(), "  ", "  "));
+            } else if child.is_text() {
+                items.push(child.text().trim().to_owned());
+            }
+        }
+        items.retain(|item| !item.is_empty());
+        items.join("\n")
+    }
+}
+
+fn is_heading(node: &NodeRef) -> bool {
+    ["h1", "h2", "h3", "h4", "h5", "h6"].iter().any(|name| node.has_name(name))
+}
+
+fn indented(text: &str, first: &str, rest: &str) -> String {
+    let line = |(index, line): (usize, &str)| {
+        format!("{}{line}", if index == 0 { first } else { rest }).trim_end().to_owned()
+    };
+    text.lines().enumerate().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Highlighters end lines with `<br>`, or put each in a `<div>`.
+fn preformatted(node: &NodeRef) -> String {
+    let mut code = String::new();
+    for below in node.descendants_it() {
+        if below.is_text() {
+            code += &below.text();
+        } else if below.has_name("br")
+            || (below.has_name("div") && !code.is_empty() && !code.ends_with('\n'))
+        {
+            code.push('\n');
+        }
+    }
+    code
+}
+
+fn language(pre: &NodeRef) -> String {
+    let near = pre.first_element_child().into_iter().chain([*pre]).chain(pre.ancestors_it(Some(2)));
+    let named = |class: &str| {
+        let name = ["language-", "lang-", "highlight-"]
+            .iter()
+            .find_map(|start| class.strip_prefix(start))?;
+        Some(name.trim_start_matches("source-").to_owned())
+    };
+    near.filter_map(|node| node.class())
+        .find_map(|classes| classes.split_whitespace().find_map(named))
+        .unwrap_or_default()
+}
+
+/// A block of code, within a fence that nothing in it can close.
+pub(crate) fn fenced(language: &str, code: &str) -> String {
+    let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest + 1));
+    format!("{fence}{language}\n{}\n{fence}", code.trim_start_matches('\n').trim_end())
+}

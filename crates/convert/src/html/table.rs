@@ -1,0 +1,63 @@
+//! HTML tables as Markdown ones.
+
+use dom_query::NodeRef;
+use resourcery_core::{table_header, table_row};
+
+use super::markdown::Writer;
+
+/// The most columns or rows that one cell spans.
+const WIDEST_SPAN: usize = 100;
+
+/// Whether it is a table, and not a way to lay a page out.
+pub(super) fn holds_data(table: &NodeRef) -> bool {
+    let has_headers = || rows(table).flat_map(|row| cells(&row)).any(|cell| cell.has_name("th"));
+    let is_layout =
+        |below: NodeRef| ["table", "h1", "h2", "h3", "pre"].iter().any(|name| below.has_name(name));
+    let is_grid =
+        || rows(table).any(|row| cells(&row).count() > 1) && !table.descendants_it().any(is_layout);
+    table.attr("role").as_deref() != Some("presentation") && (has_headers() || is_grid())
+}
+
+fn rows<'a>(table: &NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
+    table
+        .children_it(false)
+        .flat_map(|section| section.children_it(false))
+        .filter(|row| row.has_name("tr"))
+}
+
+fn cells<'a>(row: &NodeRef<'a>) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
+    row.children_it(false).filter(|cell| cell.has_name("td") || cell.has_name("th"))
+}
+
+pub(super) fn write(table: &NodeRef, writer: &Writer) -> String {
+    let mut grid: Vec<Vec<String>> = Vec::new();
+    // For each column, a cell that goes on downward, and for how many more rows.
+    let mut spanning: Vec<(String, usize)> = Vec::new();
+    for row in rows(table) {
+        let (mut line, mut own) = (Vec::new(), cells(&row));
+        loop {
+            if let Some((text, left @ 1..)) = spanning.get_mut(line.len()) {
+                *left -= 1;
+                line.push(text.clone());
+                continue;
+            }
+            let Some(cell) = own.next() else { break };
+            let span = |name| cell.attr_or(name, "").parse().unwrap_or(1).clamp(1, WIDEST_SPAN);
+            let mut text = writer.inner(&cell).trim_start_matches('\\').replace("\n\n", "\n");
+            for _ in 0..span("colspan") {
+                spanning.resize(spanning.len().max(line.len() + 1), Default::default());
+                spanning[line.len()] = (text.clone(), span("rowspan") - 1);
+                line.push(std::mem::take(&mut text));
+            }
+        }
+        spanning.iter_mut().skip(line.len()).for_each(|(_, left)| *left = left.saturating_sub(1));
+        grid.extend(line.iter().any(|cell| !cell.is_empty()).then_some(line));
+    }
+
+    let width = grid.iter().map(Vec::len).max().unwrap_or(0);
+    grid.iter_mut().for_each(|line| line.resize(width, String::new()));
+    let captions = table.children_it(false).filter(|child| child.has_name("caption"));
+    let captions = captions.map(|caption| writer.inner(&caption) + "\n\n");
+    let header = grid.first().map(|names| table_header(names));
+    captions.chain(header).chain(grid.iter().skip(1).map(table_row)).collect()
+}

@@ -1,0 +1,95 @@
+//! What a server answered, and what that means for a read.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{CONTENT_TYPE, HeaderName, LAST_MODIFIED, LOCATION};
+use http::{HeaderMap, StatusCode};
+use resourcery_core::{Body, Error, Item, Masker, PLAIN_TYPE, Result, Syntax, encoding_for};
+use url::Url;
+
+use super::host;
+use super::transfer::retry_after;
+
+/// How many characters of its body an error quotes.
+const EXCERPT: usize = 300;
+/// Types that say nothing of the content.
+const VAGUE_TYPES: [&str; 5] = [
+    "",
+    "application/octet-stream",
+    "binary/octet-stream",
+    "application/zip",
+    "application/force-download",
+];
+
+#[derive(Clone)]
+pub(crate) struct Response {
+    pub(crate) url: Url,
+    pub(crate) status: StatusCode,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Bytes,
+    /// How much longer its headers allow it to be reused.
+    pub(crate) fresh_for: Duration,
+}
+
+impl Response {
+    pub(super) fn header(&self, name: HeaderName) -> Option<&str> {
+        std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    pub(super) fn redirect(&self) -> Option<Url> {
+        let is_redirect = matches!(self.status.as_u16(), 301..=303 | 307 | 308);
+        self.url.join(self.header(LOCATION).filter(|_| is_redirect)?).ok()
+    }
+
+    /// Itself if it is a success. Servers echo requests, so an error is cleared of `secrets`.
+    pub(crate) fn succeeded(self, secrets: &[String], masker: Option<&Masker>) -> Result<Self> {
+        if self.status.is_success() {
+            return Ok(self);
+        }
+        let status = format!("{} answered {}", host(&self.url), self.status);
+        if matches!(self.status, StatusCode::NOT_FOUND | StatusCode::GONE) {
+            return Err(Error::not_found().because(status));
+        }
+        let body = String::from_utf8_lossy(&self.body).replace("\\/", "/");
+        let body =
+            secrets.iter().fold(body, |body, secret| body.replace(secret, "[REDACTED:configured]"));
+        let body = masker.map(|masker| masker.mask(&body, &Syntax::Prose)).unwrap_or(body);
+        let words =
+            body.split(|character: char| character.is_whitespace() || character.is_control());
+        let excerpt = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let excerpt = match excerpt.char_indices().nth(EXCERPT) {
+            Some((end, _)) => format!(": {}…", &excerpt[..end]),
+            None if excerpt.is_empty() => String::new(),
+            None => format!(": {excerpt}"),
+        };
+        let wait = retry_after(&self.headers)
+            .map(|wait| format!(", and asks to be tried again in {} s", wait.as_secs()));
+        Err(Error::failed(format!("{status}{}{excerpt}", wait.unwrap_or_default())))
+    }
+
+    pub(crate) fn into_item(self) -> Item {
+        let content_type = self.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase();
+        let mut parts = content_type.split(';').map(str::trim);
+        let mime_type = parts.next().filter(|found| !VAGUE_TYPES.contains(found));
+        let charset = parts.find_map(|part| part.strip_prefix("charset="));
+        // A page about `notes.md` is no Markdown.
+        let name = self.url.path_segments().and_then(|mut segments| segments.next_back());
+        let name = name.filter(|_| {
+            mime_type.is_none_or(|found| found == PLAIN_TYPE || !found.contains("html"))
+        });
+        let mut address = self.url.clone();
+        let _ = (address.set_username(""), address.set_password(None), address.set_query(None));
+        Item {
+            name: name.unwrap_or_default().to_owned(),
+            mime_type: mime_type.map(str::to_owned),
+            encoding: charset.and_then(|label| encoding_for(label.trim_matches(['"', '\''])).ok()),
+            modified: self
+                .header(LAST_MODIFIED)
+                .and_then(|date| httpdate::parse_http_date(date).ok()),
+            address: Some(address.into()),
+            fresh_for: self.fresh_for,
+            ..Item::new(Body::bytes(self.body))
+        }
+    }
+}

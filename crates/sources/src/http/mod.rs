@@ -1,0 +1,214 @@
+//! The `http` source: some GET routes of an API, and no others.
+
+mod openapi;
+mod operation;
+mod pages;
+mod upstream;
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use openapi::OpenApi;
+use operation::Operation;
+use pages::Pages;
+use resourcery_core::{
+    Content, Entry, Error, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Vars, Watch,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use upstream::Upstream;
+
+use crate::fetch::Fetcher;
+use crate::{Configure, Context, one_or_many};
+
+const ROOT: &str = "";
+
+/// The keys of an `http` source.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    /// What the routes are below.
+    pub url: Option<String>,
+    /// Sent to that origin only.
+    pub headers: BTreeMap<String, String>,
+    /// The routes, as templates.
+    #[serde(deserialize_with = "one_or_many")]
+    pub paths: Vec<String>,
+    /// Or a file or a URL that describes them.
+    pub openapi: Option<String>,
+}
+
+/// An API.
+pub struct Http {
+    /// `None` if its OpenAPI document is to say.
+    upstream: Option<Upstream>,
+    openapi: Option<OpenApi>,
+    api: OnceCell<Api>,
+    fetcher: Fetcher,
+    pages: Pages,
+}
+
+/// What is served, once that is known.
+struct Api {
+    upstream: Upstream,
+    operations: Vec<Operation>,
+    /// What of an OpenAPI document could not be used.
+    warnings: Vec<String>,
+}
+
+impl Configure for Http {
+    type Settings = Settings;
+
+    fn configure(
+        Settings { url, headers, paths, openapi }: Settings,
+        context: &Context,
+    ) -> Result<Self> {
+        let upstream = url.map(|url| Upstream::new(&url, &headers)).transpose()?;
+        let api = match (&upstream, &openapi, paths.is_empty()) {
+            (_, None, true) | (_, Some(_), false) => {
+                return Err(Error::invalid(
+                    "`paths` or `openapi`, and not both, must say which routes to serve, as in paths = [\"/articles/{id}\"]",
+                ));
+            }
+            (None, Some(_), _) if headers.is_empty() => None,
+            (None, ..) => {
+                return Err(Error::invalid(
+                    "`url` is missing; it says where requests, and any `headers`, go",
+                ));
+            }
+            (Some(_), Some(_), _) => None,
+            (Some(upstream), None, _) => {
+                let operations =
+                    paths.iter().map(|path| Operation::of_path(path)).collect::<Result<_>>()?;
+                Some(Api { upstream: upstream.clone(), operations, warnings: Vec::new() })
+            }
+        };
+        Ok(Self {
+            upstream,
+            openapi: openapi.map(|place| OpenApi::new(&place, context)).transpose()?,
+            api: OnceCell::new_with(api),
+            fetcher: Fetcher::new(&context.limits),
+            pages: Pages::default(),
+        })
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        self.upstream.iter().flat_map(Upstream::credentials).collect()
+    }
+
+    fn warning(&self) -> Option<String> {
+        self.openapi.as_ref()?.warning()
+    }
+}
+
+impl Http {
+    async fn api(&self) -> Result<&Api> {
+        let load = || async {
+            let openapi = self.openapi.as_ref().ok_or_else(Error::not_found)?;
+            Box::pin(openapi.load(self.upstream.as_ref(), &self.fetcher)).await
+        };
+        self.api.get_or_try_init(load).await
+    }
+}
+
+impl Api {
+    fn routes(&self) -> Vec<Route> {
+        self.operations.iter().map(|operation| operation.route.clone()).collect()
+    }
+
+    fn operation(&self, route: &str) -> Option<&Operation> {
+        let is_meant = |operation: &&Operation| {
+            operation.route.path == route
+                || (route == ROOT && operation.fixed_path().is_some_and(|path| path.is_empty()))
+        };
+        self.operations.iter().find(is_meant)
+    }
+
+    fn overview(&self, request: &Request) -> Item {
+        let describe = |Operation { route, .. }: &Operation| {
+            let template = request.mount.and_then(|mount| mount.template(&route.path).ok());
+            let uri =
+                template.map_or_else(|| route.path.to_string(), |template| template.to_string());
+            json!({ "uriTemplate": uri, "description": route.description })
+        };
+        Item::json(format!("{:#}", self.operations.iter().map(describe).collect::<Value>()))
+    }
+}
+
+#[async_trait]
+impl Source for Http {
+    fn summary(&self) -> String {
+        "The GET routes of an HTTP API".to_owned()
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        let named = self.api.get().filter(|_| self.openapi.is_none()).map(Api::routes);
+        named.into_iter().flatten().chain([Route::new(ROOT, None)]).collect()
+    }
+
+    fn has_late_routes(&self) -> bool {
+        self.openapi.is_some()
+    }
+
+    async fn late_routes(&self) -> Result<Vec<Route>> {
+        self.api().await.map(Api::routes)
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry::typed(JSON_TYPE))
+    }
+
+    async fn list(&self, after: Rank, limit: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        let api = tokio::time::timeout(openapi::LIST_WAIT, self.api()).await;
+        let api = api.map_err(|_| Error::failed("its OpenAPI document is slow to come"))??;
+        let entry = |operation: &Operation| {
+            let path = operation.fixed_path().filter(|path| !path.is_empty())?;
+            Some(Entry {
+                path,
+                description: operation.route.description.as_deref().map(str::to_owned),
+                ..Entry::default()
+            })
+        };
+        let mut entries: Vec<Entry> = api.operations.iter().filter_map(entry).collect();
+        entries.sort_by_cached_key(|entry| (entry.path.len(), entry.path.clone()));
+        entries.dedup_by(|a, b| a.path == b.path);
+        Ok(after.take(entries, limit))
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let api = self.api().await?;
+        let Some(operation) = api.operation(request.route) else {
+            return Ok(Content::Item(api.overview(&request)));
+        };
+        let first = api.upstream.url(&operation.target(request.vars)?);
+        let get = |url| async {
+            self.fetcher
+                .get(url, &api.upstream)
+                .await?
+                .succeeded(&api.upstream.secrets, request.masker)
+        };
+        self.pages.read(first, request.page, &api.upstream, get).await.map(Content::Item)
+    }
+
+    async fn complete(&self, request: Request<'_>, variable: &str, _: &str) -> Result<Vec<String>> {
+        Ok(self
+            .api()
+            .await?
+            .operation(request.route)
+            .map(|operation| operation.choices(variable))
+            .unwrap_or_default())
+    }
+
+    /// Asks for the first route that needs no value, or else for `url` itself.
+    async fn check(&self) -> Result<Vec<String>> {
+        let Api { upstream, operations, warnings } = self.api().await?;
+        let fixed = operations.iter().find(|operation| operation.fixed_path().is_some());
+        let target = fixed.map(|operation| operation.target(&Vars::default())).transpose()?;
+        let response =
+            self.fetcher.get(upstream.url(target.as_deref().unwrap_or_default()), upstream).await?;
+        let refusal = response.succeeded(&upstream.secrets, None).err().zip(target);
+        let refusal = refusal.map(|(error, target)| format!("GET {target}: {}", error.explain()));
+        Ok(warnings.iter().cloned().chain(refusal).collect())
+    }
+}

@@ -1,0 +1,296 @@
+//! Reading the GET routes from an OpenAPI 3.0 or 3.1 document.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use resourcery_core::{Converted, Converter, DataFormat, Error, Result, blocking, format_size};
+use serde_json::Value;
+use url::Url;
+
+use super::operation::{Operation, Parameter};
+use super::{Api, Upstream};
+use crate::Context;
+use crate::fetch::Fetcher;
+
+/// How long a list waits for the document.
+pub(super) const LIST_WAIT: Duration = Duration::from_secs(5);
+/// How many `$ref`s may lead one to another, and how deep a schema is searched for its values.
+const DEEPEST: usize = 4;
+/// Descriptions go into prompts, so each is cut to this many characters.
+const LONGEST_TEXT: usize = 300;
+
+pub(super) struct OpenApi {
+    place: Place,
+    converter: Arc<dyn Converter>,
+}
+
+enum Place {
+    File(PathBuf),
+    Url(Url),
+}
+
+impl OpenApi {
+    pub(super) fn new(place: &str, context: &Context) -> Result<Self> {
+        let place = match Url::parse(place) {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Place::Url(url),
+            _ => Place::File(context.resolve(place.as_ref())?),
+        };
+        let converter = context
+            .converter
+            .clone()
+            .ok_or_else(|| Error::invalid("`openapi` needs the `convert` feature"))?;
+        Ok(Self { place, converter })
+    }
+
+    pub(super) fn warning(&self) -> Option<String> {
+        let Place::File(path) = &self.place else { return None };
+        (!path.is_file()).then(|| format!("{} does not exist", path.display()))
+    }
+
+    pub(super) async fn load(&self, upstream: Option<&Upstream>, fetcher: &Fetcher) -> Result<Api> {
+        let load = async {
+            let (bytes, address) = self.read(upstream, fetcher).await?;
+            let (converter, upstream) = (self.converter.clone(), upstream.cloned());
+            blocking(move |_| {
+                let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+                let format = if text.trim_start().starts_with('{') {
+                    DataFormat::Json
+                } else {
+                    DataFormat::Yaml
+                };
+                let document = serde_json::from_str(&converter.json(format, text)?.json);
+                Document(document.map_err(|error| Error::failed(error.to_string()))?)
+                    .api(upstream, address)
+            })
+            .await
+        };
+        load.await.map_err(|error: Error| {
+            let why = error.explain().replace("; `lines` shows it as text", "");
+            Error::failed(format!("its OpenAPI document cannot be used: {why}"))
+        })
+    }
+
+    async fn read(
+        &self,
+        upstream: Option<&Upstream>,
+        fetcher: &Fetcher,
+    ) -> Result<(Vec<u8>, Option<Url>)> {
+        match &self.place {
+            Place::File(path) => {
+                let path = path.clone();
+                let read = move |_: &_| match std::fs::metadata(&path)? {
+                    found if found.is_file() && found.len() <= Converted::LARGEST as u64 => {
+                        Ok(std::fs::read(path)?)
+                    }
+                    _ => Err(Error::failed(format!(
+                        "it is no file of up to {}",
+                        format_size(Converted::LARGEST as u64)
+                    ))),
+                };
+                Ok((blocking(read).await?, None))
+            }
+            Place::Url(url) => {
+                let own = Upstream::new(url.as_str(), &Default::default())?;
+                let gate = upstream.filter(|upstream| upstream.is_own(url)).unwrap_or(&own);
+                let response = fetcher
+                    .get(gate.with_settings(url.clone()), gate)
+                    .await?
+                    .succeeded(&gate.secrets, None)?;
+                Ok((response.body.into(), Some(response.url)))
+            }
+        }
+    }
+}
+
+struct Document(Value);
+
+impl Document {
+    fn api(&self, upstream: Option<Upstream>, address: Option<Url>) -> Result<Api> {
+        if !scalar(&self.0["openapi"]).is_some_and(|version| version.starts_with('3')) {
+            return Err(Error::failed(
+                "it is not OpenAPI 3.0 or 3.1; convert a Swagger 2 document, or name the routes in `paths`",
+            ));
+        }
+        let upstream = upstream.map_or_else(|| self.server(address), Ok)?;
+        let (mut operations, mut warnings) = (Vec::new(), Vec::new());
+        let paths = self.0["paths"].as_object().into_iter().flatten();
+        for (path, item) in paths.filter(|(path, _)| path.starts_with('/')) {
+            match self.operation(path, item) {
+                Ok(operation) => operations.extend(operation),
+                Err(error) => warnings.push(format!("{path} is left out: {error}")),
+            }
+        }
+        warnings.extend(
+            operations.is_empty().then(|| "its OpenAPI document has no GET route".to_owned()),
+        );
+        Ok(Api { upstream, operations, warnings })
+    }
+
+    /// The first of `servers`, which may be relative to the document's own `address`.
+    fn server(&self, address: Option<Url>) -> Result<Upstream> {
+        let server = &self.0["servers"][0];
+        let variables = server["variables"].as_object().into_iter().flatten();
+        let filled = variables.fold(
+            server["url"].as_str().unwrap_or("/").to_owned(),
+            |url, (name, variable)| {
+                url.replace(
+                    &format!("{{{name}}}"),
+                    &scalar(&variable["default"]).unwrap_or_default(),
+                )
+            },
+        );
+        let url = Url::options().base_url(address.as_ref()).parse(&filled);
+        Upstream::new(
+            url.map_err(|_| Error::failed("it names no server; set `url`"))?.as_str(),
+            &Default::default(),
+        )
+    }
+
+    fn operation(&self, path: &str, item: &Value) -> Result<Option<Operation>> {
+        let item = self.resolve(item)?;
+        let Some(get) = item.get("get") else { return Ok(None) };
+        let mut description = [&get["summary"], &get["description"], &item["summary"]]
+            .into_iter()
+            .filter_map(brief)
+            .take(2)
+            .collect::<Vec<_>>();
+        description.dedup();
+        if description.is_empty() {
+            description.push(format!("GET {path}"));
+        }
+
+        let mut parameters: Vec<Parameter> = Vec::new();
+        // Those of the operation override those of its path.
+        for listed in [&get["parameters"], &item["parameters"]]
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten()
+        {
+            let listed = self.resolve(listed)?;
+            let Some(mut parameter) = self.parameter(listed) else { continue };
+            if parameters
+                .iter()
+                .any(|own| (&own.name, own.is_in_query) == (&parameter.name, parameter.is_in_query))
+            {
+                continue;
+            }
+            while parameters.iter().any(|own| own.variable == parameter.variable) {
+                parameter.variable.push('_');
+            }
+            description.extend(about(&parameter, brief(&listed["description"])));
+            parameters.push(parameter);
+        }
+
+        let mut pieces = path.split('{');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        let template = pieces.fold(start, |template, piece| {
+            let (name, rest) = piece.split_once('}').unwrap_or((piece, ""));
+            let listed = parameters.iter().find(|own| own.name == name && !own.is_in_query);
+            format!(
+                "{template}{{{}}}{rest}",
+                listed.map_or_else(|| variable(name), |own| own.variable.clone())
+            )
+        });
+        let name = get["operationId"].as_str().unwrap_or(path).to_owned();
+        Operation::new(&template, name, description.join("\n"), parameters).map(Some)
+    }
+
+    /// `None` for a header or a cookie, which no caller may set.
+    fn parameter(&self, listed: &Value) -> Option<Parameter> {
+        let place = listed["in"].as_str().filter(|place| matches!(*place, "path" | "query"))?;
+        let (name, schema) =
+            (listed["name"].as_str()?, self.resolve(&listed["schema"]).unwrap_or(&Value::Null));
+        let is_exploded = listed["explode"]
+            .as_bool()
+            .unwrap_or(listed["style"].as_str().is_none_or(|style| style == "form"));
+        let is_list = |schema: &Value| schema.get("items").is_some();
+        let mut alternatives =
+            ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        Some(Parameter {
+            name: name.to_owned(),
+            variable: variable(name),
+            is_in_query: place == "query",
+            is_required: place == "path"
+                || (listed["required"] == true && schema.get("default").is_none()),
+            repeats: is_exploded && (is_list(schema) || alternatives.any(is_list)),
+            choices: self.choices(schema, 0),
+        })
+    }
+
+    fn choices(&self, schema: &Value, depth: usize) -> Vec<String> {
+        let Some(schema) = self.resolve(schema).ok().filter(|_| depth < DEEPEST) else {
+            return Vec::new();
+        };
+        if let Some(values) = schema["enum"].as_array() {
+            return values.iter().filter_map(scalar).collect();
+        }
+        if schema["type"] == "boolean" {
+            return vec!["true".to_owned(), "false".to_owned()];
+        }
+        let parts = ["allOf", "anyOf", "oneOf"]
+            .into_iter()
+            .filter_map(|key| schema[key].as_array())
+            .flatten();
+        let below = parts.chain(schema.get("items")).flat_map(|part| self.choices(part, depth + 1));
+        scalar(&schema["const"]).into_iter().chain(below).collect()
+    }
+
+    fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value> {
+        for _ in 0..=DEEPEST {
+            let Some(reference) = value["$ref"].as_str() else { return Ok(value) };
+            let pointer = reference
+                .strip_prefix('#')
+                .map(|pointer| percent_encoding::percent_decode_str(pointer).decode_utf8_lossy());
+            let target = pointer.and_then(|pointer| self.0.pointer(&pointer));
+            value = target.ok_or_else(|| {
+                Error::failed(format!("`{reference}` is not within the document"))
+            })?;
+        }
+        Err(Error::failed(format!("more `$ref`s lead one to another than the limit of {DEEPEST}")))
+    }
+}
+
+/// `page[size]` becomes `page_size`.
+fn variable(name: &str) -> String {
+    let words: Vec<&str> = name
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() { "value".to_owned() } else { words.join("_") }
+}
+
+/// A line about a parameter, if there is anything to say.
+fn about(parameter: &Parameter, description: Option<String>) -> Option<String> {
+    let required = (parameter.is_required && parameter.is_in_query).then(|| "Required.".to_owned());
+    let choices = (!parameter.choices.is_empty())
+        .then(|| format!("One of: {}", parameter.choices.join(", ")));
+    let facts: Vec<String> =
+        [required, description, choices.and_then(|choices| brief(&choices.into()))]
+            .into_iter()
+            .flatten()
+            .collect();
+    (!facts.is_empty()).then(|| format!("- {}: {}", parameter.variable, facts.join(" ")))
+}
+
+/// The first paragraph of a text, on one line.
+fn brief(text: &Value) -> Option<String> {
+    let line = text
+        .as_str()?
+        .trim()
+        .split("\n\n")
+        .next()?
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
+    let cut = line.char_indices().nth(LONGEST_TEXT).map(|(end, _)| format!("{}…", &line[..end]));
+    cut.or(Some(line)).filter(|line| !line.is_empty())
+}
+
+fn scalar(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}

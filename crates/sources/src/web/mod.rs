@@ -1,0 +1,114 @@
+//! The `web` source: pages on the hosts that it allows.
+
+mod allow;
+mod robots;
+
+use allow::Allowed;
+use async_trait::async_trait;
+use http::HeaderMap;
+use http::header::{ACCEPT, HeaderValue};
+use resourcery_core::{
+    Content, Entry, Error, Item, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
+};
+use robots::RobotRules;
+use serde::Deserialize;
+use url::Url;
+
+use crate::fetch::{Fetcher, Gate, Pass};
+use crate::{Configure, Context, one_or_many};
+
+/// The keys of a `web` source.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The hosts that are fetched.
+    #[serde(deserialize_with = "one_or_many")]
+    pub allow: Vec<String>,
+    /// Whether `robots.txt` is respected, as it is by default.
+    pub robots: Option<bool>,
+}
+
+/// Web pages.
+pub struct Web {
+    allowed: Allowed,
+    robots: Option<RobotRules>,
+    fetcher: Fetcher,
+}
+
+impl Configure for Web {
+    type Settings = Settings;
+
+    fn configure(Settings { allow, robots }: Settings, context: &Context) -> Result<Self> {
+        Ok(Self {
+            allowed: Allowed::parse(&allow)?,
+            robots: robots.unwrap_or(true).then(RobotRules::default),
+            fetcher: Fetcher::new(&context.limits),
+        })
+    }
+}
+
+#[async_trait]
+impl Gate for Allowed {
+    async fn admit(&self, url: &Url, via: &[Url]) -> Result<Pass> {
+        let accept = HeaderValue::from_static("text/html, application/xhtml+xml, */*;q=0.8");
+        Ok(Pass {
+            is_named: self.check(url, !via.is_empty())?,
+            headers: HeaderMap::from_iter([(ACCEPT, accept)]),
+        })
+    }
+}
+
+#[async_trait]
+impl Gate for Web {
+    async fn admit(&self, url: &Url, via: &[Url]) -> Result<Pass> {
+        let pass = self.allowed.admit(url, via).await?;
+        if let Some(robots) = &self.robots {
+            robots.check(url, &self.fetcher, &self.allowed).await?;
+        }
+        Ok(pass)
+    }
+}
+
+#[async_trait]
+impl Source for Web {
+    fn summary(&self) -> String {
+        format!("Web pages on {}", self.allowed)
+    }
+
+    fn routes(&self) -> Vec<Route> {
+        let description =
+            format!("The main content, as Markdown, of the page at `url` on {}", self.allowed);
+        vec![Route {
+            description: Some(description.into()),
+            name: Some("page".to_owned()),
+            ..Route::new("/{?url}", None)
+        }]
+    }
+
+    async fn root(&self) -> Result<Entry> {
+        Ok(Entry::typed(PLAIN_TYPE))
+    }
+
+    async fn list(&self, _: Rank, _: usize, _: Option<&Watch>) -> Result<Vec<Entry>> {
+        Ok(Vec::new())
+    }
+
+    async fn read(&self, request: Request<'_>) -> Result<Content> {
+        let Some(text) = request.vars.text("url") else {
+            let help = format!(
+                "To read a page on {}, add ?url= and its address, with %26 for any & in that.",
+                self.allowed
+            );
+            return Ok(Content::Item(Item::text(help)));
+        };
+        let url = Url::parse(text.trim()).ok().filter(Url::has_host).ok_or_else(|| {
+            Error::invalid("`url` must be a whole address that starts with https:// or http://")
+        })?;
+        let response = self.fetcher.get(url, self).await?.succeeded(&[], request.masker)?;
+        Ok(Content::Item(Item { prefers_text: true, ..response.into_item() }))
+    }
+
+    async fn complete(&self, _: Request<'_>, _: &str, _: &str) -> Result<Vec<String>> {
+        Ok(self.allowed.named().map(|host| format!("https://{host}/")).collect())
+    }
+}

@@ -1,0 +1,122 @@
+use std::process::Command;
+
+use crate::harness::*;
+
+/// Serves what one function of `tests/writers/write.py` writes.
+fn written(function: &str) -> (Scratch, Session) {
+    let scratch = Scratch::with(DOCS, &[("docs/.keep", "")]);
+    let script = repository().join("tests/writers/write.py");
+    Run::of(Command::new("python").arg(script).arg(function).current_dir(scratch.path("docs")))
+        .ok();
+    let session = scratch.serve();
+    (scratch, session)
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn texts_keep_their_headings_and_tables() {
+    let (_scratch, mut session) = written("texts");
+    for name in ["a.docx", "a.odt", "a.epub", "a.ipynb", "docx-without-extension"] {
+        let section = session.text(&format!("docs:///{name}?section=Prices"));
+        assert!(
+            section.contains("| Sencha | 8.50 |") && !section.contains("Größer"),
+            "{name}: {section}"
+        );
+        assert_has(session.text(&format!("docs:///{name}?as=text")), "Größer 茶");
+    }
+    assert_has(
+        session.text("docs:///a.ipynb?as=text"),
+        "```python\n# show\nprices\n```\n\n```output\nready\n```",
+    );
+    assert_has(session.text("docs:///token.docx?as=text"), "[REDACTED:");
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn a_slide_is_a_page() {
+    let (_scratch, mut session) = written("slides");
+    for name in ["a.pptx", "a.odp"] {
+        assert_eq!(session.json(&format!("docs:///{name}?as=meta"))["pages"], 3);
+        assert_eq!(
+            session.text(&format!("docs:///{name}?pages=2")).trim(),
+            "<!-- page 2 -->",
+            "{name}"
+        );
+        let last = session.text(&format!("docs:///{name}?pages=3"));
+        assert!(last.contains("Third") && !last.contains("First"), "{name}: {last}");
+    }
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn cells_read_as_the_sheet_shows_them() {
+    let (_scratch, mut session) = written("sheets");
+    let table = "Stock report\n\n| sku | share | total | day |\n| --- | --- | --- | --- |\n| 007 | 12.5% | 1,234.50 |";
+    for (name, day) in [
+        ("a.xlsx", "05/03/2024"),
+        ("mac.xlsx", "05/03/2024"),
+        ("a.xls", "2024-03-05"),
+        ("a.ods", "05/03/2024"),
+    ] {
+        assert_eq!(
+            session.text(&format!("docs:///{name}?section=Stock")),
+            format!("## Stock\n\n{table} {day} |\n\n"),
+            "{name}"
+        );
+        assert_has(session.text(&format!("docs:///{name}?pages=2")), "## Notes");
+    }
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn a_scanned_page_is_reported() {
+    let (_scratch, mut session) = written("scans");
+    let contents = session.read("docs:///mixed.pdf?as=text");
+    assert_has(notices(&contents), "Page 2 is scanned");
+    for text in [
+        "Typed page",
+        "<!-- page 2 -->\n\n[This page is scanned",
+        "Recognised words",
+        "Over a picture",
+    ] {
+        assert_has(contents[0]["text"].as_str().unwrap(), text);
+    }
+    assert_eq!(notices(&session.read("docs:///mixed.pdf?pages=1")), "");
+    assert_eq!(notices(&session.read("docs:///mixed.pdf?pages=3")), "");
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn bad_documents_get_an_error_that_names_the_cause() {
+    let (_scratch, mut session) = written("bad");
+    for (name, cause) in [
+        ("locked.pdf", "encrypted"),
+        ("locked.xlsx", "encrypted"),
+        ("cut.pdf", "truncated"),
+        ("cut.docx", "truncated"),
+        ("noise.pptx", "damaged"),
+        ("bomb.docx", "expands past a limit"),
+    ] {
+        assert_has(session.refusal(&format!("docs:///{name}?as=text")), cause);
+    }
+    assert_has(notices(&session.read("docs:///lost-sheet.xlsx?as=text")), "damaged");
+    assert_has(notices(&session.read("docs:///locked.pdf?as=meta")), "encrypted");
+}
+
+#[test]
+#[ignore = "needs Python's media libraries"]
+fn metadata_has_dimensions_and_durations() {
+    let (_scratch, mut session) = written("media");
+    for extension in ["png", "jpg", "gif", "webp", "bmp", "tiff", "svg", "mp4", "webm"] {
+        let meta = session.json(&format!("docs:///a.{extension}?as=meta"));
+        assert_eq!((&meta["width"], &meta["height"]), (&json!(64), &json!(48)), "{extension}");
+    }
+    for extension in ["wav", "flac", "mp3", "m4a", "ogg", "mp4", "webm"] {
+        let contents = session.read(&format!("docs:///a.{extension}?as=meta"));
+        let meta: Value = serde_json::from_str(contents[0]["text"].as_str().unwrap()).unwrap();
+        assert!(
+            meta["duration"].as_f64().is_some_and(|seconds| (seconds - 2.0).abs() < 0.1),
+            "{contents}"
+        );
+    }
+}

@@ -1,0 +1,138 @@
+//! Caching, retries, and answers that never end.
+
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use super::api;
+use crate::harness::*;
+
+const ANY: &str = "paths = '/{+path}'";
+
+#[test]
+fn simultaneous_reads_of_a_cacheable_url_make_one_request() {
+    let upstream = Upstream::start(|asked| {
+        std::thread::sleep(Duration::from_millis(100));
+        answer(
+            200,
+            if asked.target == "/kept" {
+                "Cache-Control: max-age=60\n"
+            } else {
+                "Cache-Control: no-store\n"
+            },
+            "x",
+        )
+    });
+    let mut session = api(&upstream.url, ANY).serve();
+    for (uri, requests) in [("api:///kept", 1), ("api:///fresh", 100)] {
+        let ids: Vec<u64> =
+            (0..100).map(|_| session.send("resources/read", json!({ "uri": uri }))).collect();
+        for id in ids {
+            let result = session.wait_for(|message| message["id"] == id)["result"].take();
+            assert_eq!(result["contents"][0]["text"], "x");
+            assert_eq!(result["ttlMs"].as_u64().unwrap() > 0, requests == 1);
+        }
+        assert_eq!(upstream.asked().len(), requests);
+    }
+}
+
+#[test]
+fn a_date_alone_allows_no_reuse_without_asking() {
+    const DATE: &str = "Mon, 01 Jan 2001 00:00:00 GMT";
+    let upstream = Upstream::start(|asked| match asked.headers.get("if-modified-since") {
+        Some(_) => answer(304, "", ""),
+        None => answer(200, &format!("Last-Modified: {DATE}\n"), "old"),
+    });
+    let mut session = api(&upstream.url, ANY).serve();
+    assert_eq!([session.text("api:///a"), session.text("api:///a")], ["old", "old"]);
+    assert_eq!(upstream.asked()[1].headers["if-modified-since"], DATE);
+}
+
+#[test]
+fn a_busy_server_is_asked_again_when_it_says_if_there_is_time() {
+    let count = AtomicUsize::new(0);
+    let upstream = Upstream::start(move |asked| match asked.target.as_str() {
+        "/later" => answer(429, "Retry-After: 3600\n", "slow down"),
+        "/down" => answer(503, "", ""),
+        _ if count.fetch_add(1, Ordering::Relaxed) == 0 => answer(429, "Retry-After: 1\n", ""),
+        _ => answer(200, "", "done"),
+    });
+    let mut session = api(&upstream.url, ANY).serve();
+    let started = Instant::now();
+    assert_eq!(session.text("api:///soon"), "done");
+    assert!(started.elapsed() >= Duration::from_secs(1));
+    assert_has(
+        session.refusal("api:///later"),
+        "429 Too Many Requests, and asks to be tried again in 3600 s: slow down",
+    );
+    assert_has(session.refusal("api:///down"), "503");
+    assert_eq!(
+        upstream.targets(),
+        ["/soon", "/soon", "/later", "/down", "/down", "/down", "/down"]
+    );
+}
+
+#[test]
+fn an_answer_that_does_not_end_well_is_an_error_that_says_how() {
+    let upstream = Upstream::raw(|asked, stream| {
+        let mut send = |text: &str| stream.write_all(text.as_bytes()).is_ok();
+        match asked.target.as_str() {
+            "/circle" => {
+                _ = send("HTTP/1.1 302 X\r\nLocation: /circle\r\nConnection: close\r\n\r\n")
+            }
+            "/short" => _ = send("HTTP/1.1 200 X\r\nContent-Length: 9\r\n\r\nx"),
+            target => {
+                send("HTTP/1.1 200 X\r\n\r\nx");
+                let block = "x".repeat(1 << 20);
+                while target == "/endless" && send(&block) {}
+                std::thread::sleep(PATIENCE);
+            }
+        }
+    });
+    let mut session = api(&upstream.url, ANY).serve();
+    assert_has(session.refusal("api:///endless"), "64 MiB");
+    assert_has(session.refusal("api:///short"), "truncated");
+    assert_has(session.refusal("api:///circle"), "redirects more often");
+    let mut session = api(&upstream.url, &format!("{ANY}\n[limits]\ntimeout = '3s'")).serve();
+    assert_has(session.refusal("api:///stalled"), "stalled");
+}
+
+#[test]
+#[ignore = "needs nginx"]
+fn nginx_is_cached_unpacked_and_followed() {
+    let site = Scratch::new();
+    let text = numbered(500);
+    ["site/kept.txt", "site/checked.txt"].iter().for_each(|path| site.write(path, &text));
+    let nginx = Nginx::start(&site, |address| {
+        format!(
+            "gzip on; gzip_types text/plain; gzip_vary on; server {{ listen {address}; root site;
+            location = /kept.txt {{ expires 1h; }}
+            location = /checked.txt {{ add_header Cache-Control no-cache; }}
+            location = /old {{ return 301 /kept.txt; }} }}"
+        )
+    });
+    let mut session = api(&nginx.url, ANY).serve();
+    for name in ["kept.txt", "kept.txt", "old", "checked.txt", "checked.txt", "checked.txt"] {
+        assert_eq!(session.text(&format!("api:///{name}")), text);
+    }
+    site.write("site/checked.txt", "new");
+    assert_eq!(session.text("api:///checked.txt"), "new");
+    session.miss("api:///none");
+
+    let log = || std::fs::read_to_string(site.path("access.log")).unwrap();
+    eventually(|| log().contains("/none"));
+    let log = log();
+    let (requests, ratios): (Vec<&str>, Vec<&str>) =
+        log.lines().map(|line| line.rsplit_once(' ').unwrap()).unzip();
+    let expected = [
+        "/kept.txt 200",
+        "/old 301",
+        "/checked.txt 200",
+        "/checked.txt 304",
+        "/checked.txt 304",
+        "/checked.txt 200",
+        "/none 404",
+    ];
+    assert_eq!(requests, expected);
+    assert!(ratios[0].parse::<f64>().unwrap() > 2.0);
+}

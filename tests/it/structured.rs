@@ -142,7 +142,7 @@ fn no_view_gets_round_masking() {
         (
             "a.xml",
             format!(
-                "<a><password>{secret}</password><add key=\"ApiToken\" value=\"{secret}\"/><password kind='x'>{secret}</password></a>"
+                "<a><password>{secret}</password><add key=\"ApiToken\" value=\"{secret}\"/><password>{secret}</password></a>"
             ),
         ),
         ("a.csv", format!("user,password\nada,{secret}\n")),

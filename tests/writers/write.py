@@ -40,6 +40,7 @@ def open_table(rows, name="Prices"):
 
 
 def texts():
+    import docx
     import nbformat
     from ebooklib import epub
     from odf import opendocument, text
@@ -47,6 +48,13 @@ def texts():
     word("a.docx")
     word("docx-without-extension")
     word("token.docx", "ghp_" + "a1B2c3" * 6)
+
+    runs = docx.Document()
+    runs.add_paragraph("10").add_run("6").font.superscript = True
+    label = runs.add_paragraph()
+    label.add_run("Password:").bold = True
+    label.add_run(" hun*ter_2x*z")
+    runs.save("runs.docx")
 
     document = opendocument.OpenDocumentText()
     for block in [text.P(text=WORDS), text.H(outlinelevel=1, text="Prices"), open_table(PRICES)]:
@@ -113,7 +121,9 @@ def sheets():
     for column, (name, value, code) in enumerate(zip(names, values, formats, strict=True), 1):
         put(2, column, name)
         put(4, column, value, code)
-    new.create_sheet("Notes")["A1"] = "none"
+    notes = new.create_sheet("Notes")
+    notes.append(["none", "=1+1", values[-1]])
+    notes["C1"].number_format = "mmm-yy"
     old.add_sheet("Notes").write(0, 0, "none")
     new.save("a.xlsx")
     old.save("a.xls")
@@ -133,6 +143,8 @@ def scans():
     from reportlab.pdfgen.canvas import Canvas
 
     pdf, scan = Canvas("mixed.pdf"), ImageReader(Image.new("L", (1240, 1754), 240))
+    pdf.drawString(72, 400, "Amount due:")
+    pdf.drawString(72, 300, "950")
     visible, invisible = 0, 3
     for has_scan, words, mode in [
         (False, "Typed page", visible),

@@ -24,7 +24,21 @@ impl Row {
     fn is_title(&self, fullest: usize) -> bool {
         // A first column without a name holds the names of the rows.
         let lacks_corner = self.cells[0].trim().is_empty() && self.count() + 1 == fullest;
-        self.cells[0].starts_with("# ") || (self.count() == 1 && !lacks_corner)
+        self.cells[0].starts_with("# ")
+            || self.cells[0].ends_with(':')
+            || (self.count() == 1 && !lacks_corner)
+    }
+
+    /// Whether its separators are followed by spaces, as the commas of a sentence are.
+    fn is_spaced(&self) -> bool {
+        self.cells.get(1).is_some_and(|cell| cell.starts_with(' '))
+    }
+
+    /// Whether it has a number that no column would be named, as one may be after a year or a day.
+    fn has_amount(&self) -> bool {
+        self.filled().any(|cell| {
+            is_number(cell) && !crate::pattern!(r"(^|\D)(19|20)\d\d($|\D)").is_match(cell)
+        })
     }
 }
 
@@ -40,28 +54,42 @@ pub(crate) fn find(rows: &[Row]) -> Result<usize, (usize, usize)> {
     let (length, _) = usual_length(rows);
     let usual = rows.iter().filter(|row| row.cells.len() == length);
     let fullest = usual.map(Row::count).max().unwrap_or(0);
-    let is_comment = |row: &Row| row.cells[0].starts_with("# ") && row.count() != fullest;
-    let full = rows.iter().take(LOWEST).position(|row| row.count() >= fullest && !is_comment(row));
-    let first = rows.iter().take(full.unwrap_or(LOWEST)).position(|row| !row.is_title(fullest));
-    match (first, full) {
-        (Some(first), Some(full)) if !rows[full].follows_gap && !heads_numbers(&rows[full..]) => {
-            if rows[first].cells.len() >= length {
-                Ok(first)
-            } else {
-                Err((first, full))
-            }
+    let is_sentence = |index: usize| {
+        let (row, next) =
+            (&rows[index], rows[index + 1..].iter().find(|next| next.count() >= fullest));
+        let is_worded = row.cells[0].trim().contains(' ') && row.is_spaced();
+        (row.cells[0].starts_with("# ") && row.count() != fullest)
+            || (is_worded && next.is_some_and(|next| !next.is_spaced() && !next.has_amount()))
+    };
+    let top = 0..rows.len().min(LOWEST);
+    let Some(full) =
+        top.clone().find(|index| rows[*index].count() >= fullest && !is_sentence(*index))
+    else {
+        return Ok(top.into_iter().find(|index| !rows[*index].is_title(fullest)).unwrap_or(0));
+    };
+    // What stands above a table can be as wide as that.
+    let gap = (full + 1..top.end).find(|index| rows[*index].follows_gap);
+    let has_own_header = |gap: &usize| match fullest {
+        1 => {
+            *gap == full + 1
+                && rows[full].cells[0].contains(' ')
+                && rows[*gap].filled().all(|name| name.chars().all(char::is_alphabetic))
         }
-        // A title can be as wide as its table.
-        (_, Some(full)) => {
-            let below = &rows[full + 1..];
-            let stands_apart =
-                matches!(below, [next, after, ..] if next.follows_gap && !after.follows_gap);
-            let is_title = stands_apart
-                && below[0].count() >= fullest
-                && (fullest == 1 || heads_numbers(below));
-            Ok(full + usize::from(is_title))
-        }
-        (first, None) => Ok(first.unwrap_or(0)),
+        _ => rows[*gap].count() >= fullest && heads_numbers(&rows[*gap..]),
+    };
+    if let Some(gap) = gap.filter(has_own_header) {
+        return Ok(gap);
+    }
+    if full == 0 || rows[full].follows_gap || heads_numbers(&rows[full..]) {
+        return Ok(full);
+    }
+    // The first full row may be data, below a header that leaves some columns unnamed.
+    let is_data = rows[full].has_amount() || (rows[full].is_spaced() && length == 2);
+    let first = (0..full).find(|index| !rows[*index].is_title(fullest) && !is_sentence(*index));
+    match first.or(is_data.then_some(full - 1)) {
+        None => Ok(full),
+        Some(first) if rows[first].cells.len() >= length => Ok(first),
+        Some(first) => Err((first, full)),
     }
 }
 

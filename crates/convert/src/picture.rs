@@ -27,7 +27,14 @@ pub(crate) fn type_if_fit(bytes: &[u8], room: usize) -> Option<&'static str> {
     );
     let is_long = imagesize::blob_size(bytes)
         .is_ok_and(|size| size.width.max(size.height) > LONGEST_ACCEPTED as usize);
-    (is_accepted && !is_long && bytes.len() <= room).then(|| format.to_mime_type())
+    // A model's host fails the whole request over a damaged image, so one that is cut short is decoded first.
+    let end = &bytes[bytes.len().saturating_sub(4096)..];
+    let is_whole = match format {
+        ImageFormat::Png => end.windows(4).any(|window| window == b"IEND"),
+        ImageFormat::Jpeg => end.windows(2).any(|window| window == b"\xff\xd9"),
+        _ => true,
+    };
+    (is_accepted && is_whole && !is_long && bytes.len() <= room).then(|| format.to_mime_type())
 }
 
 pub(crate) fn fit(bytes: &[u8], room: usize) -> Outcome<FittedImage> {
@@ -74,7 +81,7 @@ fn scale(bytes: &[u8], room: usize) -> ImageResult<FittedImage> {
                 false => format!("saved again, at its size of {width}x{height},"),
             };
             let notice = format!(
-                "The image is {change} as {mime_type}, to fit. The resource has the original."
+                "The image is {change} as {mime_type}, to fit, and has no further frames or pages. The resource has the original."
             );
             return Ok(FittedImage { bytes: encoded, mime_type, notice: Some(notice) });
         }

@@ -97,6 +97,8 @@ pub struct Request<'a> {
     pub masker: Option<&'a Masker>,
     /// The [`Item::next_page`](crate::Item::next_page) of an earlier read. A caller may have made it up.
     pub page: Option<&'a str>,
+    /// Whether a later part is wanted, which must come from the same content as the first.
+    pub is_resuming: bool,
     /// Present if the read is made for a subscription.
     pub watch: Option<&'a Watch>,
 }
@@ -211,7 +213,16 @@ impl Mounted {
     pub(crate) fn request<'a>(&'a self, route: &'a Route, vars: &'a Vars) -> Request<'a> {
         let mount = self.expose.then_some(&self.mount);
         let uri = self.mount.uri();
-        Request { route: &route.path, vars, uri, mount, masker: None, page: None, watch: None }
+        Request {
+            route: &route.path,
+            vars,
+            uri,
+            mount,
+            masker: None,
+            page: None,
+            is_resuming: false,
+            watch: None,
+        }
     }
 
     /// What it holds.

@@ -29,6 +29,8 @@ fn texts_keep_their_headings_and_tables() {
         "```python\n# show\nprices\n```\n\n```output\nready\n```",
     );
     assert_has(session.text("docs:///token.docx?as=text"), "[REDACTED:");
+    let runs = session.text("docs:///runs.docx?as=text");
+    assert!(runs.contains("10^6") && runs.contains("**Password:** [REDACTED:secret]\n"), "{runs}");
 }
 
 #[test]
@@ -65,6 +67,9 @@ fn cells_read_as_the_sheet_shows_them() {
         );
         assert_has(session.text(&format!("docs:///{name}?pages=2")), "## Notes");
     }
+    let contents = session.read("docs:///a.xlsx?pages=2");
+    assert_has(contents[0]["text"].to_string(), "Mar-24");
+    assert_has(notices(&contents), "without a value");
 }
 
 #[test]
@@ -82,6 +87,7 @@ fn a_scanned_page_is_reported() {
         assert_has(contents[0]["text"].as_str().unwrap(), text);
     }
     assert_eq!(notices(&session.read("docs:///mixed.pdf?pages=1")), "");
+    assert_has(session.text("docs:///mixed.pdf?pages=1"), "Amount due:\n\n950");
     assert_eq!(notices(&session.read("docs:///mixed.pdf?pages=3")), "");
 }
 

@@ -136,3 +136,26 @@ fn nginx_is_cached_unpacked_and_followed() {
     assert_eq!(requests, expected);
     assert!(ratios[0].parse::<f64>().unwrap() > 2.0);
 }
+
+#[test]
+fn a_long_answer_that_differs_each_time_can_be_read_to_its_end() {
+    let count = AtomicUsize::new(0);
+    let upstream = Upstream::start(move |_| {
+        answer(200, "", format!("{}\n{}", count.fetch_add(1, Ordering::Relaxed), numbered(200)))
+    });
+    let mut session = api(&upstream.url, &format!("{ANY}\n[limits]\nread = 500")).serve();
+    for request in 0..2 {
+        assert_eq!(session.parts("api:///a").concat(), format!("{request}\n{}", numbered(200)));
+    }
+}
+
+#[test]
+fn a_lifetime_that_comes_with_a_304_counts_in_any_case() {
+    let upstream = Upstream::start(|asked| match asked.headers.get("if-none-match") {
+        Some(_) => answer(304, "Cache-Control: Max-Age=60\n", ""),
+        None => answer(200, "ETag: \"1\"\n", "x"),
+    });
+    let mut session = api(&upstream.url, ANY).serve();
+    (0..4).for_each(|_| assert_eq!(session.text("api:///a"), "x"));
+    assert_eq!(upstream.asked().len(), 2);
+}

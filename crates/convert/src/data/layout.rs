@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use resourcery_core::{Error, Result, TextPlace};
 
+use super::quotes::Quotes;
 use super::table::{Column, Layout, reader};
 use crate::header::{self, Row};
 
@@ -14,14 +15,20 @@ const SAMPLE_ROWS: usize = 200;
 /// The first rows that are not empty, and where each ends.
 struct Sample {
     separator: u8,
+    has_quoting: bool,
     rows: Vec<Row>,
     ends: Vec<usize>,
 }
 
 impl Sample {
     fn take(head: &[u8], start: usize, separator: u8) -> Self {
-        let mut sample = Self { separator, rows: Vec::new(), ends: Vec::new() };
-        let (mut reader, mut record) = (reader(&head[start..], separator), csv::ByteRecord::new());
+        let mut quotes = Quotes::new(head, separator);
+        let has_quoting = separator != b'\t'
+            || std::io::copy(&mut quotes, &mut std::io::sink())
+                .is_ok_and(|_| quotes.first_stray.is_none());
+        let mut sample = Self { separator, has_quoting, rows: Vec::new(), ends: Vec::new() };
+        let (mut reader, mut record) =
+            (reader(&head[start..], separator, has_quoting), csv::ByteRecord::new());
         let (mut at, mut follows_gap) = (start, false);
         while sample.rows.len() < SAMPLE_ROWS
             && reader.read_byte_record(&mut record).unwrap_or(false)
@@ -75,7 +82,7 @@ pub(super) fn find(head: &[u8]) -> Result<Layout> {
             .max_by_key(Sample::score))
         .unwrap_or_else(|| Sample::take(head, 0, b',')),
     };
-    let Sample { separator, rows, ends } = sample;
+    let Sample { separator, has_quoting, rows, ends } = sample;
     let place = |index: usize| TextPlace {
         offset: ends[index] as u64,
         lines: head[..ends[index]].iter().filter(|byte| **byte == b'\n').count() as u64,
@@ -110,6 +117,9 @@ pub(super) fn find(head: &[u8]) -> Result<Layout> {
                 .to_owned(),
         );
     }
+    if header::heads_numbers(body) {
+        notices.push(format!("Line {} has words where later ones have numbers. If that is the header, remove what is above it.", line(at + 1)));
+    }
     let is_padded = names.cells.len() > 1
         && names.cells[1..].iter().all(|name| name.is_empty() || name.starts_with(' '))
         && names.cells[1].starts_with(' ');
@@ -119,7 +129,7 @@ pub(super) fn find(head: &[u8]) -> Result<Layout> {
         .filter(|column| column.is_always_shown)
         .map(|column| column.name.clone())
         .collect();
-    Ok(Layout { separator, start: place(at), is_padded, columns, shown, notices })
+    Ok(Layout { separator, has_quoting, start: place(at), is_padded, columns, shown, notices })
 }
 
 fn columns(names: &Row, body: &[Row], is_padded: bool, notices: &mut Vec<String>) -> Vec<Column> {

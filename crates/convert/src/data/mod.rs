@@ -2,6 +2,7 @@
 
 mod layout;
 mod lines;
+mod quotes;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -48,8 +49,12 @@ fn from_json(mut text: String) -> Result<Converted, String> {
 
 /// JSON without the comments and trailing commas that people type, and with quotes around the `NaN`
 /// that Python writes. No line moves.
-fn mended(mut text: String) -> String {
-    let _ = json_strip_comments::strip(&mut text);
+fn mended(original: String) -> String {
+    let mut text = original.clone();
+    let is_cut_off = original.rfind("/*").is_some_and(|at| !original[at..].contains("*/"));
+    if json_strip_comments::strip(&mut text).is_err() || (is_cut_off && !text.contains("/*")) {
+        return original;
+    }
     let quote = |found: &regex::Captures| {
         if found[0].starts_with('"') { found[0].to_owned() } else { quoted(&found[0]) }
     };

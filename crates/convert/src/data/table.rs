@@ -1,21 +1,20 @@
 //! The rows of a CSV or TSV file, as objects of strings.
 
 use std::borrow::Cow;
-use std::io::{Chain, Read, Take};
+use std::io::{Read, Take};
 
 use csv::{ByteRecord, Reader, ReaderBuilder};
 use resourcery_core::{Error, Result, RowLayout, RowStream, TextPlace, format_size};
 
 use super::quoted;
-
-/// Follows the text as a row of its own. The reader takes a quote that is never closed to end with
-/// the text, and this row going missing is the only sign of that.
-const END: &[u8] = b"\n\0end";
+use super::quotes::Quotes;
 
 #[derive(Default)]
 pub(super) struct Layout {
     pub(super) separator: u8,
     pub(super) start: TextPlace,
+    /// False for TSV in which a quote is a character like any other.
+    pub(super) has_quoting: bool,
     /// Whether a space follows each separator.
     pub(super) is_padded: bool,
     pub(super) columns: Vec<Column>,
@@ -32,8 +31,13 @@ pub(super) struct Column {
     pub(super) is_always_shown: bool,
 }
 
-pub(super) fn reader<R: Read>(text: R, separator: u8) -> Reader<R> {
-    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+pub(super) fn reader<R: Read>(text: R, separator: u8, has_quoting: bool) -> Reader<R> {
+    ReaderBuilder::new()
+        .delimiter(separator)
+        .quoting(has_quoting)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text)
 }
 
 impl RowLayout for Layout {
@@ -50,18 +54,16 @@ impl RowLayout for Layout {
     }
 
     fn rows<'a>(&'a self, text: Box<dyn Read + 'a>, from: TextPlace) -> RowStream<'a> {
-        let reader = reader(text.chain(END).take(0), self.separator);
+        let reader =
+            reader(Quotes::new(text, self.separator).take(0), self.separator, self.has_quoting);
         let mut rows = Rows { layout: self, reader, record: ByteRecord::new(), from };
         Box::new(std::iter::from_fn(move || rows.next().transpose()))
     }
 }
 
-/// The text and then [`END`], of which one row may take only so much.
-type Input<'a> = Take<Chain<Box<dyn Read + 'a>, &'static [u8]>>;
-
 struct Rows<'a> {
     layout: &'a Layout,
-    reader: Reader<Input<'a>>,
+    reader: Reader<Take<Quotes<Box<dyn Read + 'a>>>>,
     record: ByteRecord,
     from: TextPlace,
 }
@@ -81,7 +83,7 @@ impl Rows<'_> {
             self.reader.get_mut().set_limit(TextPlace::LONGEST_ROW);
             let has_row =
                 self.reader.read_byte_record(&mut self.record).map_err(std::io::Error::from)?;
-            if !has_row || self.record.as_slice() == &END[1..] {
+            if !has_row {
                 return Ok(None);
             }
             let near = || format!("the row near line {}", before.lines + 1);
@@ -92,12 +94,15 @@ impl Rows<'_> {
                     near()
                 )));
             }
+            let (quotes, end) = (self.reader.get_ref().get_ref(), self.reader.position().byte());
+            let is_broken = self.layout.has_quoting
+                && (quotes.is_unclosed_at(end) || quotes.first_stray.is_some_and(|at| at < end));
             let cells: Vec<Cow<str>> = self.record.iter().map(String::from_utf8_lossy).collect();
             let cells =
                 if self.layout.is_padded { self.layout.unpadded(cells) } else { Some(cells) };
-            let Some(cells) = cells.filter(|_| !self.record.as_slice().ends_with(END)) else {
+            let Some(cells) = cells.filter(|_| !is_broken) else {
                 return Err(Error::invalid(format!(
-                    "{} has a quote that is never closed; close it, or double it",
+                    "{} has a quote that is never closed, or text after a closing one; put the cell between quotes, and double those within it",
                     near()
                 )));
             };

@@ -57,10 +57,35 @@ fn odd_headers_lose_no_cell() {
 }
 
 #[test]
+fn the_header_is_told_from_what_is_above_and_below_it() {
+    for (text, names) in [
+        ("Sales report, March\nid,name\n1,a\n2,b", "id name"),
+        ("Sales report, March\n\nname,city\nAnn,Oslo\nBob,Rome", "name city"),
+        ("Name,Ann\nPeriod,January\n\ndate,amount\n2024-01-01,5", "date amount"),
+        ("# exported a, b\n# c\nid,name\n1,a", "id name"),
+        ("Report,,\nExported:,today,\nname,city,land\nAnn,Oslo,NO", "name city land"),
+        ("Report,,\nland,2020,2021\nNO,1,2", "land 2020 2021"),
+        ("email\n\na@x.test\nb@x.test", "email"),
+        (",,total\nNorth,a,2\nSouth,b,4", "column_1 column_2 total"),
+        ("first name, city\nAnn Lee, Oslo", "first name city"),
+    ] {
+        let rows = table(text).unwrap();
+        assert_eq!(
+            Vec::from_iter(rows[0].as_object().unwrap().keys().cloned()).join(" "),
+            names,
+            "{text}"
+        );
+    }
+    assert_eq!(table("id\tname\n1\t\"Al\" Lee"), Ok(json!([{"id": "1", "name": "\"Al\" Lee"}])));
+}
+
+#[test]
 fn an_ambiguous_table_is_refused_with_the_cause() {
     for (text, cause) in [
         ("a,b\n1,2\n3,4,5\n6,7\n", "line 3 has 3 cells and the header has 2"),
         ("a,b\n1,\"2\n3,4\n", "line 2 has a quote that is never closed"),
+        ("a,b\n1,\"a\n2,b\n3,\"c\"\n4,d", "line 2 has a quote"),
+        ("Name\nSmith, John\nDoe, Jane\nRoe, Al", "line 1 has 1 cells and line 2 has 2"),
         ("a,b\nx,y,z\nu,v,w\n", "line 1 has 2 cells and line 2 has 3"),
     ] {
         assert!(table(text).unwrap_err().contains(cause), "{:?}", table(text));
@@ -69,6 +94,7 @@ fn an_ambiguous_table_is_refused_with_the_cause() {
 
 #[test]
 fn json_as_people_and_python_write_it_is_accepted() {
+    assert!(whole(DataFormat::Json, "{} /* x\n{}").is_err());
     let json = whole(DataFormat::Json, "[NaN, -Infinity, /* c */ \"NaN //\",]").unwrap();
     assert_eq!(
         serde_json::from_str::<Value>(&json).unwrap(),

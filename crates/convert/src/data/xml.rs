@@ -122,6 +122,7 @@ impl Element {
 
 impl Entities {
     fn declare(&mut self, declarations: &str) {
+        let declarations = &pattern!(r"(?s)<!--.*?-->").replace_all(declarations, "");
         for found in pattern!(r#"<!ENTITY\s+([^\s%]+)\s+(?:"([^"]*)"|'([^']*)')?"#)
             .captures_iter(declarations)
         {

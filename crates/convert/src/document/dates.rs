@@ -11,6 +11,8 @@ use super::package::Package;
 use crate::pattern;
 
 const STYLES: &str = "xl/styles.xml";
+/// Excel's built-in formats of dates and times, but for those that follow the reader's region.
+const BUILT_IN: [u32; 9] = [15, 16, 17, 18, 19, 20, 21, 45, 47];
 
 #[derive(Default)]
 pub(super) struct Dates {
@@ -31,7 +33,7 @@ impl Dates {
             format!(r#"formatCode="&quot;⟦{}⟧&quot;0.0000000000""#, formats.len() - 1)
         };
         let styles = pattern!(r#"formatCode="([^"]*)""#)
-            .replace_all(&package.text(STYLES)?, swap)
+            .replace_all(&with_built_in(&package.text(STYLES)?), swap)
             .into_owned();
         if formats.is_empty() {
             return None;
@@ -56,4 +58,20 @@ impl Dates {
         };
         shown().unwrap_or(cell)
     }
+}
+
+/// Spells out the built-in formats that `styles` use.
+fn with_built_in(styles: &str) -> String {
+    let used =
+        BUILT_IN.into_iter().filter(|id| styles.contains(&format!(r#"<xf numFmtId="{id}""#)));
+    let spell = |id| {
+        Some(format!(
+            r#"<numFmt numFmtId="{id}" formatCode="{}"/>"#,
+            ssfmt::format_code_from_id(id)?
+        ))
+    };
+    let added: String = used.filter_map(spell).collect();
+    let place =
+        pattern!(r"(<styleSheet[^>]*>)\s*(?:<numFmts[^>]*/>|<numFmts[^>]*>((?s:.*?))</numFmts>)?");
+    place.replace(styles, format!("$1<numFmts>{added}$2</numFmts>")).into_owned()
 }

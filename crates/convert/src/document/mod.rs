@@ -4,13 +4,14 @@ mod dates;
 mod notebook;
 mod package;
 mod pdf;
+mod prose;
 mod sheets;
 mod slides;
 
 use anydoc::{ConvertError, Format};
 use resourcery_core::{Document, Original};
 
-use crate::{Outcome, html, pattern};
+use crate::{Outcome, html};
 
 pub(crate) fn convert(original: Original) -> Outcome<Document> {
     let (bytes, name) = match original {
@@ -25,18 +26,12 @@ pub(crate) fn convert(original: Original) -> Outcome<Document> {
         None | Some(Format::Csv) => Err(
             "this is no PDF, Word, PowerPoint, Excel, OpenDocument, RTF or EPUB document, or it is damaged; try `as=meta`".to_owned(),
         ),
-        Some(format) => markdown(&bytes, format).map(|text| unpaged(text, None)),
+        Some(format) => prose::convert(&bytes, format),
     }
 }
 
 pub(crate) fn unpaged(markdown: String, title: Option<String>) -> Document {
     Document { title, pages: vec![markdown.into()], ..Document::default() }
-}
-
-fn markdown(bytes: &[u8], format: Format) -> Outcome<String> {
-    let text = anydoc::to_markdown_bytes(bytes, format).map_err(cause)?;
-    // Within a word an underscore needs no escape, and one would hide a token from masking.
-    Ok(pattern!(r"([[:alnum:]])\\_").replace_all(&text, "${1}_").into_owned())
 }
 
 fn cause(error: ConvertError) -> String {

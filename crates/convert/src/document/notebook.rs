@@ -43,8 +43,12 @@ fn output(output: &Value) -> String {
         printed(&joined(text))
     } else if let Some(image) = image {
         format!("[Output of type {image}, which is not shown]")
-    } else if let Some(page) = of_type("text/html").filter(|page| page.contains("<table")) {
-        html::fragment(&page)
+    } else if let Some(page) =
+        of_type("text/html").map(|page| html::fragment(&page)).filter(|text| !text.is_empty())
+    {
+        page
+    } else if let Some(json) = data.get("application/json") {
+        fenced("json", &json.to_string())
     } else {
         of_type("text/markdown")
             .or_else(|| of_type("text/plain").map(|text| printed(&text)))

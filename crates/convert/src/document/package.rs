@@ -25,6 +25,10 @@ impl<'a> Package<'a> {
         (self.room > 0).then_some(text)
     }
 
+    pub(super) fn names(&self) -> Vec<String> {
+        self.archive.file_names().map(str::to_owned).collect()
+    }
+
     /// A copy in which `change` has been made to the entries that are `wanted`.
     pub(super) fn rewritten(
         mut self,

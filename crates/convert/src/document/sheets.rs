@@ -18,6 +18,7 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
     let mut package = Package::open(bytes);
     let workbook =
         package.as_mut().and_then(|package| package.text("xl/workbook.xml")).unwrap_or_default();
+    let mut notices = package.as_mut().map(omissions).unwrap_or_default();
     let (dates, swapped) = package.and_then(|package| Dates::swap(package, &workbook)).unzip();
     let blocks =
         anydoc::to_document(swapped.as_deref().unwrap_or(bytes), format).map_err(cause)?.blocks;
@@ -44,10 +45,30 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
             _ => {}
         }
     }
-    let notices = Vec::from_iter(
-        (!hidden.is_empty()).then(|| format!("Hidden sheets are left out: {}.", hidden.len())),
-    );
+    notices.extend((!hidden.is_empty()).then(|| "Its hidden sheets are left out.".to_owned()));
     Ok(Document { is_paged: !pages.is_empty(), pages, notices, title: None })
+}
+
+/// What the sheets of an `.xlsx` file hold that their tables will not.
+fn omissions(package: &mut Package) -> Vec<String> {
+    let (mut has_hidden, mut has_unsaved) = (false, false);
+    for name in package.names().iter().filter(|name| name.starts_with("xl/worksheets/sheet")) {
+        let sheet = package.text(name).unwrap_or_default();
+        has_hidden |= pattern!(r#" hidden="(1|true)""#).is_match(&sheet);
+        has_unsaved |= pattern!(r"</f>(<v\s*/>|<v></v>)?</c>").is_match(&sheet);
+    }
+    let notices = [
+        (has_hidden, "Its hidden rows and columns are left out."),
+        (
+            has_unsaved,
+            "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.",
+        ),
+    ];
+    notices
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, notice)| notice.to_owned())
+        .collect()
 }
 
 /// Without the rows and columns that are empty.

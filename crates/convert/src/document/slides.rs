@@ -4,7 +4,8 @@ use anydoc::Format;
 use resourcery_core::Document;
 
 use super::package::Package;
-use super::{markdown, unpaged};
+use super::prose::markdown;
+use super::unpaged;
 use crate::{Outcome, pattern};
 
 const MARK: &str = "ResourceryStartOfSlide";

@@ -6,20 +6,42 @@
 use dom_query::{Document, NodeRef};
 use dom_smoothie::{Config, Readability};
 
+use regex::Regex;
+
 use crate::pattern;
 
-const INVISIBLE: &str = "head, script, style, template, svg, canvas, iframe, object, select, textarea, dialog, \
-    [hidden]:not([role=tabpanel], [hidden=until-found]), [aria-hidden=true]:not([role=tabpanel]), \
-    [style*='display:none']:not([role=tabpanel]), [style*='display: none']:not([role=tabpanel]), \
+const NO_TEXT: &str = "head, script, style, template, canvas, iframe, object, select, textarea, dialog, \
     a.headerlink, a.hash-link, .mw-editsection, .linenos";
+const HIDDEN: &str =
+    "[hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']";
+/// What a click or a screen reader would show.
+const FOLDED: &str = "[role=tabpanel], [role=region], [hidden=until-found], button + *, :has(> button) + *, :has(> math)";
 const NAVIGATION: &str = "nav, [role=navigation], [role=search], [role=contentinfo], [role=complementary], [role=dialog]";
 const AROUND: &str = "header, footer, aside, [role=banner]";
 const LANDMARKS: [&str; 2] = ["main, [role=main]", "article"];
+/// Up to this many characters beside its links, a bar only says where the reader is.
+const SHORT: usize = 200;
 /// Readability is slow on a page with more elements than this.
 const MOST_SCORED: usize = 30_000;
 
 pub(super) fn remove_invisible(page: &Document) {
-    page.select(INVISIBLE).remove();
+    page.select(NO_TEXT).remove();
+    for node in page.select(HIDDEN).nodes() {
+        if node.is(FOLDED) {
+            node.remove_attrs(&["hidden", "aria-hidden", "style"])
+        } else {
+            remove(node)
+        }
+    }
+}
+
+/// A cell stays, empty, so that those after it keep their columns.
+fn remove(node: &NodeRef) {
+    if node.has_name("td") || node.has_name("th") {
+        node.remove_children()
+    } else {
+        node.remove_from_parent()
+    }
 }
 
 /// What `write` makes of the main content.
@@ -57,25 +79,39 @@ pub(super) fn main(page: &Document, write: impl Fn(&NodeRef) -> String) -> Strin
 
 fn remove_navigation(page: &Document) {
     page.select(NAVIGATION).remove();
-    let is_within_content = |node: &NodeRef| {
-        node.ancestors_it(None)
-            .any(|above| ["main", "article", "section"].iter().any(|name| above.has_name(name)))
+    let total = page.root().normalized_char_count();
+    let is_named = |node: &NodeRef, pattern: &Regex| {
+        [node.class(), node.id_attr()].iter().flatten().any(|name| pattern.is_match(name))
     };
-    for node in page.select(AROUND).nodes().iter().filter(|node| !is_within_content(node)) {
-        node.remove_from_parent();
-    }
-    for node in page.select("div, ul, ol, td, table, section, aside, footer, p, a").nodes() {
-        let names = [node.class(), node.id_attr()];
-        let is_named =
-            |pattern: &regex::Regex| names.iter().flatten().any(|name| pattern.is_match(name));
-        let is_menu = is_named(pattern!(
-            r"(?i-u)(^|[\s_-])(nav\w*|\w*nav|menu|sidebar|breadcrumbs?|toc|footer|skip|share|related|pagination|catlinks|portlet)($|[\s_-])"
-        ));
-        let is_banner = is_named(pattern!(r"(?i-u)(cookie|consent)[_-]?(banner|bar|notice|popup)"));
-        if is_banner
-            || (is_menu && prose(node) * 2 <= node.normalized_char_count() && !holds_content(node))
-        {
-            node.remove_from_parent();
+    let is_content = |node: &NodeRef| {
+        let is_landmark = |above: NodeRef| {
+            ["main", "article", "section"].iter().any(|name| above.has_name(name))
+                || above.attr("role").as_deref() == Some("main")
+        };
+        let is_note = is_named(node, pattern!(r"(?i-u)note|warning|caution|admonition|callout"));
+        is_note || node.ancestors_it(None).any(is_landmark) || holds_content(node)
+    };
+    page.select(AROUND).nodes().iter().filter(|node| !is_content(node)).for_each(remove);
+
+    for node in
+        page.select("div, ul, ol, table, section, aside, header, footer, a[class*=skip]").nodes()
+    {
+        let is_menu = is_named(
+            node,
+            pattern!(
+                r"(?i-u)(^|[\s_-])(nav\w*|\w*nav|menu|sidebar|breadcrumbs?|toc|footer|skip|share|related|pagination|catlinks|portlet)($|[\s_-])"
+            ),
+        );
+        let is_links = || {
+            let (size, own) = (node.normalized_char_count(), prose(node));
+            // On an index, the links are all there is.
+            (own * 4 <= size || (own < SHORT && is_named(node, pattern!(r"(?i-u)nav"))))
+                && size * 5 < total * 4
+        };
+        let is_banner =
+            is_named(node, pattern!(r"(?i-u)(cookie|consent)[_-]?(banner|bar|notice|popup)"));
+        if is_banner || (is_menu && is_links() && !holds_content(node)) {
+            remove(node);
         }
     }
 }

@@ -7,6 +7,7 @@ use dom_query::NodeRef;
 use url::Url;
 
 use super::table;
+use crate::pattern;
 
 /// Below this many levels, elements count only for their text.
 const DEEPEST: usize = 200;
@@ -98,15 +99,33 @@ impl<'a> Writer<'a> {
             "em" | "i" => self.wrap(node, "*", "*"),
             "del" | "s" => self.wrap(node, "~~", "~~"),
             // Or 10² would read as 102.
-            "sup" if node.first_element_child().is_none() => self.wrap(node, "^", ""),
+            "sup" if node.first_element_child().is_none() => self.wrap(node, "^(", ")"),
+            "code" if node.descendants_it().any(|below| below.has_name("pre")) => {
+                self.children(node)
+            }
             "code" | "kbd" | "samp" | "tt" => self.code(node),
             "math" => self.words(
                 &node
                     .attr("alttext")
                     .map_or_else(|| node.text().to_string(), |tex| format!("${tex}$")),
             ),
-            "button" | "noscript"
-                if !node.ancestors_it(Some(2)).any(|above| is_heading(&above)) => {}
+            "noscript" => {}
+            "button"
+                if node.ancestors_it(Some(2)).any(|above| above.has_name("pre"))
+                    || pattern!(r"(?i)^\s*(copy|close|menu|search|share|toggle)\b")
+                        .is_match(&node.text()) => {}
+            "svg" if node.parent().is_some_and(|cell| cell.has_name("td")) => {
+                self.words(&node.attr_or("aria-label", ""))
+            }
+            "svg" => {}
+            "input"
+                if node.attr("type").as_deref() == Some("checkbox")
+                    && node
+                        .ancestors_it(Some(2))
+                        .any(|above| above.has_name("td") || above.has_name("li")) =>
+            {
+                self.words(if node.has_attr("checked") { "[x] " } else { "[ ] " })
+            }
             _ if BLOCKS.contains(&name) || name == "table" => {
                 self.end_with("\n\n");
                 self.children(node);
@@ -176,11 +195,14 @@ impl<'a> Writer<'a> {
     }
 
     fn code(&mut self, node: &NodeRef) {
-        let code = node.text().split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        let spaced = preformatted(node);
+        let code = spaced.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
         let (open, close) = if code.contains('`') { ("`` ", " ``") } else { ("`", "`") };
+        self.words(&spaced[..spaced.len() - spaced.trim_ascii_start().len()]);
         if !code.is_empty() {
             self.text.extend([open, &code, close]);
         }
+        self.words(&spaced[spaced.trim_ascii_end().len()..]);
     }
 
     fn link(&mut self, node: &NodeRef) {
@@ -241,10 +263,6 @@ impl<'a> Writer<'a> {
         items.retain(|item| !item.is_empty());
         items.join("\n")
     }
-}
-
-fn is_heading(node: &NodeRef) -> bool {
-    ["h1", "h2", "h3", "h4", "h5", "h6"].iter().any(|name| node.has_name(name))
 }
 
 fn indented(text: &str, first: &str, rest: &str) -> String {

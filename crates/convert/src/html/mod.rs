@@ -11,10 +11,14 @@ use resourcery_core::Document;
 use url::Url;
 
 use crate::document::unpaged;
+use crate::pattern;
 
 /// The main content of a page, under its title.
 pub(crate) fn convert(html: &str, address: Option<&str>) -> Document {
-    let page = Dom::from(html);
+    // In XHTML these close themselves. As HTML, they would swallow the rest of the page.
+    let html =
+        pattern!(r"<(script|title|textarea|iframe|style)(\s[^<>]*)?/>").replace_all(html, "");
+    let page = Dom::from(&*html);
     let address = address.and_then(|address| Url::parse(address).ok());
     let declared = page
         .base_uri()
@@ -24,6 +28,9 @@ pub(crate) fn convert(html: &str, address: Option<&str>) -> Document {
         page.select_single(selector).text().split_whitespace().collect::<Vec<_>>().join(" ")
     };
     let title = ["head title", "h1"].into_iter().map(words).find(|title| !title.is_empty());
+    let refresh = page.select_single("meta[http-equiv=refresh i]").attr("content");
+    let elsewhere = refresh.and_then(|content| Some(content.split_once('=')?.1.to_owned()));
+    let elsewhere = elsewhere.or_else(|| page.select_single("frame").attr("src").map(String::from));
     let has_scripts = page.select_single("script").exists();
 
     let body = content::main(&page, |node| Writer::new(base.as_ref()).inner(node));
@@ -36,7 +43,12 @@ pub(crate) fn convert(html: &str, address: Option<&str>) -> Document {
         _ => body,
     };
     let mut document = unpaged(text.trim_end().to_owned() + "\n", title);
-    if is_empty && has_scripts {
+    if let Some(target) = elsewhere {
+        let target = target.trim_matches(['\'', '"', ' ']);
+        let target =
+            base.and_then(|base| base.join(target).ok()).map_or(target.to_owned(), String::from);
+        document.notices.push(format!("The page leads on to {target}"));
+    } else if is_empty && has_scripts {
         document.notices.push(
             "The page has no text of its own. Its scripts may make some, and they are not run."
                 .to_owned(),
@@ -50,4 +62,37 @@ pub(crate) fn fragment(html: &str) -> String {
     let page = Dom::from(html);
     content::remove_invisible(&page);
     Writer::new(None).inner(&page.root())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn nothing_that_a_reader_would_see_is_lost_or_moved() {
+        for (html, expected) in [
+            (
+                "<table><tr><th><button>a</button><th>b<th>c<tr><td>1<td aria-hidden=true>-<td>3</table>",
+                "| a | b | c |\n| --- | --- | --- |\n| 1 |  | 3 |",
+            ),
+            ("<button>Why?</button><div hidden>Because</div><p hidden>No", "Why?\n\nBecause"),
+            (
+                "A <span style='display: none'><math alttext='E=mc^2'>E</math></span><img aria-hidden=true alt=E> b",
+                "A $E=mc^2$ b",
+            ),
+            (
+                "<div role=main>Text<aside>Footnote</aside></div><aside>Advert</aside>",
+                "Text\n\nFootnote",
+            ),
+            (
+                "<header><h1>Title</h1>By us</header><aside class=warning>Careful</aside>",
+                "# Title\n\nBy us\n\nCareful",
+            ),
+            ("See <a class=related-link href=/x>this</a> first", "See [this](/x) first"),
+            ("Run<code> ls </code>now, 10<sup>2</sup>5", "Run `ls` now, 10^(2)5"),
+            ("<code><pre>a\n  b</pre></code>", "```\na\n  b\n```"),
+            ("<head><script src='a.js'/></head><body>Text", "Text"),
+            ("<p># no heading", "\\# no heading"),
+        ] {
+            assert_eq!(super::convert(html, None).pages[0].markdown.trim_end(), expected, "{html}");
+        }
+    }
 }

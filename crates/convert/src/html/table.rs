@@ -11,8 +11,10 @@ const WIDEST_SPAN: usize = 100;
 /// Whether it is a table, and not a way to lay a page out.
 pub(super) fn holds_data(table: &NodeRef) -> bool {
     let has_headers = || rows(table).flat_map(|row| cells(&row)).any(|cell| cell.has_name("th"));
-    let is_layout =
-        |below: NodeRef| ["table", "h1", "h2", "h3", "pre"].iter().any(|name| below.has_name(name));
+    let is_layout = |below: NodeRef| {
+        ["table", "h1", "h2", "h3"].iter().any(|name| below.has_name(name))
+            || (below.has_name("pre") && rows(table).count() == 1)
+    };
     let is_grid =
         || rows(table).any(|row| cells(&row).count() > 1) && !table.descendants_it().any(is_layout);
     table.attr("role").as_deref() != Some("presentation") && (has_headers() || is_grid())

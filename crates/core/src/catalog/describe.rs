@@ -1,6 +1,7 @@
 //! Describing templates, declared resources and the entries of sources to clients.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use super::Catalog;
 use super::router::{Endpoint, Target};
@@ -84,14 +85,14 @@ impl Catalog {
         guarded(self.limits.timeout, work).await
     }
 
-    /// Reads further pages of the resource that holds the objects, for as long as there is room to list them.
+    /// Reads further pages of the resource that holds the objects, for as long as there is room and time.
     async fn enumerate_from(
         &self,
         enumeration: &Arc<Enumeration>,
         declared: &Arc<Declared>,
         mut trail: Trail,
     ) -> Result<Vec<Resource>> {
-        let mut resources = Vec::new();
+        let (mut resources, started) = (Vec::new(), Instant::now());
         for _ in 0..MOST_LISTED_PAGES {
             let resolved = self.resolve(&enumeration.from, &trail).await?;
             trail = trail.on_page(resolved.next_page.clone());
@@ -100,7 +101,8 @@ impl Catalog {
             let (enumeration, declared) = (enumeration.clone(), declared.clone());
             resources
                 .extend(blocking(move |_| enumeration.resources(&declared.template, &text)).await?);
-            if trail.page.is_none() || resources.len() > self.limits.listed {
+            let is_late = started.elapsed() > self.limits.timeout / 6;
+            if trail.page.is_none() || resources.len() > self.limits.listed || is_late {
                 break;
             }
         }

@@ -61,7 +61,8 @@ impl Catalog {
         let resume = Continuation::take_from(&mut parsed)?;
         let read = async {
             let mut target = parsed.clone();
-            let trail = Trail::default().on_page(target.take_param(PAGE_PARAM));
+            let mut trail = Trail::default().on_page(target.take_param(PAGE_PARAM));
+            trail.is_resuming = resume.is_some();
             let resolved = self.resolve(&target, &trail).await?;
             let is_composite = resolved.is_composite();
             let render = resolved.part(parsed.clone(), budget, resume, self.conversions.clone());

@@ -71,8 +71,11 @@ impl Catalog {
         trail: &Trail,
     ) -> Result<Resolved> {
         trail.step()?;
-        let views =
-            Views::parse(&found.rest, &endpoint.template.query_variables())?.of(uri, &found.rest);
+        let views = Views::parse(&found.rest, &endpoint.template.query_variables())?.of(
+            uri,
+            &found.rest,
+            trail.page.as_deref(),
+        );
         let resolved = match endpoint.target {
             Target::Declared(index) => self.read_declared(index, found.vars, uri, trail).await?,
             Target::Source(index, ref route) => {
@@ -106,6 +109,7 @@ impl Catalog {
                 uri,
                 masker,
                 page,
+                is_resuming: trail.is_resuming,
                 watch: watch.as_ref(),
                 ..mounted.request(route, vars)
             };

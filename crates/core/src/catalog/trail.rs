@@ -19,6 +19,8 @@ pub(super) struct Trail {
     pub(super) is_unmasked: bool,
     /// Which page of a source is wanted, if not the first.
     pub(super) page: Option<String>,
+    /// Whether a later part is wanted.
+    pub(super) is_resuming: bool,
     /// Present if the request is a watcher's, which never uses the cache.
     watch: Option<Watch>,
     /// Shared by every branch, since bundles of bundles multiply.

@@ -58,8 +58,9 @@ pub(super) fn value_after(bytes: &[u8], found: Range<usize>, syntax: &Syntax) ->
             [.., b'"' | b'\''] | [.., b'"' | b'\'', b']']
         ),
         lead: lead.strip_prefix("\u{feff}".as_bytes()).unwrap_or(lead),
-        sign,
-        after: found.end,
+        // In Markdown, a label may be bold.
+        sign: sign.strip_suffix(b"** ").unwrap_or(sign),
+        after: found.end - usize::from(sign.ends_with(b" ")),
         line_end: line_around(bytes, found.end).end,
     };
     if name.to_ascii_lowercase().ends_with("authorization") {
@@ -97,7 +98,7 @@ impl Assignment<'_> {
         let lead = self.lead.trim_ascii();
         let lead = if self.is_label_quoted { &lead[..lead.len().saturating_sub(1)] } else { lead };
         is_one_of(lead, &["export", "env", "arg", "set"])
-            || lead.iter().all(|byte| b"-+#; ".contains(byte))
+            || lead.iter().all(|byte| b"-+#; *".contains(byte))
     }
 
     /// What follows the scheme in an `Authorization` header.

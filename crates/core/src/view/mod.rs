@@ -164,6 +164,9 @@ impl Resolved {
 
     /// Adds views, which apply to the result of those that are there.
     pub(crate) fn viewed(mut self, mut outer: Views) -> Self {
+        if outer.form == Some(Form::Meta) {
+            self.next_page = None;
+        }
         if outer.converts() || outer.selection.grep.is_some() {
             self.declared_type = None;
         }

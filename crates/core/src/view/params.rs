@@ -2,9 +2,9 @@
 
 use encoding_rs::Encoding;
 
-use super::Request;
 use super::data::Select;
 use super::grep::Grep;
+use super::{PAGE_PARAM, Request};
 use crate::limits::{MAX_CONTEXT, MAX_DEPTH, MAX_TAIL};
 use crate::{Error, Result, Uri, did_you_mean, media};
 
@@ -119,7 +119,11 @@ impl Views {
                 "encoding" => views.encoding = Some(media::encoding_for(value)?),
                 _ => {
                     let hint = did_you_mean(name, &[own, &NAMES].concat());
-                    return Err(Error::invalid(format!("unknown parameter `{name}`; {hint}")));
+                    let in_url =
+                        if own.contains(&"url") { "; within `url`, write %26 for &" } else { "" };
+                    return Err(Error::invalid(format!(
+                        "unknown parameter `{name}`; {hint}{in_url}"
+                    )));
                 }
             }
         }
@@ -127,9 +131,12 @@ impl Views {
     }
 
     /// Notes that they were read from `params` of `uri`.
-    pub(crate) fn of(mut self, uri: &Uri, params: &[(String, String)]) -> Self {
+    pub(crate) fn of(mut self, uri: &Uri, params: &[(String, String)], page: Option<&str>) -> Self {
         let is_view = |name: &str| name != "encoding" && params.iter().any(|(own, _)| own == name);
-        self.links = (self.form == Some(Form::Outline)).then(|| uri.without(is_view));
+        self.links = (self.form == Some(Form::Outline)).then(|| {
+            page.into_iter()
+                .fold(uri.without(is_view), |uri, page| uri.with_param(PAGE_PARAM, page))
+        });
         self
     }
 

@@ -2,19 +2,16 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
-use http::header::{ETAG, LAST_MODIFIED};
+use http::header::{AGE, CACHE_CONTROL, ETAG, HeaderValue, LAST_MODIFIED};
 use http::{HeaderMap, StatusCode};
-use http_cache_semantics::{AfterResponse, BeforeRequest, CacheOptions, CachePolicy};
+use http_cache_semantics::{BeforeRequest, CacheOptions, CachePolicy};
 use moka::policy::EvictionPolicy;
 use resourcery_core::{Error, Result, lock};
 use url::Url;
 
 use super::Response;
-
-/// Roughly what an entry costs besides its body.
-const OVERHEAD: usize = 4096;
 
 /// A URL, and how many headers went with it, which tells a request with credentials from one without.
 type Key = (Url, usize);
@@ -29,6 +26,7 @@ pub(super) struct Cache {
 struct Stored {
     response: Response,
     policy: CachePolicy,
+    received: Instant,
 }
 
 impl Cache {
@@ -56,9 +54,9 @@ impl Cache {
             return Ok(fresh);
         }
 
-        // Those who come during a fetch wait for it. If it leaves nothing that may be reused, they
+        // Those who come during a fetch wait for it. If it leaves nothing that may be stored, they
         // all fetch for themselves, at once.
-        let turn = self.turn(&key);
+        let (turn, arrived) = (self.turn(&key), Instant::now());
         let held = turn.try_lock().ok();
         if held.is_none() {
             drop(turn.lock().await);
@@ -69,6 +67,7 @@ impl Cache {
             .map(|stored| (stored, stored.policy.before_request(&request, SystemTime::now())))
         {
             Some((stored, BeforeRequest::Fresh(_))) => return Ok(stored.reused()),
+            Some((stored, _)) if stored.received > arrived => return Ok(stored.reused()),
             Some((_, BeforeRequest::Stale { request, .. })) => request.headers,
             None => headers,
         };
@@ -95,9 +94,7 @@ impl Cache {
 
     fn entries(&self) -> &moka::future::Cache<Key, Arc<Stored>> {
         self.entries.get_or_init(|| {
-            let weigh = |_: &Key, stored: &Arc<Stored>| {
-                u32::try_from(stored.response.body.len() + OVERHEAD).unwrap_or(u32::MAX)
-            };
+            let weigh = |_: &Key, stored: &Arc<Stored>| stored.response.weight();
             moka::future::Cache::builder()
                 .max_capacity(self.capacity as u64)
                 .weigher(weigh)
@@ -111,16 +108,13 @@ impl Cache {
 fn updated(earlier: Option<&Stored>, request: &http::Request<()>, answer: Response) -> Stored {
     let response = match earlier.filter(|_| answer.status == StatusCode::NOT_MODIFIED) {
         None => answer,
-        Some(Stored { response, policy }) => {
-            let headers = match policy.after_response(request, &head(&answer), SystemTime::now()) {
-                AfterResponse::NotModified(_, parts) => parts.headers,
-                // Some servers leave the validator out, or drop its `W/`. We asked about one version only.
-                AfterResponse::Modified(..) => response.headers.clone(),
-            };
-            let mut response = Response { headers, ..response.clone() };
-            response.headers.remove(http::header::AGE);
+        Some(Stored { response, .. }) => {
+            let mut response = response.clone();
+            response.headers.remove(AGE);
+            let news =
+                answer.headers.iter().filter(|(name, _)| !name.as_str().starts_with("content-"));
             response.headers.extend(
-                answer.headers.get(http::header::AGE).map(|age| (http::header::AGE, age.clone())),
+                news.map(|(name, value)| (name.clone(), value.clone())).collect::<HeaderMap>(),
             );
             response
         }
@@ -133,6 +127,7 @@ fn updated(earlier: Option<&Stored>, request: &http::Request<()>, answer: Respon
         ..CacheOptions::default()
     };
     Stored {
+        received: Instant::now(),
         policy: CachePolicy::new_options(request, &head(&response), SystemTime::now(), options),
         response,
     }
@@ -141,6 +136,11 @@ fn updated(earlier: Option<&Stored>, request: &http::Request<()>, answer: Respon
 fn head(response: &Response) -> http::Response<()> {
     let mut head = http::Response::new(());
     (*head.status_mut(), *head.headers_mut()) = (response.status, response.headers.clone());
+    // Directives ignore case, and the crate does not.
+    for (_, value) in head.headers_mut().iter_mut().filter(|(name, _)| *name == CACHE_CONTROL) {
+        *value = HeaderValue::from_bytes(&value.as_bytes().to_ascii_lowercase())
+            .unwrap_or(value.clone());
+    }
     head
 }
 

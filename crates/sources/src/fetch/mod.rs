@@ -7,11 +7,13 @@ mod cache;
 mod response;
 mod transfer;
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use cache::Cache;
 use http::HeaderMap;
+use moka::policy::EvictionPolicy;
 use resourcery_core::{Error, Limits, Result};
 pub(crate) use response::Response;
 use tokio::time::Instant;
@@ -19,6 +21,7 @@ use transfer::Transfer;
 use url::Url;
 
 const MOST_REDIRECTS: usize = 10;
+const HELD_FOR: Duration = Duration::from_secs(10 * 60);
 /// What servers, and their `robots.txt`, know us by.
 pub(crate) const AGENT: &str = "Resourcery";
 
@@ -36,9 +39,13 @@ pub(crate) struct Pass {
     pub(crate) is_named: bool,
 }
 
+type Held = moka::future::Cache<Url, Response>;
+
 pub(crate) struct Fetcher {
     transfer: Transfer,
     cache: Cache,
+    /// The last answers, from which their later parts are cut. Another would differ by a timestamp.
+    held: LazyLock<Held, Box<dyn FnOnce() -> Held + Send>>,
     /// A little less than the request has, so that our error, which names the cause, comes first.
     patience: Duration,
 }
@@ -46,7 +53,40 @@ pub(crate) struct Fetcher {
 impl Fetcher {
     pub(crate) fn new(limits: &Limits) -> Self {
         let patience = limits.timeout.mul_f64(0.95);
-        Self { transfer: Transfer::new(patience), cache: Cache::new(limits.cache), patience }
+        let capacity = limits.cache;
+        let held = move || {
+            let weigh = |_: &Url, response: &Response| response.weight();
+            Held::builder()
+                .max_capacity(capacity as u64)
+                .weigher(weigh)
+                .eviction_policy(EvictionPolicy::lru())
+                .time_to_idle(HELD_FOR)
+                .build()
+        };
+        Self {
+            transfer: Transfer::new(patience),
+            cache: Cache::new(capacity),
+            held: LazyLock::new(Box::new(held)),
+            patience,
+        }
+    }
+
+    /// Like [`Fetcher::get`], for the content of a read, whose later parts get the same answer again.
+    pub(crate) async fn content(
+        &self,
+        url: Url,
+        gate: &dyn Gate,
+        is_resuming: bool,
+    ) -> Result<Response> {
+        if is_resuming && let Some(response) = self.held.get(&url).await {
+            return Ok(Response { fresh_for: Duration::ZERO, ..response });
+        }
+        let response = self.get(url.clone(), gate).await?;
+        if response.status.is_success() {
+            self.held.insert(url, response.clone()).await;
+            self.held.run_pending_tasks().await;
+        }
+        Ok(response)
     }
 
     /// The first answer that is no redirect, whatever its status.

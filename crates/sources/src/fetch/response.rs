@@ -37,6 +37,11 @@ impl Response {
         std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 
+    /// Roughly the memory that it takes.
+    pub(super) fn weight(&self) -> u32 {
+        u32::try_from(self.body.len() + 4096).unwrap_or(u32::MAX)
+    }
+
     pub(super) fn redirect(&self) -> Option<Url> {
         let is_redirect = matches!(self.status.as_u16(), 301..=303 | 307 | 308);
         self.url.join(self.header(LOCATION).filter(|_| is_redirect)?).ok()
@@ -55,6 +60,8 @@ impl Response {
         let body =
             secrets.iter().fold(body, |body, secret| body.replace(secret, "[REDACTED:configured]"));
         let body = masker.map(|masker| masker.mask(&body, &Syntax::Prose)).unwrap_or(body);
+        let is_page = self.header(CONTENT_TYPE).is_some_and(|found| found.contains("html"));
+        let body = if is_page { without_markup(&body) } else { body };
         let words =
             body.split(|character: char| character.is_whitespace() || character.is_control());
         let excerpt = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
@@ -92,4 +99,11 @@ impl Response {
             ..Item::new(Body::bytes(self.body))
         }
     }
+}
+
+/// Roughly the text of an error page.
+fn without_markup(html: &str) -> String {
+    let tagged = html.split('<').map(|piece| piece.split_once('>').unwrap_or(("", piece)));
+    let shown = tagged.filter(|(tag, _)| !tag.starts_with("style") && !tag.starts_with("script"));
+    shown.map(|(_, text)| text).collect::<Vec<_>>().join(" ")
 }

@@ -184,7 +184,7 @@ impl Source for Http {
         let first = api.upstream.url(&operation.target(request.vars)?);
         let get = |url| async {
             self.fetcher
-                .get(url, &api.upstream)
+                .content(url, &api.upstream, request.is_resuming)
                 .await?
                 .succeeded(&api.upstream.secrets, request.masker)
         };

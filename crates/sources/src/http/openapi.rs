@@ -207,12 +207,13 @@ impl Document {
         let is_list = |schema: &Value| schema.get("items").is_some();
         let mut alternatives =
             ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+        let default = scalar(&schema["default"]).filter(|_| listed["required"] == true);
         Some(Parameter {
             name: name.to_owned(),
             variable: variable(name),
             is_in_query: place == "query",
-            is_required: place == "path"
-                || (listed["required"] == true && schema.get("default").is_none()),
+            is_required: place == "path" || (listed["required"] == true && default.is_none()),
+            default,
             repeats: is_exploded && (is_list(schema) || alternatives.any(is_list)),
             choices: self.choices(schema, 0),
         })

@@ -19,6 +19,8 @@ pub(super) struct Parameter {
     pub(super) variable: String,
     pub(super) is_in_query: bool,
     pub(super) is_required: bool,
+    /// Present if the API requires it, and yet has a value for it.
+    pub(super) default: Option<String>,
     /// Whether it is given once for each of several values.
     pub(super) repeats: bool,
     pub(super) choices: Vec<String>,
@@ -93,7 +95,7 @@ impl Operation {
         {
             return Err(Error::not_found().because("`.` and `..` are not allowed as segments"));
         }
-        for Parameter { name, variable, is_required, .. } in
+        for Parameter { name, variable, is_required, default, .. } in
             self.parameters.iter().filter(|own| own.is_in_query)
         {
             // Hosts send an empty value for a field of a form that was left blank.
@@ -104,7 +106,8 @@ impl Operation {
                     "this route needs `{variable}`; add ?{variable}=VALUE"
                 )));
             }
-            for value in values {
+            for value in values.iter().copied().chain(default.iter().filter(|_| values.is_empty()))
+            {
                 let separator = if target.contains('?') { '&' } else { '?' };
                 target += &format!(
                     "{separator}{}={}",

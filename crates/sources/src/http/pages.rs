@@ -53,7 +53,8 @@ impl Pages {
                     )),
                 ),
                 link => (
-                    link.map(|link| upstream.with_settings(link)).filter(|link| *link != url),
+                    link.map(|link| upstream.with_settings(link))
+                        .filter(|link| *link != url && *link != first),
                     None,
                 ),
             };

@@ -104,7 +104,11 @@ impl Source for Web {
         let url = Url::parse(text.trim()).ok().filter(Url::has_host).ok_or_else(|| {
             Error::invalid("`url` must be a whole address that starts with https:// or http://")
         })?;
-        let response = self.fetcher.get(url, self).await?.succeeded(&[], request.masker)?;
+        let response = self
+            .fetcher
+            .content(url, self, request.is_resuming)
+            .await?
+            .succeeded(&[], request.masker)?;
         Ok(Content::Item(Item { prefers_text: true, ..response.into_item() }))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Every format becomes JSON, which is masked before anything is selected from it.
 
+mod functions;
 mod json;
 mod list;
 mod select;

@@ -1,9 +1,12 @@
 //! `select`: RFC 9535 JSONPath.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json_path::{JsonPath, PathElement};
 
 use super::json::{self, Level};
@@ -20,6 +23,8 @@ pub(in crate::view) struct Select {
     text: String,
     /// Whether a filter in it looks at the root.
     looks_around: bool,
+    /// The whole numbers in it that a float cannot hold.
+    long_numbers: Vec<i128>,
 }
 
 impl Select {
@@ -29,12 +34,22 @@ impl Select {
         let path = JsonPath::parse(text).map_err(|error| {
             Error::invalid(format!("`select` is not a JSONPath such as $.items[*].name: {error}"))
         })?;
-        Ok(Self { path, text: text.to_owned(), looks_around: syntax.matches('$').count() > 1 })
+        let numbers = syntax
+            .split(|c: char| !c.is_ascii_digit() && c != '-')
+            .filter_map(|digits| digits.parse().ok());
+        let long_numbers =
+            numbers.filter(|number: &i128| number.unsigned_abs() >= 1 << 53).collect();
+        Ok(Self {
+            path,
+            long_numbers,
+            text: text.to_owned(),
+            looks_around: syntax.matches('$').count() > 1,
+        })
     }
 
     /// The matches in `json`, as they are written there.
     pub(super) fn find<'a>(&self, json: &'a str) -> Result<Vec<&'a str>> {
-        let tree = serde_json::from_str(json).map_err(json::invalid)?;
+        let tree = serde_json::from_str(&self.comparable(json)).map_err(json::invalid)?;
         let mut opened = HashMap::new();
         let mut step = |parent: &'a str, element: &PathElement| {
             let level = match opened.entry(parent.as_ptr()) {
@@ -50,6 +65,35 @@ impl Select {
         };
         let found = self.path.query_located(&tree);
         found.locations().map(|path| path.iter().try_fold(json, &mut step)).collect()
+    }
+
+    /// Filters compare floats. So a number that only rounds to one of the query's is moved a little
+    /// to its own side of that.
+    fn comparable<'a>(&self, json: &'a str) -> Cow<'a, str> {
+        static STRING_OR_NUMBER: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|[-+.0-9eE]{16,}"#).ok());
+        let Some(tokens) = STRING_OR_NUMBER.as_ref().filter(|_| !self.long_numbers.is_empty())
+        else {
+            return json.into();
+        };
+        let moved = |number: i128| {
+            let float = number as f64;
+            let asked = self
+                .long_numbers
+                .iter()
+                .find(|asked| **asked as f64 == float && !self.long_numbers.contains(&number))?;
+            Some(format!(
+                "{:e}",
+                if number < *asked {
+                    float * (1.0 - 1e-15 * float.signum())
+                } else {
+                    float * (1.0 + 1e-15 * float.signum())
+                }
+            ))
+        };
+        tokens.replace_all(json, |found: &Captures| {
+            found[0].parse().ok().and_then(moved).unwrap_or_else(|| found[0].to_owned())
+        })
     }
 
     /// If it can be answered a row at a time: which rows, and what to ask of each in an array of its own.
@@ -170,6 +214,20 @@ mod tests {
         for path in ["$", "$[-1]", "$[0,2]", "$[::2]", "$..a", "$[?@.a>$[0].a]", "$[?@.a,0]"] {
             assert!(Select::parse(path).unwrap().by_row().is_none(), "{path}");
         }
+    }
+
+    #[test]
+    fn filters_tell_long_numbers_apart_and_take_patterns() {
+        let ids = ["1234567890123456788", "1234567890123456789", "1234567890123456790"];
+        let json = format!("[{}]", ids.join(","));
+        for (sign, id) in ["<", "==", ">"].into_iter().zip(ids) {
+            assert_eq!(
+                Select::parse(&format!("$[?@{sign}{}]", ids[1])).unwrap().find(&json).unwrap(),
+                [id]
+            );
+        }
+        let find = |path| Select::parse(path).unwrap().find(r#"["ab","b"]"#).unwrap().len();
+        assert_eq!((find("$[?match(@,'a|b')]"), find("$[?search(@,'a|b')]")), (1, 2));
     }
 
     #[test]

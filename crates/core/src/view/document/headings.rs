@@ -36,10 +36,11 @@ pub(super) fn find(markdown: &str) -> Vec<Heading> {
                 if name.is_empty() {
                     continue;
                 }
-                let count = uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-                if *count > 1 {
+                while let Some(count) = uses.get_mut(&name) {
+                    *count += 1;
                     name += &format!(" ({count})");
                 }
+                uses.insert(name.clone(), 1);
                 let level = level as usize;
                 while let Some(ended) = open.pop_if(|index| headings[*index].level >= level) {
                     headings[ended].range.end = range.start;
@@ -66,8 +67,13 @@ pub(super) fn section(
     let alike: Vec<&Heading> = (headings.iter().copied())
         .filter(|heading| !wanted.is_empty() && letters(&heading.name).contains(&wanted))
         .collect();
+    let same: Vec<&Heading> =
+        alike.iter().copied().filter(|heading| letters(&heading.name) == wanted).collect();
     let found = (headings.iter().find(|heading| heading.name == name))
-        .or(alike.iter().find(|heading| letters(&heading.name) == wanted))
+        .or_else(|| {
+            headings.iter().find(|heading| heading.name.to_lowercase() == name.to_lowercase())
+        })
+        .or(same.first().filter(|_| same.len() == 1))
         .or(alike.first().filter(|_| alike.len() == 1));
     let Some(Heading { range: own, .. }) = found else {
         let names = headings.iter().map(|heading| heading.name.as_str());

@@ -126,7 +126,7 @@ impl Prepared {
             many => Some(format!("Pages {} are", many.join(", "))),
         };
         notices.extend(subject.map(|subject| {
-            format!("{subject} scanned or drawn, so text there is missing. Run the file through OCR to read it.")
+            format!("{subject} scanned or drawn, so text there may be missing. Run the file through OCR to read it.")
         }));
         notices.extend(self.is_blank().then(|| "The document has no text.".to_owned()));
         notices

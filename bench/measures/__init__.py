@@ -9,6 +9,7 @@ from pathlib import Path
 from bench.measures import (
     commits,
     convert,
+    exact,
     fanout,
     grep,
     idle,
@@ -16,6 +17,8 @@ from bench.measures import (
     notify,
     overview,
     parts,
+    ranked,
+    ranking,
     read,
     resubscribe,
     row,
@@ -52,4 +55,7 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "convert": convert.measure,
     "rows": rows.measure,
     "stampede": stampede.measure,
+    "exact": exact.measure,
+    "ranked": ranked.measure,
+    "ranking": ranking.measure,
 }

@@ -46,6 +46,24 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Search everything that is served
+    #[command(after_help = "Example: resourcery search how long does shipping take --in docs:///")]
+    Search {
+        /// Words or a question, or with --mode, the text or pattern to find
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Search only at and below this URI
+        #[arg(long = "in", value_name = "URI")]
+        within: Option<String>,
+        /// ranked gives the best resources; literal (ignoring case) and regex give every matching line
+        #[arg(long, short, value_parser = resourcery_core::Mode::NAMES)]
+        mode: Option<String>,
+        /// The most hits [default: 10 if ranked, or else 50]
+        #[arg(long, short = 'n', value_name = "N")]
+        limit: Option<u64>,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Write the content of a resource now, and again each time that it changes
     #[command(after_help = "Example: resourcery watch 'docs:///app.log?grep=ERROR&tail=1'")]
     Watch {

@@ -32,7 +32,8 @@ pub(super) async fn run(common: &Common) -> Outcome {
 }
 
 async fn check_local(common: &Common) -> Report {
-    let mut setup = targets::setup(common.config.as_deref(), &common.source);
+    let mut setup =
+        targets::setup(common.config.as_deref(), &common.source, targets::search_for(None, &[]));
     let mut problems = std::mem::take(&mut setup.warnings);
     let catalog = match setup.build() {
         Ok((catalog, _)) => catalog,

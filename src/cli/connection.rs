@@ -1,6 +1,6 @@
-//! The server that `list`, `read` and `watch` talk to.
+//! The server that the commands talk to.
 
-use resourcery_core::{Data, Error, Part, Reply};
+use resourcery_core::{Data, Error, Part, Reply, Uri};
 use resourcery_server::Server;
 use resourcery_server::client::Client;
 use serde_json::json;
@@ -35,6 +35,14 @@ impl Connection {
     /// The first part of a resource, or all of a folder: its parts are each whole JSON, so they
     /// cannot just be written one after another.
     pub(super) async fn read(&self, uri: &str) -> Result<Reply, Error> {
+        if Uri::parse(uri).is_ok_and(|uri| uri.scheme() == "search") {
+            // Its `limit` says how much is wanted.
+            let mut reply = super::search::read(self, uri).await?;
+            if reply.hits().is_ok() {
+                reply.parts.iter_mut().for_each(|part| part.next = None);
+            }
+            return Ok(reply);
+        }
         let mut reply = self.client.read(uri).await?;
         let Some(mut entries) = reply.next().and_then(|_| reply.folder_entries()) else {
             return Ok(reply);

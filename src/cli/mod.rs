@@ -6,6 +6,7 @@ mod connection;
 mod list;
 mod log;
 mod read;
+mod search;
 mod serve;
 mod targets;
 mod watch;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use args::{Cli, Command};
 use clap::Parser;
 use connection::Connection;
-use resourcery_core::{Error, Problem};
+use resourcery_core::{Error, Problem, Query, search_uri};
 use tokio::runtime::Builder;
 
 /// Why a command did not succeed.
@@ -102,6 +103,18 @@ fn run(command: Command) -> Outcome {
             Command::Read { uri, common } => {
                 Connection::with(&common, async |server| read::run(server, &uri, common.json).await)
                     .await
+            }
+            Command::Search { query, within, mode, limit, common } => {
+                let uri = search_uri(
+                    &query.join(" "),
+                    within.as_deref(),
+                    mode.as_deref(),
+                    limit.map(|limit| limit.min(Query::MOST_HITS as u64)),
+                );
+                Connection::with(&common, async |server| {
+                    search::run(server, &uri, limit, common.json).await
+                })
+                .await
             }
             Command::Watch { uri, common } => {
                 Connection::with(&common, async |server| {

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use resourcery_core::{Error, Live, Mount, Mounted, Problem, Result};
+use resourcery_search::Search;
 use resourcery_server::Server;
 use resourcery_sources::files::{Files, Settings};
 use resourcery_sources::sql::{self, Sql};
@@ -17,7 +18,9 @@ const DEFAULT_CONFIG: &str = "resourcery.toml";
 /// A server that follows its config for as long as the runtime lasts.
 pub(super) fn start(config: Option<&Path>, targets: &[PathBuf]) -> Outcome<Server> {
     let (config, targets) = (config.map(Path::to_owned), targets.to_vec());
-    let load = move || setup(config.as_deref(), &targets);
+    // The index outlasts a change of config.
+    let search = search_for(config.as_deref(), &targets);
+    let load = move || setup(config.as_deref(), &targets, search.clone());
     let mut setup = load();
     let inputs = std::mem::take(&mut setup.inputs);
     let (catalog, options) = setup.start()?;
@@ -28,7 +31,16 @@ pub(super) fn start(config: Option<&Path>, targets: &[PathBuf]) -> Outcome<Serve
     Ok(server)
 }
 
-pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
+pub(super) fn search_for(config: Option<&Path>, targets: &[PathBuf]) -> Arc<Search> {
+    let config = config.or(targets.is_empty().then_some(Path::new(DEFAULT_CONFIG)));
+    let served = config
+        .into_iter()
+        .chain(targets.iter().map(PathBuf::as_path))
+        .map(|path| std::path::absolute(path).ok());
+    Arc::new(Search::new(format!("{:?}", Vec::from_iter(served))))
+}
+
+pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: Arc<Search>) -> Setup {
     let default = Path::new(DEFAULT_CONFIG);
     let mut setup = match config {
         Some(folder) if folder.is_dir() => Setup::load(&folder.join(default)),
@@ -44,6 +56,7 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf]) -> Setup {
         }
     };
 
+    setup.search_with(search);
     setup.convert_with(own_program());
     for target in targets {
         if let Err(error) = add(&mut setup, target) {

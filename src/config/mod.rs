@@ -115,6 +115,15 @@ impl Setup {
             Some(std::sync::Arc::new(resourcery_convert::Formats::isolated(program)));
     }
 
+    /// Adds a search, whose index no source may serve.
+    #[cfg(feature = "search")]
+    pub(crate) fn search_with(&mut self, search: std::sync::Arc<resourcery_search::Search>) {
+        resourcery_search::cache_folder()
+            .iter()
+            .for_each(|folder| self.context.own_files.add(folder));
+        self.catalog.engine = Some(search);
+    }
+
     /// Builds the catalog and logs the warnings, or gives every reason why it cannot start.
     pub(crate) fn start(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
         let warnings = std::mem::take(&mut self.warnings);

@@ -49,6 +49,7 @@ struct Keys {
     params: BTreeMap<String, ParamKeys>,
     list: Option<ListKeys>,
     redact: Option<bool>,
+    search: Option<bool>,
     cache: Option<Time>,
     poll: Option<Time>,
     #[serde(default)]
@@ -113,6 +114,7 @@ impl Setup {
             params,
             list,
             redact: keys.redact.unwrap_or(true),
+            search: keys.search,
             refresh: refresh(keys.cache, keys.poll),
             origin: table.origin(),
             ..Declared::new(template, backing)

@@ -38,7 +38,8 @@ const KINDS: &[(&str, Build)] = &[
     ("system", Setup::configure::<resourcery_sources::system::System>),
 ];
 
-const COMMON_KEYS: &[&str] = &["kind", "mount", "description", "expose", "redact", "cache", "poll"];
+const COMMON_KEYS: &[&str] =
+    &["kind", "mount", "description", "expose", "redact", "search", "cache", "poll"];
 
 #[derive(Deserialize)]
 struct Common {
@@ -47,6 +48,7 @@ struct Common {
     description: Option<String>,
     expose: Option<bool>,
     redact: Option<bool>,
+    search: Option<bool>,
     cache: Option<Time>,
     poll: Option<Time>,
 }
@@ -78,6 +80,7 @@ impl Setup {
             description: common.description,
             expose: common.expose.unwrap_or(true),
             redact: common.redact.unwrap_or(true),
+            search: common.search,
             refresh: refresh(common.cache, common.poll),
             origin: table.origin(),
             ..Mounted::new(name, mount, source)

@@ -17,6 +17,7 @@ pub struct Resource {
     list: Option<List>,
     completers: Vec<(String, Completer)>,
     redact: bool,
+    search: Option<bool>,
     refresh: Refresh,
 }
 
@@ -62,6 +63,7 @@ impl Resource {
             list: None,
             completers: Vec::new(),
             redact: true,
+            search: None,
             refresh: Refresh::default(),
         }
     }
@@ -92,6 +94,11 @@ impl Resource {
     /// Whether secrets in its text are masked, as they are by default.
     pub fn redact(self, redact: bool) -> Self {
         Self { redact, ..self }
+    }
+
+    /// Whether its content is searched, as it is by default. Its name and description always are.
+    pub fn search(self, search: bool) -> Self {
+        Self { search: Some(search), ..self }
     }
 
     /// Reuses what the handler gave for this long, unless a change is announced or noticed.
@@ -155,6 +162,7 @@ impl Resource {
             list: self.list,
             completers: self.completers,
             redact: self.redact,
+            search: self.search,
             refresh: self.refresh,
             ..Declared::new(template, Backing::Handler(handler.call))
         })

@@ -124,6 +124,15 @@ impl Server {
             let mounted = source.into_mounted(&name, &context, &mut self.setup.catalog.masker);
             self = self.add(mounted, |setup, mounted| setup.catalog.sources.push(mounted));
         }
+        #[cfg(feature = "search")]
+        {
+            let identity = (
+                &self.setup.options.name,
+                std::env::current_exe().ok(),
+                std::env::current_dir().ok(),
+            );
+            self.setup.search_with(resourcery_search::Search::new(format!("{identity:?}")).into());
+        }
         self.handle.start(self.setup)
     }
 }

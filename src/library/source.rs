@@ -16,6 +16,7 @@ pub struct Source {
     mount: Option<String>,
     description: Option<String>,
     redact: bool,
+    search: Option<bool>,
     refresh: Refresh,
 }
 
@@ -35,7 +36,14 @@ impl Source {
     }
 
     pub(super) fn new(build: Build) -> Self {
-        Self { build, mount: None, description: None, redact: true, refresh: Refresh::default() }
+        Self {
+            build,
+            mount: None,
+            description: None,
+            redact: true,
+            search: None,
+            refresh: Refresh::default(),
+        }
     }
 
     /// Mounts it at `uri`, such as `file:///project/`, instead of under its name as a scheme.
@@ -51,6 +59,11 @@ impl Source {
     /// Whether secrets in its text are masked, as they are by default.
     pub fn redact(self, redact: bool) -> Self {
         Self { redact, ..self }
+    }
+
+    /// Whether its content is searched. By default that of files is, and no other.
+    pub fn search(self, search: bool) -> Self {
+        Self { search: Some(search), ..self }
     }
 
     /// Reuses what it gave for this long, unless a change is noticed.
@@ -79,6 +92,7 @@ impl Source {
         Ok(Mounted {
             description: self.description,
             redact: self.redact,
+            search: self.search,
             refresh: self.refresh,
             ..Mounted::new(name, mount, source)
         })

@@ -343,11 +343,14 @@ fn a_missing_folder_is_a_warning_and_is_served_once_it_exists() {
 }
 
 #[test]
-fn paths_complete_one_folder_at_a_time() {
+fn paths_complete_with_prefixes_first() {
     let scratch = with_files("", &["README.md", "guides/setup.md", "guides/use.md", "my-guide.md"]);
     (0..150).for_each(|number| scratch.write(&format!("docs/many/{number}"), ""));
     let mut session = scratch.serve();
-    assert_eq!(session.complete("docs://{/path*}", "path", "GUI"), ["guides/", "my-guide.md"]);
+    assert_eq!(
+        session.complete("docs://{/path*}", "path", "GUI"),
+        ["guides/", "guides/setup.md", "guides/use.md", "my-guide.md"]
+    );
     assert_eq!(session.complete("docs://{/path*}", "path", "/guides/s"), ["guides/setup.md"]);
     assert!(session.complete("docs://{/path*}", "path", "none/").is_empty());
 

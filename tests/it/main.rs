@@ -24,6 +24,7 @@ mod protocol;
 mod reload;
 mod remote;
 mod schemas;
+mod search;
 mod sql;
 mod structured;
 mod subscribers;

@@ -24,7 +24,7 @@ fn texts(result: &Value) -> Vec<String> {
 #[test]
 fn definitions_are_small_and_marked_read_only() {
     let tools = scratch().serve().call("tools/list", json!({}))["tools"].take();
-    assert_eq!(column(&tools, "name"), ["list", "read"]);
+    assert_eq!(column(&tools, "name"), ["list", "read", "search"]);
     assert!(
         tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true)
     );

@@ -1,9 +1,8 @@
 //! What the headers of images, audio and video say. Nothing is decoded.
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::sync::Mutex;
 
-use resourcery_core::{Seekable, lock};
+use resourcery_core::Seekable;
 use serde_json::{Value, json};
 use symphonia::core::codecs::CodecParameters;
 use symphonia::core::io::{MediaSource, MediaSourceStream};
@@ -22,9 +21,7 @@ pub(crate) fn facts(mime_type: &str, mut content: Box<dyn Seekable>, size: u64) 
                 .map_err(|error| format!("its dimensions cannot be read: {error}"))?;
             Ok(json!({ "width": size.width, "height": size.height }))
         }
-        Some(("audio" | "video", _) | (_, "ogg")) => {
-            recording(Recording { content: Mutex::new(content), size })
-        }
+        Some(("audio" | "video", _) | (_, "ogg")) => recording(Recording { content, size }),
         _ => Ok(Value::Null),
     }
 }
@@ -72,21 +69,20 @@ fn recording(recording: Recording) -> Outcome<Value> {
     )
 }
 
-/// Symphonia wants something that is `Sync`.
 struct Recording {
-    content: Mutex<Box<dyn Seekable>>,
+    content: Box<dyn Seekable>,
     size: u64,
 }
 
 impl Read for Recording {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        lock(&self.content).read(buffer)
+        self.content.read(buffer)
     }
 }
 
 impl Seek for Recording {
     fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        lock(&self.content).seek(to)
+        self.content.seek(to)
     }
 }
 

@@ -171,9 +171,9 @@ pub struct Version {
 }
 
 /// What a [`Body`] is read through.
-pub trait Seekable: Read + Seek + Send {}
+pub trait Seekable: Read + Seek + Send + Sync {}
 
-impl<T: Read + Seek + Send> Seekable for T {}
+impl<T: Read + Seek + Send + Sync> Seekable for T {}
 
 /// Bytes that can be read from anywhere, so that a view need not load them whole.
 pub struct Body {
@@ -185,14 +185,18 @@ pub struct Body {
 
 impl Body {
     /// Bytes in memory.
-    pub fn bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+    pub fn bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         let size = bytes.as_ref().len() as u64;
         let is_small = size <= SMALL_BODY as u64;
         Self { reader: Box::new(Cursor::new(bytes)), size, version: None, is_small }
     }
 
     /// Anything that can be read and seeked, and is this long.
-    pub fn reader(reader: impl Read + Seek + Send + 'static, size: u64, version: Version) -> Self {
+    pub fn reader(
+        reader: impl Read + Seek + Send + Sync + 'static,
+        size: u64,
+        version: Version,
+    ) -> Self {
         Self { reader: Box::new(reader), size, version: Some(version), is_small: false }
     }
 

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use crate::limits::MAX_DEPTH;
-use crate::{Cancel, Entry, Facts, Rank, Result, media};
+use crate::{Cancel, Entry, Facts, Item, Rank, Result, media};
 
 /// A folder of a source. Its methods may block.
 pub trait Folder: Send {
@@ -23,10 +23,24 @@ pub trait Folder: Send {
     /// The first bytes of a child, for telling the type of one whose name does not.
     fn head(&self, child: &Child, length: usize) -> Option<Vec<u8>>;
 
+    /// A way to one of its files, for a search. Only a source that holds files needs it.
+    fn file(&self, _child: &Child) -> Option<Box<dyn StoredFile>> {
+        None
+    }
+
     /// What the URIs of its children end in, such as `?rev=v1`.
     fn query(&self) -> &str {
         ""
     }
+}
+
+/// A visible file that has not been opened yet. Its methods may block.
+pub trait StoredFile: Send + Sync {
+    /// A number that differs whenever its text may.
+    fn stamp(&self) -> Result<u64>;
+
+    /// What reading it gives.
+    fn open(&self) -> Result<Item>;
 }
 
 /// Something in a [`Folder`].
@@ -98,7 +112,7 @@ pub(crate) struct Walk<'a> {
     waiting: VecDeque<(Vec<String>, Box<dyn Folder>)>,
     depth: usize,
     cancel: &'a Cancel,
-    skipped: usize,
+    pub(crate) skipped: usize,
 }
 
 impl<'a> Walk<'a> {

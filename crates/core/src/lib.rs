@@ -7,6 +7,7 @@
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
 //! [`Catalog`] does everything that applies to all of them.
 
+mod call;
 mod catalog;
 mod change;
 mod content;
@@ -25,6 +26,7 @@ mod nearest;
 mod problem;
 mod reply;
 mod resource;
+mod search;
 mod source;
 mod task;
 mod template;
@@ -32,6 +34,7 @@ mod token;
 mod uri;
 mod view;
 
+pub use call::{Call, Progress};
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
 pub use change::{Live, MAX_SUBSCRIPTIONS, Observer, Signal, Subscriber, Update, Watch};
 pub use content::{Body, Content, Item, Seekable, Version};
@@ -44,7 +47,7 @@ pub use declared::{
     Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use folder::{Child, ChildKind, Folder, complete_path, list_files};
+pub use folder::{Child, ChildKind, Folder, StoredFile, complete_path, list_files};
 pub use lazy::{Lazy, Opened, Wanted};
 pub use limits::{Budget, Limits, format_size};
 pub use markdown::{table_header, table_row};
@@ -56,6 +59,10 @@ pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use reply::{Data, FolderEntry, Part, Reply};
 pub use resource::{Audience, Facts, Icon, Metadata, Resource, timestamp};
+pub use search::{
+    Cursor, Findable, Found, Hit, Hits, Mode, Pattern, Query, SearchEngine, Shelf, Unit, UnitText,
+    Units, search_uri,
+};
 pub use source::{Entry, Mounted, Rank, Refresh, Request, Route, Source};
 pub use task::{Cancel, blocking, lock};
 pub use template::{Template, Value, Vars};

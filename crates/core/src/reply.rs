@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Error, Hits, Result};
+
 /// The answer to one read.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
@@ -58,6 +60,13 @@ impl Reply {
     /// The URI of the next part of this answer.
     pub fn next(&self) -> Option<&str> {
         self.parts.first()?.next.as_deref()
+    }
+
+    /// The hits, if this is the answer to a search.
+    pub fn hits(&self) -> Result<Hits> {
+        let json = self.parts.first().map(|part| part.data.as_bytes()).unwrap_or_default();
+        serde_json::from_slice(json)
+            .map_err(|_| Error::failed("search:/// gave something other than hits"))
     }
 
     /// The entries, if this is the answer to reading a folder.

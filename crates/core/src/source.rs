@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::{Content, Database, Facts, Masker, Mount, Origin, Result, Uri, Vars, Watch};
+use crate::{Content, Database, Facts, Findable, Masker, Mount, Origin, Result, Uri, Vars, Watch};
+
+/// How many of the entries of a source a search knows.
+const MOST_FINDABLES: usize = 10_000;
 
 /// Somewhere that resources come from.
 ///
@@ -51,6 +54,22 @@ pub trait Source: Send + Sync + 'static {
         variable: &str,
         typed: &str,
     ) -> Result<Vec<String>>;
+
+    /// Whether its root is a file or a folder, whose files a search walks.
+    fn holds_files(&self) -> bool {
+        false
+    }
+
+    /// Whether it is on this machine's disks, where walking all of it is cheap.
+    fn is_local(&self) -> bool {
+        false
+    }
+
+    /// What a search can find in it, unless it holds files. By default, that is what it lists.
+    async fn findables(&self, with_content: bool, watch: Option<&Watch>) -> Result<Vec<Findable>> {
+        let entries = self.list(Rank::default(), MOST_FINDABLES, watch).await?;
+        Ok(entries.into_iter().map(|entry| entry.into_findable(with_content)).collect())
+    }
 
     /// Its way to run SQL, if it has one.
     fn database(&self) -> Option<&dyn Database> {
@@ -146,6 +165,16 @@ impl Entry {
         Self { mime_type: Some(mime_type.to_owned()), ..Self::default() }
     }
 
+    /// The same, for a search.
+    pub fn into_findable(self, has_content: bool) -> Findable {
+        Findable {
+            path: self.path,
+            about: self.description.unwrap_or_default(),
+            has_content,
+            ..Findable::default()
+        }
+    }
+
     /// One right below the root.
     pub fn named(name: &str, noun: &'static str, mime_type: &str) -> Self {
         Self { path: vec![name.to_owned()], noun, ..Self::typed(mime_type) }
@@ -188,6 +217,8 @@ pub struct Mounted {
     pub expose: bool,
     /// Whether its secrets are masked.
     pub redact: bool,
+    /// Whether its content is searched. By default, only that of local files is.
+    pub search: Option<bool>,
     /// How it is cached and polled.
     pub refresh: Refresh,
     /// Where it was written.
@@ -205,6 +236,7 @@ impl Mounted {
             description: None,
             expose: true,
             redact: true,
+            search: None,
             refresh: Refresh::default(),
             origin,
         }
@@ -223,6 +255,10 @@ impl Mounted {
             is_resuming: false,
             watch: None,
         }
+    }
+
+    pub(crate) fn is_searched(&self) -> bool {
+        self.search.unwrap_or_else(|| self.source.holds_files() && self.source.is_local())
     }
 
     /// What it holds.

@@ -2,7 +2,7 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use tokio::runtime::Handle;
@@ -12,16 +12,33 @@ use crate::{Error, Result};
 
 /// Tells blocking work that nobody is waiting for it any more.
 #[derive(Clone, Default)]
-pub struct Cancel(CancellationToken);
+pub struct Cancel(CancellationToken, Option<Instant>);
 
 impl Cancel {
     /// Fails once the request was cancelled or timed out. Long loops call it on every turn.
     pub fn check(&self) -> Result<()> {
-        if self.0.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+        let is_late = self.1.is_some_and(|deadline| Instant::now() > deadline);
+        if is_late || self.0.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+    }
+
+    /// One that also ends at `deadline`, and can be stopped on its own.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self(self.0.child_token(), Some(self.1.map_or(deadline, |own| own.min(deadline))))
+    }
+
+    /// Ends the work that it was given to.
+    pub fn stop(&self) {
+        self.0.cancel();
     }
 
     /// Blocks until `work` is done, and drops it as soon as nobody is waiting.
     pub fn wait_for<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let work = async {
+            let Some(deadline) = self.1 else { return work.await };
+            tokio::time::timeout_at(deadline.into(), work)
+                .await
+                .unwrap_or_else(|_| Err(cancelled()))
+        };
         Handle::current().block_on(self.0.run_until_cancelled(work)).ok_or_else(cancelled)?
     }
 }

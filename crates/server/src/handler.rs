@@ -17,6 +17,7 @@ use rmcp::model::{
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use crate::progress::reported;
 use crate::subscriptions::{self, Standing};
 use crate::{Server, instructions, tools, wire};
 
@@ -138,8 +139,9 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<ReadResourceResponse> {
         let uri = request.uri.as_str();
-        let reply =
-            cancellable(&context, self.server.live().read(uri, Limits::read_budget)).await?;
+        let read =
+            reported(&context, |call| self.server.live().read(uri, call, Limits::read_budget));
+        let reply = cancellable(&context, read).await?;
         let reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
         let ttl = reply.fresh_for.as_millis() as u64;
         Ok(ReadResourceResult::new(wire::contents(uri, reply)).with_ttl_ms(ttl).into())
@@ -229,9 +231,10 @@ impl ServerHandler for Session {
             ));
         }
         let arguments = request.arguments.unwrap_or_default();
-        cancellable(&context, tools::call(self.server.live(), &request.name, arguments))
-            .await?
-            .map(Into::into)
+        let work = reported(&context, |call| {
+            tools::call(self.server.live(), call, &request.name, arguments)
+        });
+        cancellable(&context, work).await?.map(Into::into)
     }
 
     /// rmcp also sends a request here when it knows the method but cannot read the parameters.

@@ -26,9 +26,12 @@ pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
     if total > MAX_LINES {
         text += &format!("- and {} more\n", total - MAX_LINES);
     }
-    if options.tools {
-        text += "Use the `list` and `read` tools to reach them. ";
-    }
+    text += match (options.tools, catalog.has_search()) {
+        (true, true) => "Use the `search`, `list` and `read` tools to reach them. ",
+        (true, false) => "Use the `list` and `read` tools to reach them. ",
+        (false, true) => "Read search:///?q=WORDS to search them all. ",
+        (false, false) => "",
+    };
     text + "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
             ?grep=REGEX to any text, and ?as=tree to a folder."
 }

@@ -6,6 +6,7 @@ mod handler;
 mod http;
 mod instructions;
 mod presence;
+mod progress;
 mod server;
 mod stdio;
 mod subscriptions;

@@ -42,7 +42,7 @@ impl Server {
     }
 
     /// What it serves now.
-    pub fn catalog(&self) -> Arc<Catalog> {
+    pub fn catalog(&self) -> Catalog {
         self.live.catalog()
     }
 

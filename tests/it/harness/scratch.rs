@@ -91,6 +91,7 @@ impl Scratch {
         // The user's own git settings must not decide what is ignored here.
         command
             .env("HOME", &self.root)
+            .env_remove("XDG_CACHE_HOME")
             .env_remove("XDG_CONFIG_HOME")
             .env_remove("GIT_CONFIG_GLOBAL");
         command

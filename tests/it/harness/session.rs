@@ -138,10 +138,8 @@ impl Session {
     /// Sends a request without waiting, and gives its id.
     pub(crate) fn send(&mut self, method: &str, mut params: Value) -> u64 {
         if self.revision == MODERN {
-            params["_meta"] = json!({
-                "io.modelcontextprotocol/protocolVersion": MODERN,
-                "io.modelcontextprotocol/clientCapabilities": {},
-            });
+            params["_meta"]["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
+            params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
         }
         self.last_id += 1;
         self.transmit(

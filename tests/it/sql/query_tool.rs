@@ -11,7 +11,10 @@ const TOOL: &str = "query_tool = true\n";
 fn it_is_there_only_if_asked_for(engine: Engine) {
     let database = Database::new(engine, SHOP);
     let mut without = database.serve("");
-    assert_eq!(column(&without.call("tools/list", json!({}))["tools"], "name"), ["list", "read"]);
+    assert_eq!(
+        column(&without.call("tools/list", json!({}))["tools"], "name"),
+        ["list", "read", "search"]
+    );
     let call = json!({ "name": "query", "arguments": { "source": "db", "sql": "SELECT 1" } });
     assert!(without.request("tools/call", call)["error"].is_object());
 

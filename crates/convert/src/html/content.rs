@@ -33,6 +33,12 @@ pub(super) fn remove_invisible(page: &Document) {
             remove(node)
         }
     }
+    // The label of a button may be a column's name or a question, which Readability would drop.
+    for button in page.select("button").nodes() {
+        let is_control =
+            pattern!(r"(?i)^\s*(copy|close|menu|search|share|toggle)\b").is_match(&button.text());
+        if is_control || button.is("pre *") { remove(button) } else { button.rename("span") }
+    }
 }
 
 /// A cell stays, empty, so that those after it keep their columns.

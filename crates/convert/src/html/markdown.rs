@@ -7,7 +7,6 @@ use dom_query::NodeRef;
 use url::Url;
 
 use super::table;
-use crate::pattern;
 
 /// Below this many levels, elements count only for their text.
 const DEEPEST: usize = 200;
@@ -110,10 +109,6 @@ impl<'a> Writer<'a> {
                     .map_or_else(|| node.text().to_string(), |tex| format!("${tex}$")),
             ),
             "noscript" => {}
-            "button"
-                if node.ancestors_it(Some(2)).any(|above| above.has_name("pre"))
-                    || pattern!(r"(?i)^\s*(copy|close|menu|search|share|toggle)\b")
-                        .is_match(&node.text()) => {}
             "svg" if node.parent().is_some_and(|cell| cell.has_name("td")) => {
                 self.words(&node.attr_or("aria-label", ""))
             }

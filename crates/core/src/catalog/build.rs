@@ -2,16 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Catalog;
 use super::cache::Cache;
 use super::glob::is_glob;
 use super::late::LateRoutes;
 use super::router::{Endpoint, Router, Target};
+use super::{Catalog, Shared};
+use crate::search::SEARCH_TEMPLATE;
 use crate::view::Conversions;
 use crate::{
-    Backing, Converter, Declared, Limits, Location, Masker, Mounted, Problem, Template,
-    did_you_mean,
+    Backing, Converter, Declared, Limits, Location, Masker, Mounted, Problem, SearchEngine,
+    Template, did_you_mean,
 };
 
 /// The makings of a [`Catalog`].
@@ -27,6 +29,8 @@ pub struct CatalogBuilder {
     pub masker: Masker,
     /// What reads documents, media and structured data.
     pub converter: Option<Arc<dyn Converter>>,
+    /// What answers `search:///`.
+    pub engine: Option<Arc<dyn SearchEngine>>,
 }
 
 impl CatalogBuilder {
@@ -61,9 +65,16 @@ impl CatalogBuilder {
             }
         }
 
+        let search = Template::parse(SEARCH_TEMPLATE).ok().filter(|_| self.engine.is_some());
+        endpoints.extend(search.map(|template| Endpoint { template, target: Target::Search }));
+
+        static BUILT: AtomicU64 = AtomicU64::new(1);
         let router = Router::new(endpoints);
         let (cache, topics) = (Cache::new(self.limits.cache), Default::default());
-        let catalog = Catalog {
+        let shared = Shared {
+            serial: BUILT.fetch_add(1, Ordering::Relaxed),
+            engine: self.engine,
+            paths: Default::default(),
             late: LateRoutes::of(&self.sources),
             conversions: Conversions::new(self.converter, self.limits.cache),
             sources: self.sources,
@@ -74,6 +85,7 @@ impl CatalogBuilder {
             cache,
             topics,
         };
+        let catalog = Catalog { shared: Arc::new(shared), call: Default::default() };
         problems.extend(catalog.collisions());
         problems.extend(catalog.cycle());
         problems.extend(catalog.declared.iter().filter_map(|one| catalog.mistake_in_query(one)));
@@ -192,7 +204,7 @@ impl Catalog {
         }
         let declared = |(endpoint, _): &(&Endpoint, _)| match endpoint.target {
             Target::Declared(index) => Some(index),
-            Target::Source(..) => None,
+            Target::Source(..) | Target::Search => None,
         };
         self.router
             .matches(&uri)

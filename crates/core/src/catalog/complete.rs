@@ -1,20 +1,16 @@
 //! Completing the variables of templates.
 
-use std::collections::HashSet;
-
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
-use super::Catalog;
 use super::router::{Endpoint, Target};
 use super::trail::Trail;
+use super::{Catalog, fuzzy};
 use crate::folder::Walk;
 use crate::task::guarded;
 use crate::view::{Form, Views};
-use crate::{Result, Syntax, Template, Uri, Value, Vars, blocking};
+use crate::{Mode, Result, Syntax, Template, Uri, Value, Vars, blocking};
 
-/// The protocol's limit on one answer.
-const MAX_VALUES: usize = 100;
 /// How many files and folders are looked at for one answer.
 const MAX_VISITED: usize = 200_000;
 /// Stands for the variable in a URI, to see where an alias passes it. No real value has a NUL.
@@ -39,8 +35,8 @@ pub(super) struct Typing<'a> {
 }
 
 impl Catalog {
-    /// Values for `variable` of an advertised template: first those that start with `typed`, then
-    /// those that hold it, ignoring case. An unknown template or variable has none.
+    /// Values for `variable` of an advertised template that match `typed`, best first. An unknown
+    /// template or variable has none.
     pub async fn complete(
         &self,
         template: &str,
@@ -58,16 +54,20 @@ impl Catalog {
             typed
         };
         let typing = Typing { variable, typed, known };
-        let mut values =
-            guarded(self.limits.timeout, self.candidates(endpoint, typing, &Trail::default()))
-                .await?;
-
-        let (typed, mut seen) = (typed.to_lowercase(), HashSet::new());
-        values.retain(|value| value.to_lowercase().contains(&typed) && seen.insert(value.clone()));
-        values.sort_by_cached_key(|value| !value.to_lowercase().starts_with(&typed));
-        let total = values.len();
-        values.truncate(MAX_VALUES);
-        Ok(Completion { values, total })
+        let find = async {
+            let near = self.candidates(endpoint, typing, &Trail::default()).await?;
+            // With nothing typed after a folder, what is in that folder is all that is wanted.
+            let is_browsing = !near.is_empty() && (typed.is_empty() || typed.ends_with('/'));
+            let far =
+                if is_browsing { None } else { self.all_paths(endpoint, variable, known).await? };
+            let typed = typed.to_owned();
+            blocking(move |_| {
+                let far = far.iter().flat_map(|paths| paths.split_terminator('\0'));
+                Ok(fuzzy::best(&typed, near.iter().map(String::as_str).chain(far)))
+            })
+            .await
+        };
+        guarded(self.limits.timeout, find).await
     }
 
     fn advertised(&self, template: &str, variable: &str) -> Option<&Endpoint> {
@@ -93,6 +93,11 @@ impl Catalog {
         async move {
             trail.step()?;
             let found = match endpoint.target {
+                Target::Search => Ok(match typing.variable {
+                    "mode" => Mode::NAMES.map(String::from).into(),
+                    "in" => self.search_places(),
+                    _ => Vec::new(),
+                }),
                 Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
                 Target::Source(index, ref route) => {
                     let mounted = &self.sources[index];

@@ -29,6 +29,20 @@ impl Catalog {
         let describe = |endpoint: &Endpoint| match endpoint.target {
             Target::Declared(index) => Some(describe_declared(&self.declared[index]))
                 .filter(|_| !endpoint.template.is_fixed()),
+            Target::Search => {
+                let description = "Search everything here for `q`. `in` is the start of a URI, and `mode` is ranked, literal or regex";
+                let metadata = Metadata {
+                    name: Some("search".to_owned()),
+                    description: Some(description.to_owned()),
+                    mime_type: Some(media::JSON.to_owned()),
+                    ..Metadata::default()
+                };
+                Some(Resource {
+                    uri: endpoint.template.to_string(),
+                    metadata,
+                    ..Resource::default()
+                })
+            }
             Target::Source(index, ref route) => {
                 let source = Some(&self.sources[index]).filter(|source| source.expose)?;
                 let about = route.description.as_ref().filter(|_| !endpoint.template.is_fixed())?;
@@ -51,7 +65,9 @@ impl Catalog {
                 Some(Resource { uri, metadata, ..Resource::default() })
             }
         };
-        self.endpoints().filter_map(describe).collect()
+        let mut endpoints: Vec<&Endpoint> = self.endpoints().collect();
+        endpoints.sort_by_key(|endpoint| matches!(endpoint.target, Target::Search));
+        endpoints.into_iter().filter_map(describe).collect()
     }
 
     /// Every declared resource and template, as far as is known without touching a source.
@@ -193,7 +209,7 @@ pub(super) fn describe(source: &Mounted, entry: Entry) -> Resource {
     Resource { uri: source.mount.join(&entry.path), metadata, facts: entry.facts }
 }
 
-fn describe_declared(declared: &Declared) -> Resource {
+pub(super) fn describe_declared(declared: &Declared) -> Resource {
     let uri = declared.template.to_string();
     let mut metadata = declared.metadata.clone();
     metadata.name.get_or_insert_with(|| default_name(&uri));

@@ -7,6 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::Catalog;
 use super::router::{Endpoint, Router, Target};
+use super::trail::Trail;
 use crate::task::guarded;
 use crate::template::Match;
 use crate::{Mounted, Result, Uri};
@@ -50,10 +51,14 @@ impl Catalog {
     }
 
     /// Finds the routes of the sources that `uri` lies within. A caller hears only of those exposed.
-    pub(super) async fn discover_at(&self, uri: &Uri, is_callers: bool) -> Result<()> {
+    pub(super) async fn discover_at(&self, uri: &Uri, trail: &Trail) -> Result<()> {
         for late in &self.late {
-            let Mounted { mount, expose, .. } = &self.sources[late.source];
-            if (*expose || !is_callers) && uri.starts_with(mount.uri()) {
+            let mounted = &self.sources[late.source];
+            let is_open = mounted.expose || !trail.is_callers();
+            if is_open
+                && uri.starts_with(mounted.mount.uri())
+                && trail.may_reach(mounted.is_searched())
+            {
                 Box::pin(self.discover(late)).await?;
             }
         }

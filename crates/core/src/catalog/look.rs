@@ -8,7 +8,7 @@ use super::trail::Trail;
 use crate::change::{Topic, Topics, Watch};
 use crate::task::guarded;
 use crate::view::{Continuation, PAGE_PARAM, Print, Views};
-use crate::{Error, ErrorKind, Resource, Result, Uri};
+use crate::{Error, ErrorKind, Query, Resource, Result, Uri};
 
 impl Catalog {
     /// The URI to watch for a subscription to `uri`. It need not exist, nor even have a route yet,
@@ -24,6 +24,7 @@ impl Catalog {
             let checked = views.and_then(|()| match endpoint.target {
                 Target::Declared(index) => self.declared[index].bind(found.vars).map(drop),
                 Target::Source(..) => Ok(()),
+                Target::Search => Query::parse(&found.vars, None).map(drop),
             });
             match checked {
                 Ok(()) => return Ok(uri),

@@ -5,16 +5,20 @@ mod cache;
 mod check;
 mod complete;
 mod describe;
+mod fuzzy;
 mod glob;
 mod late;
 mod list;
 mod look;
+mod paths;
 mod query;
 mod resolve;
 mod router;
+mod search;
 mod suggest;
 mod trail;
 
+use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -23,16 +27,30 @@ use cache::Cache;
 pub use complete::Completion;
 use late::LateRoutes;
 pub use list::Page;
+use paths::KnownPaths;
 use router::Router;
 use trail::Trail;
 
 use crate::change::Topics;
 use crate::task::guarded;
 use crate::view::{Continuation, Conversions, PAGE_PARAM};
-use crate::{Budget, Declared, Limits, Masker, Mounted, Reply, Result, Uri};
+use crate::{
+    Budget, Call, Declared, Limits, Masker, Mounted, Progress, Reply, Result, SearchEngine, Uri,
+};
 
-/// Sources and declared resources, ready to be served.
+/// Sources and declared resources, as one request sees them. Clones are cheap.
+#[derive(Clone)]
 pub struct Catalog {
+    shared: Arc<Shared>,
+    call: Call,
+}
+
+/// What all requests to one [`Catalog`] share.
+pub struct Shared {
+    /// Greater in one that was built later.
+    serial: u64,
+    engine: Option<Arc<dyn SearchEngine>>,
+    paths: KnownPaths,
     sources: Vec<Mounted>,
     declared: Vec<Arc<Declared>>,
     router: Router,
@@ -44,7 +62,32 @@ pub struct Catalog {
     topics: Topics,
 }
 
+impl Deref for Catalog {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
 impl Catalog {
+    /// The same catalog, for another request.
+    pub fn for_call(&self, call: Call) -> Self {
+        Self { shared: self.shared.clone(), call }
+    }
+
+    /// Tells the caller how far long work has come, if it wants to know.
+    pub fn report(&self, progress: Progress) {
+        if let Some(report) = &self.call.on_progress {
+            report(progress);
+        }
+    }
+
+    /// Greater for a catalog that was built later, as one from a new config is.
+    pub fn serial(&self) -> u64 {
+        self.serial
+    }
+
     /// The limits in force.
     pub fn limits(&self) -> &Limits {
         &self.limits

@@ -25,6 +25,7 @@ impl Catalog {
         routes.retain(|(endpoint, _)| match endpoint.target {
             Target::Declared(index) => !trail.has_passed(index),
             Target::Source(index, _) => self.sources[index].expose || !trail.is_callers(),
+            Target::Search => true,
         });
         routes
     }
@@ -36,7 +37,7 @@ impl Catalog {
         trail: &'a Trail,
     ) -> BoxFuture<'a, Result<Resolved>> {
         async move {
-            let discovered = self.discover_at(uri, trail.is_callers()).await;
+            let discovered = self.discover_at(uri, trail).await;
             let mut misses = Vec::new();
             for (endpoint, found) in self.routes(uri, trail) {
                 match self.follow(endpoint, found, uri, trail).await {
@@ -77,6 +78,7 @@ impl Catalog {
             trail.page.as_deref(),
         );
         let resolved = match endpoint.target {
+            Target::Search => Box::pin(self.read_search(&found.vars, trail)).await?,
             Target::Declared(index) => self.read_declared(index, found.vars, uri, trail).await?,
             Target::Source(index, ref route) => {
                 // A client that fills `{/path*}` with one string sends `a%2Fb`. In a URI that an
@@ -93,7 +95,7 @@ impl Catalog {
         Ok(resolved.viewed(views))
     }
 
-    async fn read_source(
+    pub(super) async fn read_source(
         &self,
         index: usize,
         route: &Route,
@@ -102,6 +104,7 @@ impl Catalog {
         trail: &Trail,
     ) -> Result<Resolved> {
         let mounted = &self.sources[index];
+        trail.enter(mounted)?;
         let masker = self.masker_if(mounted.redact, trail);
         let page = trail.page.as_deref();
         let read = |watch: Option<Watch>| async move {
@@ -176,6 +179,9 @@ impl Catalog {
     ) -> Result<Resolved> {
         let declared = &self.declared[index];
         let vars = declared.bind(vars)?;
+        if !trail.may_reach(declared.search != Some(false)) {
+            return Err(Error::not_found());
+        }
         let leaf = |has_events| Leaf {
             topic: Topic::resource(uri),
             refresh: declared.refresh,
@@ -198,6 +204,7 @@ impl Catalog {
             .masked(masker),
             Backing::Sql(query) => {
                 let (mounted, database) = self.database(&query.source)?;
+                trail.enter(mounted)?;
                 let leaf =
                     Leaf { refresh: declared.refresh.or(mounted.refresh), ..Leaf::source(mounted) };
                 let arguments = &declared.arguments(&vars);

@@ -13,6 +13,7 @@ pub(super) enum Target {
     Declared(usize),
     /// An index into the sources, and which of its routes this is.
     Source(usize, Route),
+    Search,
 }
 
 pub(super) struct Endpoint {

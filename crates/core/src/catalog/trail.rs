@@ -1,7 +1,7 @@
 //! What one request carries along as it passes through aliases and bundles.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -21,11 +21,22 @@ pub(super) struct Trail {
     pub(super) page: Option<String>,
     /// Whether a later part is wanted.
     pub(super) is_resuming: bool,
+    /// Present if it reads for a search.
+    searching: Option<Searching>,
     /// Present if the request is a watcher's, which never uses the cache.
     watch: Option<Watch>,
     /// Shared by every branch, since bundles of bundles multiply.
     steps: Arc<AtomicUsize>,
     ledger: Arc<Mutex<Ledger>>,
+}
+
+/// What a read for a search may reach, and has met.
+#[derive(Clone, Default)]
+struct Searching {
+    /// Whether its declared resource has `search = true`, which counts for all that it is made from.
+    is_asked_for: bool,
+    was_refused: Arc<AtomicBool>,
+    went_behind: Arc<AtomicBool>,
 }
 
 /// What the answer has been made from so far.
@@ -46,6 +57,11 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
+    /// Something that can change at any time without a word.
+    pub(super) fn polled() -> Self {
+        Self { topic: Topic::LISTS, refresh: Refresh::default(), has_events: false }
+    }
+
     pub(super) fn source(source: &Mounted) -> Self {
         Self {
             topic: Topic::source(&source.mount),
@@ -89,9 +105,55 @@ impl Trail {
         Self { page, ..self }
     }
 
+    /// The same trail, for reading what a search may see. `search` is that of the resource read.
+    pub(super) fn searching(&self, search: Option<bool>) -> Self {
+        Self {
+            searching: Some(Searching {
+                is_asked_for: search == Some(true),
+                ..Searching::default()
+            }),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it may go on to something that is searched, or is not.
+    pub(super) fn may_reach(&self, is_searched: bool) -> bool {
+        let refusal =
+            self.searching.as_ref().filter(|searching| !is_searched && !searching.is_asked_for);
+        refusal.inspect(|searching| searching.was_refused.store(true, Ordering::Relaxed)).is_none()
+    }
+
+    /// To a search, the content of a source that is not searched is not there.
+    pub(super) fn enter(&self, source: &Mounted) -> Result<()> {
+        if let Some(searching) = &self.searching {
+            searching
+                .went_behind
+                .fetch_or(!source.expose && !source.mount.is_private(), Ordering::Relaxed);
+        }
+        if self.may_reach(source.is_searched()) { Ok(()) } else { Err(Error::not_found()) }
+    }
+
+    /// Whether a search met something that it may not read.
+    pub(super) fn was_refused(&self) -> bool {
+        self.searching
+            .as_ref()
+            .is_some_and(|searching| searching.was_refused.load(Ordering::Relaxed))
+    }
+
+    /// Whether a search read from a source that only declared resources reach.
+    pub(super) fn went_behind(&self) -> bool {
+        self.searching
+            .as_ref()
+            .is_some_and(|searching| searching.went_behind.load(Ordering::Relaxed))
+    }
+
     /// The same trail, with steps of its own to spend.
     pub(super) fn branch(&self) -> Self {
         Self { steps: Arc::default(), ..self.clone() }
+    }
+
+    pub(super) fn is_searching(&self) -> bool {
+        self.searching.is_some()
     }
 
     pub(super) fn is_watching(&self) -> bool {

@@ -8,14 +8,14 @@ use tokio::sync::Semaphore;
 use super::watcher::{State, Subject, Watcher};
 use super::{Subscriber, Topic};
 use crate::view::Served;
-use crate::{Budget, Catalog, Limits, Page, Reply, Result, Uri, lock};
+use crate::{Budget, Call, Catalog, Limits, Page, Reply, Result, Uri, lock};
 
 /// How many watchers look at once. One event can wake thousands, and each would take a thread.
 const TURNS: usize = 4;
 
 /// A catalog that can be replaced while it is served.
 pub struct Live {
-    catalog: Mutex<Arc<Catalog>>,
+    catalog: Mutex<Catalog>,
     watchers: Mutex<HashMap<String, Weak<Watcher>>>,
     pub(super) turns: Semaphore,
 }
@@ -24,21 +24,21 @@ impl Live {
     /// Starts with `catalog`.
     pub fn new(catalog: Catalog) -> Arc<Self> {
         Arc::new(Self {
-            catalog: Mutex::new(Arc::new(catalog)),
+            catalog: Mutex::new(catalog),
             watchers: Mutex::default(),
             turns: Semaphore::new(TURNS),
         })
     }
 
     /// The current catalog. A request keeps the one that it started with.
-    pub fn catalog(&self) -> Arc<Catalog> {
+    pub fn catalog(&self) -> Catalog {
         lock(&self.catalog).clone()
     }
 
     /// Serves `catalog` from now on. Subscriptions carry over, and those whose content differs
     /// under it get an update. The list is announced in any case.
     pub fn replace(&self, catalog: Catalog) {
-        let _old = std::mem::replace(&mut *lock(&self.catalog), Arc::new(catalog));
+        let _old = std::mem::replace(&mut *lock(&self.catalog), catalog);
         self.list_watchers().for_each(|state| state.stray());
         let watchers: Vec<_> = lock(&self.watchers).values().cloned().collect();
         watchers.iter().filter_map(Weak::upgrade).for_each(|watcher| watcher.state.signal.raise());
@@ -61,10 +61,15 @@ impl Live {
     }
 
     /// Reads for a client, and lets the watcher of that URI know what the client now holds.
-    pub async fn read(&self, uri: &str, budget: impl FnOnce(&Limits) -> Budget) -> Result<Reply> {
+    pub async fn read(
+        &self,
+        uri: &str,
+        call: Call,
+        budget: impl FnOnce(&Limits) -> Budget,
+    ) -> Result<Reply> {
         let watcher = Uri::parse(uri).ok().and_then(|uri| self.state_of(&Subject::Resource(uri)));
         let watcher = watcher.map(|state| (state.looks(), state));
-        let catalog = self.catalog();
+        let catalog = self.catalog().for_call(call);
         let budget = budget(catalog.limits());
         let outcome = catalog.read(uri, budget).await;
         // What is converted for a model says so, and is not what a subscription is about.

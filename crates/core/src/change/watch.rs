@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Signal;
 use crate::lock;
@@ -20,6 +20,7 @@ pub struct Watch {
 
 struct Look {
     id: u64,
+    started: Instant,
     signal: Signal,
     wants_content: bool,
     guards: Mutex<Vec<Box<dyn Send>>>,
@@ -84,6 +85,7 @@ impl Observer {
         self.signal.lower();
         let look = Look {
             id: LOOKS.fetch_add(1, Ordering::Relaxed),
+            started: Instant::now(),
             signal: self.signal.clone(),
             wants_content,
             guards: Mutex::default(),
@@ -94,9 +96,22 @@ impl Observer {
         watch
     }
 
+    /// Frees what only the look before the last needed.
+    pub fn end_look(&mut self) {
+        release(self.previous.take());
+    }
+
+    /// Whether the last look may be out of date, or there has been none.
+    pub fn is_stale(&self) -> bool {
+        let is_due = |Watch { look, .. }: &Watch| {
+            lock(&look.poll).is_some_and(|interval| look.started.elapsed() >= interval)
+        };
+        self.signal.is_raised() || self.current.as_ref().is_none_or(is_due)
+    }
+
     /// Waits until the last look may be out of date.
     pub async fn changed(&mut self) {
-        release(self.previous.take());
+        self.end_look();
         match self.current.as_ref().and_then(|watch| *lock(&watch.look.poll)) {
             Some(interval) => drop(tokio::time::timeout(interval, self.signal.settled()).await),
             None => self.signal.settled().await,

@@ -43,6 +43,8 @@ pub struct Declared {
     pub refresh: Refresh,
     /// Whether secrets are masked in it. If not, neither are they in what it is made from.
     pub redact: bool,
+    /// Whether its content is searched. By default it is, as far as that of its sources is.
+    pub search: Option<bool>,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -83,6 +85,7 @@ impl Declared {
             completers: Vec::new(),
             refresh: Refresh::default(),
             redact: true,
+            search: None,
             origin: Origin::default(),
         }
     }

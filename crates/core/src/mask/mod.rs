@@ -13,6 +13,8 @@ mod tests;
 mod values;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -167,6 +169,14 @@ impl Masker {
         let (bytes, all) = (text.as_bytes(), 0..text.len());
         let spans = self.find(bytes, all.clone(), syntax);
         Masked::new(all, &spans, |gap| String::from_utf8_lossy(&bytes[gap]))
+    }
+
+    /// A number that differs if it masks other things.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.patterns.iter().for_each(|(kind, regex)| (kind, regex.as_str()).hash(&mut hasher));
+        BTreeSet::from_iter(self.known.iter()).hash(&mut hasher);
+        hasher.finish()
     }
 
     /// Every marker that there can be.

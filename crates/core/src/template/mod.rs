@@ -78,7 +78,15 @@ impl Template {
 
     /// Whether the path ends in `{/x*}`.
     pub(crate) fn ends_in_segments(&self) -> bool {
-        matches!(self.path.last(), Some(Token::Variable(Variable { form: Form::Segments, .. })))
+        self.segments_variable().is_some()
+    }
+
+    /// The name in the `{/x*}` that the path ends in.
+    pub(crate) fn segments_variable(&self) -> Option<&str> {
+        let Token::Variable(Variable { name, form: Form::Segments }) = self.path.last()? else {
+            return None;
+        };
+        Some(name)
     }
 
     /// The one path that matches, if the path has no variables.

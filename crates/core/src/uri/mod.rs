@@ -117,6 +117,11 @@ impl Uri {
         Some(self.query.remove(at).1)
     }
 
+    /// Its root, each URI on the way down, and itself, without any query.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> {
+        (0..=self.segment_units().count()).map(|count| self.truncated(count))
+    }
+
     /// The URI of the first `count` segments.
     pub(crate) fn truncated(&self, count: usize) -> Self {
         let length = self.segment_units().take(count).map(|segment| segment.len() + 1).sum();

@@ -1,10 +1,13 @@
 //! Matching lines, on ripgrep's searcher, after they have been masked.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
 use encoding_rs::UTF_8;
+use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use serde::{Deserialize, Serialize};
@@ -12,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::needles::needles;
 use super::text::Text;
 use crate::limits::MAX_GREP_LINE;
-use crate::{Error, Result, format_size};
+use crate::{Error, Masker, Result, format_size};
 
 const MAX_COMPILED_PATTERN: usize = 10 * 1024 * 1024;
 /// Lines that may match and are this close are masked and searched together.
@@ -44,9 +47,37 @@ pub(super) struct Output {
     pub(super) secrets: usize,
 }
 
-pub(super) struct Grep<'a> {
-    pattern: &'a str,
+/// A regular expression, with the tests that spare most lines from being masked.
+#[derive(Clone)]
+pub(crate) struct Pattern {
     matcher: RegexMatcher,
+    needles: Vec<regex::bytes::Regex>,
+}
+
+impl Pattern {
+    /// `name` is that of the parameter that it came in.
+    pub(crate) fn new(name: &str, pattern: &str, masker: Option<&Masker>) -> Result<Self> {
+        let matcher = RegexMatcherBuilder::new()
+            .multi_line(true)
+            .crlf(true)
+            .size_limit(MAX_COMPILED_PATTERN)
+            .build(pattern)
+            .map_err(|error| {
+                Error::invalid(format!(
+                    "`{name}` is not a usable regular expression (a `\\` before punctuation matches \
+                     it literally): {error}"
+                ))
+            })?;
+        Ok(Self { matcher, needles: needles(pattern, masker) })
+    }
+
+    pub(crate) fn find(&self, line: &str) -> Option<usize> {
+        Some(self.matcher.find(line.as_bytes()).ok()??.start())
+    }
+}
+
+pub(super) struct Grep<'a> {
+    pattern: Cow<'a, Pattern>,
     context: u64,
     /// The bytes that are searched.
     range: Range<u64>,
@@ -76,19 +107,28 @@ impl Address {
 }
 
 impl<'a> Grep<'a> {
-    pub(super) fn new(pattern: &'a str, context: u64, range: Range<u64>) -> Result<Self> {
-        let matcher = RegexMatcherBuilder::new()
-            .multi_line(true)
-            .crlf(true)
-            .size_limit(MAX_COMPILED_PATTERN)
-            .build(pattern)
-            .map_err(|error| {
-                Error::invalid(format!(
-                    "`grep` is not a usable regular expression (a `\\` before punctuation matches \
-                     it literally): {error}"
-                ))
-            })?;
-        Ok(Self { pattern, matcher, context, range })
+    pub(super) fn new(
+        pattern: &str,
+        context: u64,
+        range: Range<u64>,
+        masker: Option<&Masker>,
+    ) -> Result<Self> {
+        Ok(Self { pattern: Cow::Owned(Pattern::new("grep", pattern, masker)?), context, range })
+    }
+
+    pub(super) fn with(pattern: &'a Pattern, range: Range<u64>) -> Self {
+        Self { pattern: Cow::Borrowed(pattern), context: 0, range }
+    }
+
+    /// Calls `visit` with the number and text of each line of the output, until it returns false.
+    pub(super) fn each_line(
+        &self,
+        text: &mut Text,
+        mut visit: impl FnMut(u64, &str) -> bool,
+    ) -> Result<()> {
+        self.scan(text, Place::at(self.range.start, 1), |line| {
+            visit(line.address.number, line.text)
+        })
     }
 
     /// Where the last `count` lines of the output from `start` on begin.
@@ -145,14 +185,15 @@ impl<'a> Grep<'a> {
         start: Place,
         mut visit: impl FnMut(Line) -> bool,
     ) -> Result<()> {
-        let needles =
-            if text.encoding == UTF_8 { needles(self.pattern, text.masker()) } else { Vec::new() };
-        let mut searcher = SearcherBuilder::new()
-            .line_terminator(grep_matcher::LineTerminator::crlf())
-            .before_context(self.context as usize)
-            .after_context(self.context as usize)
-            .bom_sniffing(false)
-            .build();
+        let needles = if text.encoding == UTF_8 { self.pattern.needles.as_slice() } else { &[] };
+        let mut searcher = LazyCell::new(|| {
+            SearcherBuilder::new()
+                .line_terminator(grep_matcher::LineTerminator::crlf())
+                .before_context(self.context as usize)
+                .after_context(self.context as usize)
+                .bom_sniffing(false)
+                .build()
+        });
         // The lines around two runs may overlap.
         let mut first_wanted = start.number;
         let mut visit_once = |line: Line| {
@@ -168,7 +209,7 @@ impl<'a> Grep<'a> {
             let chunk =
                 text.whole_lines(offset..self.range.end, MAX_GREP_LINE)?.ok_or_else(too_long)?;
             let mut counted = 0;
-            for run in runs(&chunk, &needles) {
+            for run in runs(&chunk, needles) {
                 number = number.saturating_add(text.count_lines(&chunk[counted..run.start]));
                 counted = run.start;
                 let (from, to) =
@@ -177,8 +218,10 @@ impl<'a> Grep<'a> {
                     return Ok(());
                 }
             }
-            number = number.saturating_add(text.count_lines(&chunk[counted..]));
             offset += chunk.len() as u64;
+            if offset < self.range.end {
+                number = number.saturating_add(text.count_lines(&chunk[counted..]));
+            }
         }
         Ok(())
     }
@@ -210,7 +253,7 @@ impl<'a> Grep<'a> {
             });
             goes_on
         });
-        searcher.search_slice(&self.matcher, piece.masked.text.as_bytes(), sink)?;
+        searcher.search_slice(&self.pattern.matcher, piece.masked.text.as_bytes(), sink)?;
         Ok(goes_on)
     }
 }

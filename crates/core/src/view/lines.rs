@@ -66,7 +66,7 @@ pub(super) fn excerpt(
 
     let mut excerpt = Excerpt::default();
     let (content, next, is_malformed, secrets) = if let Some(pattern) = &views.selection.grep {
-        let grep = Grep::new(pattern, views.context.unwrap_or(0), span.start..end)?;
+        let grep = Grep::new(pattern, views.context.unwrap_or(0), span.start..end, text.masker())?;
         if let Some(count) = tail {
             place = grep.tail(text, place, count)?.unwrap_or(Place::at(end, u64::MAX));
         }

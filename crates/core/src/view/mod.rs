@@ -9,6 +9,7 @@ mod document;
 mod folder;
 mod grep;
 mod group;
+mod hits;
 mod item;
 mod lazy;
 mod lines;
@@ -18,6 +19,7 @@ mod params;
 mod part;
 mod print;
 mod rows;
+mod searched;
 mod secrets;
 mod steps;
 mod subject;
@@ -31,16 +33,18 @@ use std::sync::Arc;
 
 pub(crate) use conversions::Conversions;
 pub(crate) use folder::{Access, Located};
+pub(crate) use grep::Pattern;
 pub(crate) use group::{Group, Member};
 pub(crate) use params::{Form, Views};
 use part::Position;
 pub(crate) use part::{Continuation, PAGE_PARAM};
-pub(crate) use print::{Print, Served};
+pub(crate) use print::{Print, Served, version_of};
+pub(crate) use searched::{masked_item, searched_lines, searched_text};
 
 use crate::limits::MAX_WHOLE;
 use crate::{
-    Budget, Cancel, Data, Error, Item, Lazy, Masker, Reply, Result, Rows, Syntax, Uri, blocking,
-    format_size,
+    Budget, Cancel, Data, Error, Found, Item, Lazy, Masker, Reply, Result, Rows, Syntax, Uri,
+    blocking, format_size,
 };
 
 /// Content that was found, with the views that are still to be applied to it.
@@ -63,6 +67,7 @@ pub(crate) enum Shape {
     Rows(Arc<dyn Rows>),
     Lazy(Arc<dyn Lazy>),
     Group(Group),
+    Hits(Found),
 }
 
 /// One rendering in progress.
@@ -280,6 +285,7 @@ impl Resolved {
             Shape::Item(item) => item::render(item, &views, request)?,
             Shape::Rows(rows) => rows::render(&*rows, &views, request)?,
             Shape::Lazy(text) => lazy::render(&*text, &views, request)?,
+            Shape::Hits(found) => hits::render(found, &views, request)?,
             Shape::Folder(located) => folder::render(located, &views, request)?,
         };
         if let (Some(part), Some(mime_type)) = (reply.parts.first_mut(), declared_type)
@@ -320,6 +326,23 @@ impl Resolved {
             members: items.into_iter().map(member).collect(),
             is_joined: false,
         }))
+    }
+
+    pub(crate) fn masker(&self) -> Option<&Masker> {
+        self.masker.as_ref()
+    }
+
+    pub(crate) fn is_bundle(&self) -> bool {
+        matches!(self.shape, Shape::Group(Group { is_joined: true, .. }))
+    }
+
+    /// Its one body or its folder, if it has no view.
+    pub(crate) fn into_plain_shape(self) -> Result<Shape, Box<Self>> {
+        let is_plain = self.views.iter().all(|views| views.is_plain() && views.encoding.is_none());
+        match self.shape {
+            Shape::Item(_) | Shape::Lazy(_) | Shape::Folder(_) if is_plain => Ok(self.shape),
+            _ => Err(Box::new(self)),
+        }
     }
 
     /// Whether making the answer takes more than reading from one body.

@@ -172,7 +172,10 @@ impl Views {
     /// Fails if `grep` or `select` is not valid. Rendering finds that out anyway.
     pub(crate) fn check_pattern(&self) -> Result<()> {
         self.select.iter().try_for_each(|path| Select::parse(path).map(drop))?;
-        self.selection.grep.iter().try_for_each(|pattern| Grep::new(pattern, 0, 0..0).map(drop))
+        self.selection
+            .grep
+            .iter()
+            .try_for_each(|pattern| Grep::new(pattern, 0, 0..0, None).map(drop))
     }
 
     /// Whether they leave the content as it is.

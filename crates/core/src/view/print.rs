@@ -258,7 +258,7 @@ fn is_bounded(views: &Views) -> bool {
 
 /// Something that differs whenever the content may. If `is_wary`, it also differs from anything
 /// later while the version is too young to be trusted.
-pub(super) fn version_of(item: &mut Item, is_wary: bool) -> Result<u64> {
+pub(crate) fn version_of(item: &mut Item, is_wary: bool) -> Result<u64> {
     let Some(version) = item.body.version() else {
         // A body without a version is in memory already.
         return Ok(hash(item.body.read(0..item.body.size())?));
@@ -306,8 +306,12 @@ fn matches_nothing_new(
     // The last line may have been unfinished, and a match before it may be owed context.
     let (from, _) = text.back(text.start..before.size, context + 1)?;
     let mut output_to = |end: u64| {
-        let grep =
-            Grep::new(views.selection.grep.as_deref().unwrap_or_default(), context, from..end)?;
+        let grep = Grep::new(
+            views.selection.grep.as_deref().unwrap_or_default(),
+            context,
+            from..end,
+            text.masker(),
+        )?;
         grep.output(&mut text, Place::at(from, 1), EXACT_SIZE as usize)
     };
     let (old, new) = (output_to(before.size)?, output_to(now.size)?);

@@ -55,7 +55,9 @@ impl Views {
     /// Drops or replaces a form that asks a folder or rows for what they have under another name.
     pub(super) fn adapt_to(&mut self, shape: &Shape) {
         match (shape, self.form) {
-            (Shape::Folder(_) | Shape::Rows(_), Some(Form::Json | Form::Text)) => self.form = None,
+            (Shape::Folder(_) | Shape::Rows(_) | Shape::Hits(_), Some(Form::Json | Form::Text)) => {
+                self.form = None
+            }
             (Shape::Folder(_), Some(Form::Outline)) if self.select.is_none() => {
                 self.form = Some(Form::Tree)
             }
@@ -67,7 +69,7 @@ impl Views {
     pub(super) fn split_off_first(&mut self, shape: &Shape) -> Option<Self> {
         let reads_json = self.select.is_some() || self.narrows_document();
         let needs_text = match shape {
-            Shape::Folder(_) => reads_json || self.form == Some(Form::Table),
+            Shape::Folder(_) | Shape::Hits(_) => reads_json || self.form == Some(Form::Table),
             Shape::Rows(_) => reads_json,
             _ => false,
         };

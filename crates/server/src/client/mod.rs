@@ -122,7 +122,8 @@ impl Client {
     {
         let identity = Implementation::new("resourcery", env!("CARGO_PKG_VERSION"));
         let config = ClientConfig::new(ClientCapabilities::default(), identity);
-        let listener = Listener { config, updated: Default::default() };
+        let listener =
+            Listener { config, updated: Default::default(), progress: Default::default() };
         let service = listener.serve_with_lifecycle(transport, mode).await;
         let service = service.map_err(|error| match error {
             // Its own text names the transport's Rust type.

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Progress, Result};
 use rmcp::model::{
     ClientConfig, ClientRequest, ResourceUpdatedNotificationParam, SubscribeRequestParams,
     SubscriptionFilter,
 };
 use rmcp::service::{NotificationContext, Subscription};
 use rmcp::{ClientHandler, RoleClient};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use super::{Client, from_service, within};
 
@@ -21,11 +21,22 @@ const PING_INTERVAL: Duration = Duration::from_secs(2);
 pub(super) struct Listener {
     pub(super) config: ClientConfig,
     pub(super) updated: Arc<Notify>,
+    pub(super) progress: watch::Sender<Progress>,
 }
 
 impl ClientHandler for Listener {
     fn get_info(&self) -> ClientConfig {
         self.config.clone()
+    }
+
+    async fn on_progress(
+        &self,
+        told: rmcp::model::ProgressNotificationParam,
+        _: NotificationContext<RoleClient>,
+    ) {
+        let (total, message) =
+            (told.total.map(|total| total as u64), told.message.unwrap_or_default().into());
+        self.progress.send_replace(Progress { done: told.progress as u64, total, message });
     }
 
     async fn on_resource_updated(
@@ -45,6 +56,11 @@ pub struct Updates<'a> {
 }
 
 impl Client {
+    /// What the server says of the progress of any request.
+    pub fn progress(&self) -> watch::Receiver<Progress> {
+        self.service.service().progress.subscribe()
+    }
+
     /// Subscribes to `uri`.
     pub async fn subscribe(&self, uri: &str) -> Result<Updates<'_>> {
         let server = self.service.peer_info().filter(|server| {

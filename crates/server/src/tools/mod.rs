@@ -1,12 +1,13 @@
 //! Tools that mirror the resources, for hosts that let a model use nothing else.
 
 mod query;
+mod search;
 
 use std::sync::Arc;
 
 use resourcery_core::{
-    Budget, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Reply, Resource, Result, Uri,
-    did_you_mean, format_size,
+    Budget, Call, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Reply, Resource, Result,
+    Uri, did_you_mean, format_size,
 };
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
@@ -59,6 +60,7 @@ pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
             &["uri"],
         ),
     ];
+    tools.extend(search::definition(catalog));
     tools.extend(query::definition(catalog));
     tools
 }
@@ -66,17 +68,21 @@ pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
 /// A failure that the model can mend is a result, not a protocol error, so that it gets to see it.
 pub(crate) async fn call(
     live: &Live,
+    call: Call,
     name: &str,
     arguments: JsonObject,
 ) -> Result<CallToolResult, ErrorData> {
-    let catalog = live.catalog();
+    let catalog = live.catalog().for_call(call.clone());
     let outcome = match (name, uri_argument(&arguments)) {
         ("query", _) if !catalog.query_sources().is_empty() => {
             query::call(&catalog, arguments).await
         }
+        ("search", _) if catalog.has_search() => {
+            search::call(&catalog, arguments).await.map(|text| vec![ContentBlock::text(text)])
+        }
         ("list" | "read", Err(error)) => Err(error),
         ("list", Ok(uri)) => list(&catalog, uri).await.map(|text| vec![ContentBlock::text(text)]),
-        ("read", Ok(Some(uri))) => read(live, uri).await,
+        ("read", Ok(Some(uri))) => read(live, call, uri).await,
         ("read", Ok(None)) => {
             Err(Error::invalid("`read` needs `uri`; the `list` tool shows what there is"))
         }
@@ -115,8 +121,8 @@ fn budget(limits: &Limits, uri: &str) -> Budget {
     }
 }
 
-async fn read(live: &Live, uri: &str) -> Result<Vec<ContentBlock>> {
-    let Reply { parts, notices, .. } = live.read(uri, |limits| budget(limits, uri)).await?;
+async fn read(live: &Live, call: Call, uri: &str) -> Result<Vec<ContentBlock>> {
+    let Reply { parts, notices, .. } = live.read(uri, call, |limits| budget(limits, uri)).await?;
     let text_size = |part: &Part| if let Data::Text(text) = &part.data { text.len() } else { 0 };
     if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > live.catalog().limits().tool
     {

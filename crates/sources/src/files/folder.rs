@@ -7,8 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use cap_std::fs::FileType;
-use encoding_rs::Encoding;
-use resourcery_core::{Body, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result, Watch};
+use resourcery_core::{
+    Body, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result, StoredFile, Watch,
+};
 use unicode_normalization::UnicodeNormalization;
 
 use super::gitignore::Rules;
@@ -89,21 +90,26 @@ impl Node {
 }
 
 impl Document {
-    pub(super) fn read(self, encoding: Option<&'static Encoding>) -> Result<Item> {
+    pub(super) fn read(&self) -> Result<Item> {
         let (file, metadata) = self.root.open_file(&self.path)?;
         let body = Body::file(file, metadata.len(), version(&metadata))?;
-        Ok(Item {
-            name: self.name,
-            modified: metadata.modified().ok(),
-            encoding,
-            ..Item::new(body)
-        })
+        let (name, encoding) = (self.name.clone(), self.root.policy.encoding);
+        Ok(Item { name, modified: metadata.modified().ok(), encoding, ..Item::new(body) })
     }
 
-    pub(super) fn describe(self, encoding: Option<&'static Encoding>) -> Result<Entry> {
+    pub(super) fn describe(self) -> Result<Entry> {
         let facts = self.root.facts(&self.path).unwrap_or_default();
-        let mime_type = self.read(encoding)?.detect_type()?;
-        Ok(Entry { mime_type: Some(mime_type), facts, ..Entry::default() })
+        Ok(Entry { mime_type: Some(self.read()?.detect_type()?), facts, ..Entry::default() })
+    }
+}
+
+impl StoredFile for Document {
+    fn stamp(&self) -> Result<u64> {
+        self.root.stamp(&self.path)
+    }
+
+    fn open(&self) -> Result<Item> {
+        self.read()
     }
 }
 
@@ -211,6 +217,12 @@ impl Directory {
         }
     }
 
+    fn watch_files(&self) {
+        if self.root.watch.as_ref().is_some_and(Watch::wants_content) {
+            self.watch(watch_contents);
+        }
+    }
+
     fn watch_entry(&self, name: &OsStr) {
         self.watch(|watch, folder| watch_below(watch, folder, Path::new(name)));
     }
@@ -253,10 +265,17 @@ impl Folder for Directory {
         Box::new(self.enter(child))
     }
 
+    fn file(&self, child: &Child) -> Option<Box<dyn StoredFile>> {
+        self.watch_files();
+        Some(Box::new(Document {
+            root: self.root.clone(),
+            path: self.path_of(child),
+            name: child.name.clone(),
+        }))
+    }
+
     fn facts(&self, child: &Child) -> Option<Facts> {
-        if self.root.watch.as_ref().is_some_and(Watch::wants_content) {
-            self.watch(watch_contents);
-        }
+        self.watch_files();
         self.root.facts(&self.path_of(child))
     }
 

@@ -13,7 +13,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use encoding_rs::Encoding;
 use folder::Node;
 pub(crate) use policy::Policy;
 use resourcery_core::{
@@ -57,7 +56,6 @@ pub struct Settings {
 pub struct Files {
     path: Arc<PathBuf>,
     policy: Arc<Policy>,
-    encoding: Option<&'static Encoding>,
     is_single_file: bool,
 }
 
@@ -72,7 +70,7 @@ impl Files {
     fn content(&self, segments: &[String], watch: Option<&Watch>) -> Result<Content> {
         Ok(match self.find(segments, watch)? {
             Node::Folder(folder) => Content::Folder(Box::new(folder)),
-            Node::File(file) => Content::Item(file.read(self.encoding)?),
+            Node::File(file) => Content::Item(file.read()?),
         })
     }
 }
@@ -84,7 +82,6 @@ impl Configure for Files {
         let path = context.resolve(&settings.path)?;
         Ok(Self {
             policy: Arc::new(Policy::new(&settings, context)?),
-            encoding: settings.encoding.map(|label| label.0),
             is_single_file: path.is_file(),
             path: Arc::new(path),
         })
@@ -112,6 +109,14 @@ impl Source for Files {
         true
     }
 
+    fn holds_files(&self) -> bool {
+        true
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
     async fn root(&self) -> Result<Entry> {
         match self.find(&[], None)? {
             Node::Folder(folder) => Ok(Entry {
@@ -119,7 +124,7 @@ impl Source for Files {
                 facts: folder.own_facts(),
                 ..Entry::default()
             }),
-            Node::File(file) => file.describe(self.encoding),
+            Node::File(file) => file.describe(),
         }
     }
 
@@ -158,7 +163,7 @@ impl Source for Files {
     async fn check(&self) -> Result<Vec<String>> {
         let folder = match self.find(&[], None)? {
             Node::Folder(folder) => folder,
-            Node::File(file) => return file.read(None).map(|_| Vec::new()),
+            Node::File(file) => return file.read().map(|_| Vec::new()),
         };
         if !self.list(Rank::default(), 1, None).await?.is_empty() {
             return Ok(Vec::new());

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use resourcery_core::{Result, Watch};
 
 use super::gitignore::{Loader, Rules};
@@ -21,6 +22,8 @@ pub(crate) struct Policy {
     /// `None` if what git ignores is served.
     gitignore: Option<Arc<Loader>>,
     own_files: OwnFiles,
+    /// What text without a byte-order mark is decoded as.
+    pub(super) encoding: Option<&'static Encoding>,
 }
 
 impl Policy {
@@ -31,6 +34,7 @@ impl Policy {
             reveal: Patterns::new("reveal", &settings.reveal)?,
             gitignore: (!settings.ignored).then(Loader::shared),
             own_files: context.own_files.clone(),
+            encoding: settings.encoding.map(|label| label.0),
         })
     }
 

@@ -51,6 +51,25 @@ impl Root {
         Some(Facts { size: metadata.is_file().then(|| metadata.len()), modified })
     }
 
+    /// As [`version`], without opening the file, which may be in the cloud.
+    pub(super) fn stamp(&self, path: &Path) -> Result<u64> {
+        let metadata = self.dir.symlink_metadata(path).map_err(|error| io_error(error, path))?;
+        let mut hasher = DefaultHasher::new();
+        #[cfg(unix)]
+        {
+            use cap_std::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        }
+        let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
+        // File times advance in ticks, so another write just now would leave them as they are.
+        let is_young =
+            modified.is_some_and(|time| time.elapsed().is_ok_and(|age| age.as_millis() < 10));
+        let encoding = self.policy.encoding.map(encoding_rs::Encoding::name);
+        (metadata.len(), modified, encoding, is_young.then(std::time::Instant::now))
+            .hash(&mut hasher);
+        Ok(hasher.finish())
+    }
+
     /// Where `path` really is, with links followed and names as stored, if that is within the root.
     pub(super) fn resolve(&self, path: &Path) -> Result<PathBuf> {
         let real =

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 use gix::{Commit, ObjectId};
-use resourcery_core::{Cancel, Content, Error, Result};
+use resourcery_core::{Cancel, Content, Error, Findable, Result};
 use serde_json::json;
 
 use super::repo::{About, Repo, broken};
@@ -37,6 +37,20 @@ pub(super) fn list(
         walk(repo, rev, path, limit, cancel)?.iter().map(describe).collect::<Result<_>>()?;
     let notice = rows.is_empty().then(|| "There are no such commits.".to_owned());
     Ok(Content::list(rows, Vec::from_iter(notice)))
+}
+
+/// The messages of as many commits as can be listed.
+pub(super) fn findables(repo: &Repo, cancel: &Cancel) -> Result<Vec<Findable>> {
+    let findable = |commit: &Commit| {
+        let (about, path) = (About::of(commit)?, vec!["commits".to_owned(), commit.id.to_string()]);
+        Ok(Findable {
+            path,
+            title: Some(about.subject()),
+            about: about.message,
+            ..Findable::default()
+        })
+    };
+    walk(repo, None, "", MAX_LIMIT, cancel)?.iter().map(findable).collect()
 }
 
 /// The latest commits from `rev`, which may be a range `A..B`, that changed `path` if that is given.

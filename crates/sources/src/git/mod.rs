@@ -16,7 +16,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use repo::Repo;
 use resourcery_core::{
-    Cancel, Content, Entry, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
+    Cancel, Content, Entry, Findable, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Watch,
+    blocking,
 };
 
 use crate::files::Policy;
@@ -82,6 +83,24 @@ impl Source for Git {
 
     fn routes(&self) -> Vec<Route> {
         ROUTES.map(|(path, description)| Route::new(path, description)).into()
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    /// Its files are left to a `files` source, so its content is the messages of its commits.
+    async fn findables(&self, with_content: bool, watch: Option<&Watch>) -> Result<Vec<Findable>> {
+        if !with_content {
+            let listed = self.list(Rank::default(), usize::MAX, watch).await?;
+            return Ok(listed.into_iter().map(|entry| entry.into_findable(false)).collect());
+        }
+        let watch = watch.cloned();
+        self.with(move |repo, cancel| {
+            watch.iter().for_each(|watch| refs::watch(&repo, watch));
+            history::findables(&repo, cancel)
+        })
+        .await
     }
 
     async fn root(&self) -> Result<Entry> {

@@ -1,6 +1,6 @@
 //! The overview of a database, and the schema of one table.
 
-use resourcery_core::Mount;
+use resourcery_core::{Findable, Mount};
 use serde_json::json;
 
 use super::dialect::Dialect;
@@ -50,6 +50,21 @@ fn line(table: &Table) -> String {
     let comment = name.comment.as_deref().and_then(|comment| comment.lines().next());
     let comment = comment.map(|comment| format!(" -- {comment}")).unwrap_or_default();
     format!("{}{kind}: {}{comment}\n", name.label, items.join(", "))
+}
+
+/// A table for a search: its line of the overview, and the comments on its columns.
+pub(super) fn findable(table: &Table, has_content: bool) -> Findable {
+    let comments = table
+        .columns
+        .iter()
+        .filter_map(|column| Some(format!("{}: {}\n", column.name, column.comment.as_ref()?)));
+    Findable {
+        path: vec![table.name.label.clone()],
+        title: None,
+        about: [line(table)].into_iter().chain(comments).collect(),
+        has_content,
+        row_key: table.key().into_iter().map(|column| column.name.clone()).collect(),
+    }
 }
 
 pub(super) fn schema(table: &Table, estimated_rows: Option<u64>) -> String {

@@ -36,8 +36,8 @@ use dialect::Dialect;
 use engine::{Engine, Patience};
 use pool::Pool;
 use resourcery_core::{
-    Content, Database, Entry, Error, ErrorKind, Item, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result,
-    Route, Source, Watch,
+    Content, Database, Entry, Error, ErrorKind, Findable, Item, JSON_TYPE, PLAIN_TYPE, Rank,
+    Request, Result, Route, Source, Watch,
 };
 use rows::TableRows;
 use scope::Scope;
@@ -193,6 +193,18 @@ impl Source for Sql {
             }
             _ => Ok(Vec::new()),
         }
+    }
+
+    async fn findables(&self, with_content: bool, watch: Option<&Watch>) -> Result<Vec<Findable>> {
+        self.0.watch(watch).await?;
+        self.0.pool.reach_soon().await?;
+        Ok(self
+            .0
+            .tables()
+            .await?
+            .iter()
+            .map(|table| describe::findable(table, with_content))
+            .collect())
     }
 
     fn database(&self) -> Option<&dyn Database> {

@@ -20,6 +20,7 @@ const LINKS_LIFETIME: Duration = Duration::from_secs(2);
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(1);
 /// How many keys are fetched from the start, and from what was typed.
 const KEYS_FETCHED: u64 = 1000;
+const KEYS_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
 
 /// What it takes to read a row of one table.
 pub(super) struct Lookup {
@@ -142,11 +143,25 @@ pub(super) async fn keys(db: &Db, label: &str, typed: &str) -> Result<Vec<String
 
     let mut rows = fetch(Vec::new()).await?;
     let start = if columns.len() > 1 { typed.split(',').next().unwrap_or_default() } else { typed };
-    if rows.len() as u64 == KEYS_FETCHED
-        && let Ok(from) = Filter::new(first, "ge", start)
-    {
-        // Half of a UUID is no UUID, and finds nothing.
-        rows.extend(fetch(vec![from]).await.unwrap_or_default());
+    if rows.len() as u64 == KEYS_FETCHED {
+        let scattered: String =
+            start.chars().filter(|c| c.is_alphanumeric()).flat_map(|c| [c, '*']).collect();
+        // The first uses an index. The others may scan, so they are given up on if that takes long.
+        for (operator, value) in [
+            ("ge", start.to_owned()),
+            ("like", format!("{start}*")),
+            ("like", format!("*{scattered}")),
+        ] {
+            let Ok(filter) = Filter::new(first, operator, &value) else { continue };
+            // Half of a UUID is no UUID, and finds nothing.
+            rows.extend(
+                tokio::time::timeout(KEYS_PATIENCE, fetch(vec![filter]))
+                    .await
+                    .into_iter()
+                    .flatten()
+                    .flatten(),
+            );
+        }
     }
     let comma = if columns.len() > 1 { "%2C" } else { "," };
     let part = |value: &Value| Some(value.text()?.replace(',', comma));

@@ -1,7 +1,5 @@
 //! JSONPath's `match` and `search`. The crate's own compile their pattern anew for every value.
 
-#![allow(unexpected_cfgs, reason = "the macro names a system that the compiler does not know")]
-
 use std::cell::RefCell;
 use std::collections::HashMap;
 

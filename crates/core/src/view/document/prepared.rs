@@ -102,6 +102,10 @@ impl Prepared {
         self.headings.get_or_init(|| headings::find(&String::from_utf8_lossy(&self.text)))
     }
 
+    pub(in crate::view) fn whole(&self) -> Item {
+        self.item(self.all())
+    }
+
     pub(super) fn item(&self, range: Range<usize>) -> Item {
         let version = Version { file: 0, content: self.checksum };
         let body =

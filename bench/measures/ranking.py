@@ -1,0 +1,88 @@
+"""How well a source file is found from its own summary, beside SQLite's FTS5."""
+
+import json
+import math
+import random
+import re
+import sqlite3
+import subprocess
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+
+from bench.client import connect
+from bench.report import Result, Target
+from bench.servers import ROOT, Lineup
+from bench.tree import search, serving
+
+QUESTIONS = 500
+FEWEST_WORDS = 6
+LARGEST_FILE = 200_000
+MODULE_COMMENT = re.compile(r"^\s*//!(.*)\n", re.MULTILINE)
+
+
+def dependencies() -> list[Path]:
+    command = ["cargo", "metadata", "--locked", "--format-version", "1"]
+    packages = json.loads(subprocess.check_output(command, cwd=ROOT))["packages"]
+    folders = {one["name"]: Path(one["manifest_path"]).parent for one in packages if one["source"]}
+    return sorted(folders.values())
+
+
+def write_task(tree: Path) -> tuple[dict[str, str], dict[str, str]]:
+    """Copies the sources without their module comments. Gives each file's text and summary."""
+    texts, summaries = {}, {}
+    for folder in dependencies():
+        for file in sorted(folder.glob("src/**/*.rs")):
+            if file.stat().st_size > LARGEST_FILE:
+                continue
+            name, text = str(file.relative_to(folder.parent)), file.read_text(errors="replace")
+            comment = "\n".join(line.strip() for line in MODULE_COMMENT.findall(text))
+            summaries[name] = " ".join(re.findall(r"\w+", comment.strip().split("\n\n")[0])[:40])
+            texts[name] = MODULE_COMMENT.sub("", text)
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_text(texts[name])
+    uses = Counter(summaries.values())
+    telling = [pair for pair in summaries.items() if uses[pair[1]] == 1]
+    telling = [pair for pair in telling if len(pair[1].split()) >= FEWEST_WORDS]
+    return texts, dict(random.Random(1).sample(telling, QUESTIONS))
+
+
+def gain(wanted: str, found: list[str]) -> float:
+    """nDCG@10, where one result is relevant."""
+    return 1 / math.log2(found.index(wanted) + 2) if wanted in found[:10] else 0
+
+
+def measure(servers: Lineup, folder: Path) -> Result:
+    texts, questions = write_task(folder / "tree")
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE VIRTUAL TABLE files USING fts5(name, text, tokenize = porter)")
+    database.executemany("INSERT INTO files VALUES (?, ?)", texts.items())
+
+    def fts5(question: str) -> list[str]:
+        words = " OR ".join(f'"{word}"' for word in question.split())
+        query = "SELECT name FROM files WHERE files MATCH ? ORDER BY rank LIMIT 10"
+        return [name for (name,) in database.execute(query, [words])]
+
+    with connect(serving(servers.ours, folder, folder / "tree"), folder) as client:
+        while search(client, "first")[1].get("indexing"):
+            pass
+
+        def ours(question: str) -> list[str]:
+            return [hit["title"] for hit in search(client, question)[1]["hits"]]
+
+        own, peer = (
+            mean(gain(name, find(question)) for name, question in questions.items())
+            for find in (ours, fts5)
+        )
+
+    return Result(
+        title="Ranking",
+        method=(
+            f"{len(texts):,} source files of our dependencies, without their module comments. The "
+            f"first paragraphs of {QUESTIONS} of those are the queries, each with its own file as "
+            "the one right answer. FTS5 has the Porter stemmer, BM25, and the paths too."
+        ),
+        columns=["Engine", "nDCG@10"],
+        rows=[["resourcery", f"{own:.3f}"], [f"FTS5 {sqlite3.sqlite_version}", f"{peer:.3f}"]],
+        targets=[Target("nDCG@10 of FTS5, against ours", peer / own, 1)],
+    )

@@ -1,0 +1,136 @@
+//! What there is to search, a source or a declared resource at a time.
+
+use std::sync::Arc;
+
+use super::{Matter, Unit};
+use crate::folder::Walk;
+use crate::{Cancel, Catalog, Declared, Error, Folder, Result, Uri, Watch};
+
+/// One source or declared resource.
+#[derive(Clone)]
+pub struct Shelf {
+    /// What it is known by: its mount or its URI.
+    pub name: String,
+    /// What all its URIs start with.
+    pub(crate) base: Uri,
+    pub(crate) catalog: Catalog,
+    /// An index into the declared resources, and past those into the sources.
+    pub(crate) index: usize,
+}
+
+impl Shelf {
+    /// Whether it may hold something at or below `within`.
+    pub fn overlaps(&self, within: Option<&Uri>) -> bool {
+        within.is_none_or(|within| within.starts_with(&self.base) || self.base.starts_with(within))
+    }
+
+    /// What it holds at or below `within`. With a `watch`, that hears of any change to it.
+    pub async fn units(&self, within: Option<&Uri>, watch: Option<Watch>) -> Result<Units> {
+        self.catalog.units_of(self.index, within, watch).await
+    }
+}
+
+/// The units of a [`Shelf`].
+#[derive(Default)]
+pub struct Units {
+    pub(crate) listed: Vec<Unit>,
+    pub(crate) tree: Option<Tree>,
+    /// Why some are missing.
+    pub gaps: Vec<String>,
+}
+
+/// Files that are still to be walked.
+pub(crate) struct Tree {
+    pub(crate) folder: Box<dyn Folder>,
+    /// The URI of `folder` within its source, and its path there.
+    pub(crate) base: Uri,
+    pub(crate) spelling: String,
+    pub(crate) path: Vec<String>,
+    pub(crate) depth: usize,
+    /// Present if the files are known by the URIs of this alias, and only those that it reaches count.
+    pub(crate) alias: Option<Arc<Declared>>,
+    /// Only these are wanted.
+    pub(crate) within: Option<Uri>,
+    /// URIs below `base` that something else answers.
+    pub(crate) shadows: Vec<Uri>,
+    pub(crate) has_content: bool,
+    /// A unit with what all the files share.
+    pub(crate) blank: Unit,
+}
+
+impl Units {
+    /// Each in order. An error stands for a folder that could not be read. This may block.
+    pub fn iter(self, cancel: &Cancel) -> impl Iterator<Item = Result<Unit>> + Send {
+        let listed = self
+            .listed
+            .into_iter()
+            .enumerate()
+            .map(|(index, unit)| Ok(Unit { order: format!("\0{index:09}"), ..unit }));
+        listed.chain(self.tree.into_iter().flat_map(|tree| tree.units(cancel)))
+    }
+}
+
+impl Tree {
+    fn units(self, cancel: &Cancel) -> impl Iterator<Item = Result<Unit>> + Send {
+        let Self {
+            folder,
+            base,
+            spelling,
+            path,
+            depth,
+            alias,
+            within,
+            shadows,
+            has_content,
+            blank,
+        } = self;
+        let (mut walk, mut reported) = (Walk::new(folder, depth, cancel), 0);
+        let folders = std::iter::from_fn(move || {
+            if reported < walk.skipped {
+                reported += 1;
+                return Some(vec![Err(Error::failed("a folder could not be read"))]);
+            }
+            let visit = match walk.next_folder() {
+                Ok(Some(visit)) => visit,
+                Ok(None) => return (reported < walk.skipped).then(Vec::new),
+                Err(error) => return cancel.check().is_ok().then(|| vec![Err(error)]),
+            };
+            let escaped = visit.path.iter().map(|name| crate::uri_data(name) + "/");
+            let folder_uri = format!(
+                "{spelling}{}{}",
+                if spelling.ends_with('/') { "" } else { "/" },
+                escaped.collect::<String>()
+            );
+            let folder_title: String =
+                path.iter().chain(&visit.path).flat_map(|name| [name, "/"]).collect();
+            let unit = |child: &crate::Child| {
+                let own = || base.join(&visit.path_of(child));
+                let uri = match &alias {
+                    Some(alias) => alias
+                        .template
+                        .expand(&alias.bind(alias.targets().first()?.match_path(&own())?).ok()?),
+                    None if !shadows.is_empty()
+                        && shadows.iter().any(|shadow| own().starts_with(shadow)) =>
+                    {
+                        return None;
+                    }
+                    None => [&folder_uri, &*crate::uri_data(&child.name)].concat(),
+                };
+                if within.as_ref().is_some_and(|within| {
+                    !Uri::parse(&uri).is_ok_and(|uri| uri.starts_with(within))
+                }) {
+                    return None;
+                }
+                let title = [&*folder_title, &child.name].concat();
+                let matter = visit
+                    .folder
+                    .file(child)
+                    .filter(|_| has_content)
+                    .map_or(Matter::None, Matter::File);
+                Some(Ok(Unit { order: title.clone(), ..blank.like(uri, title, matter) }))
+            };
+            Some(visit.children.iter().filter(|child| child.is_file()).filter_map(unit).collect())
+        });
+        folders.flatten()
+    }
+}

@@ -1,0 +1,154 @@
+//! One thing that a search can find.
+
+use std::cmp::Ordering;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use crate::view::{self, Conversions};
+use crate::{Cancel, Item, Masker, Result, StoredFile, Uri};
+
+/// A file, a row, a table or a declared resource.
+pub struct Unit {
+    /// What reads it.
+    pub uri: String,
+    /// Its path or its name.
+    pub title: String,
+    /// What describes it, masked.
+    pub about: String,
+    /// Its place on its shelf, for [`Unit::compare`].
+    pub order: String,
+    pub(crate) matter: Matter,
+    pub(crate) reading: Arc<Reading>,
+}
+
+/// Where the content of a [`Unit`] is.
+pub(crate) enum Matter {
+    None,
+    File(Box<dyn StoredFile>),
+    Item(Box<Item>),
+    /// Masked text, of which a line is nothing that its URI could be asked for.
+    Row(String),
+}
+
+/// How content is turned into text.
+pub(crate) struct Reading {
+    pub(crate) uri: Uri,
+    pub(crate) masker: Option<Masker>,
+    pub(crate) conversions: Arc<Conversions>,
+    /// Differs whenever the same bytes may give other text.
+    pub(crate) salt: u64,
+}
+
+/// The masked text of a [`Unit`].
+#[derive(Default)]
+pub struct UnitText {
+    /// Its start, or all of it.
+    pub text: String,
+    /// Whether it takes `as=text` to read it.
+    pub is_converted: bool,
+    /// Whether there is more of it.
+    pub is_cut: bool,
+}
+
+/// A regular expression, ready to be matched against many units.
+#[derive(Clone)]
+pub struct Pattern(pub(crate) view::Pattern);
+
+impl Pattern {
+    /// Where in `line` the first match starts.
+    pub fn find(&self, line: &str) -> Option<usize> {
+        self.0.find(line)
+    }
+}
+
+impl Unit {
+    /// One with no name and no content, from which others are made.
+    pub(crate) fn blank(
+        uri: &Uri,
+        masker: Option<&Masker>,
+        conversions: &Arc<Conversions>,
+    ) -> Self {
+        let salt = masker.map_or(0, Masker::fingerprint);
+        let reading = Reading {
+            uri: uri.clone(),
+            masker: masker.cloned(),
+            conversions: conversions.clone(),
+            salt,
+        };
+        let (uri, title, about, order) = Default::default();
+        Self { uri, title, about, order, matter: Matter::None, reading: Arc::new(reading) }
+    }
+
+    /// Another that is read in the same way.
+    pub(crate) fn like(&self, uri: String, title: String, matter: Matter) -> Self {
+        Self {
+            uri,
+            title,
+            about: String::new(),
+            order: String::new(),
+            matter,
+            reading: self.reading.clone(),
+        }
+    }
+
+    /// Compares two values of [`Unit::order`].
+    pub fn compare(a: &str, b: &str) -> Ordering {
+        let depth = |order: &str| order.matches('/').count();
+        depth(a).cmp(&depth(b)).then_with(|| a.split('/').cmp(b.split('/')))
+    }
+
+    /// Whether it is a file, any lines of which are cheap to read again.
+    pub fn is_file(&self) -> bool {
+        matches!(self.matter, Matter::File(_))
+    }
+
+    /// Whether it came from a walk, which is cheap to repeat.
+    pub fn is_walked(&self) -> bool {
+        !self.order.starts_with('\0')
+    }
+
+    /// Whether the lines of its text are those that `lines` gives of its URI.
+    pub fn has_lines(&self) -> bool {
+        !matches!(self.matter, Matter::Row(_))
+    }
+
+    /// A number that differs whenever its title, description or text may.
+    pub fn stamp(&mut self) -> Result<u64> {
+        let mut hasher = DefaultHasher::new();
+        (&self.title, &self.about, self.reading.salt).hash(&mut hasher);
+        match &mut self.matter {
+            Matter::None => {}
+            Matter::File(file) => hasher.write_u64(file.stamp()?),
+            Matter::Item(item) => hasher.write_u64(view::version_of(item, true)?),
+            Matter::Row(text) => text.hash(&mut hasher),
+        }
+        Ok(hasher.finish())
+    }
+
+    fn open(&mut self) -> Result<Option<Item>> {
+        Ok(match std::mem::replace(&mut self.matter, Matter::None) {
+            Matter::None => None,
+            Matter::File(file) => Some(file.open()?),
+            Matter::Item(item) => Some(*item),
+            Matter::Row(text) => Some(view::masked_item(text)),
+        })
+    }
+
+    /// Up to `most` bytes of its text, with every document converted. It can be had once.
+    pub fn text(&mut self, most: usize, cancel: &Cancel) -> Result<UnitText> {
+        let Some(item) = self.open()? else { return Ok(UnitText::default()) };
+        view::searched_text(item, &self.reading, most, cancel)
+    }
+
+    /// Gives `visit` the number and text of each line that matches, until it returns false. HTML
+    /// and notebooks are matched as they are stored. Tells whether the text was converted.
+    pub fn matches(
+        &mut self,
+        pattern: &Pattern,
+        cancel: &Cancel,
+        visit: impl FnMut(u64, &str) -> bool,
+    ) -> Result<bool> {
+        let Some(item) = self.open()? else { return Ok(false) };
+        view::searched_lines(item, &self.reading, &pattern.0, cancel, visit)
+    }
+}

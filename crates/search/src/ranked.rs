@@ -1,0 +1,163 @@
+//! `ranked`: the best passages, made into hits.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use resourcery_core::{
+    Budget, Catalog, Cursor, Data, Error, Found, Hit, Query, Result, blocking, format_size,
+};
+use tokio::runtime::Handle;
+
+use crate::index::{Fields, Outcome, Record, Snapshot, guarded};
+use crate::indexer::{Indexer, Standing};
+use crate::question::Question;
+use crate::snippet;
+use crate::update::MOST_INDEXED;
+use crate::words::Words;
+
+/// How long a search waits for the index before it answers with what there is.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) async fn search(
+    indexer: &Arc<Indexer>,
+    catalog: &Catalog,
+    query: &Query,
+    deadline: Instant,
+) -> Result<Found> {
+    let shelves = catalog.shelves();
+    let patience = PATIENCE.min(deadline.saturating_duration_since(Instant::now()) / 2);
+    for _ in 0..2 {
+        let Standing { snapshot, gaps, progress } =
+            indexer.caught_up(catalog, &shelves, Instant::now() + patience).await;
+        let mut found = Found::default();
+        if let Some(snapshot) = snapshot {
+            let (own, catalog, query) = (snapshot.clone(), catalog.clone(), query.clone());
+            match blocking(move |_| Ok(guarded(|| find(&own, &catalog, &query, deadline)))).await? {
+                Ok(some) => found = some,
+                Err(error) => {
+                    tracing::warn!("the search index is built again: {error}");
+                    indexer.discard(&snapshot);
+                    continue;
+                }
+            }
+        }
+        let searched =
+            shelves.iter().enumerate().filter(|(_, shelf)| shelf.overlaps(query.within.as_ref()));
+        for gaps in searched.filter_map(|(index, _)| gaps.get(&index)) {
+            found.gaps.extend(gaps.reasons.iter().cloned());
+            found.skipped += gaps.folders;
+        }
+        found.is_indexing = progress.is_some();
+        found.gaps.extend(progress.map(|(done, total)| {
+            let share = (100 * done).checked_div(total).unwrap_or(0);
+            format!("The index is still being built ({share}%). Search again soon, or use mode=literal, which needs none.")
+        }));
+        return Ok(found);
+    }
+    Err(Error::failed("the search index cannot be used; search with mode=literal"))
+}
+
+fn find(
+    snapshot: &Snapshot,
+    catalog: &Catalog,
+    query: &Query,
+    deadline: Instant,
+) -> Outcome<Found> {
+    snapshot.check()?;
+    let (mut words, within) = (Words::default(), query.within.as_ref());
+    let question = Question::parse(&query.text, &mut words);
+    let mut found =
+        Found { skipped: snapshot.marked(Fields::SKIPPED, within)?.len(), ..Found::default() };
+    if let [first, others @ ..] = snapshot.marked(Fields::CUT, within)?.as_slice() {
+        let (limit, others) =
+            (format_size(MOST_INDEXED as u64), if others.is_empty() { "" } else { " and others" });
+        found.notices.push(format!(
+            "Only the first {limit} of {}{others} are ranked. mode=literal searches it all.",
+            first.uri
+        ));
+    }
+    if question.terms.is_empty() {
+        found
+            .notices
+            .push("The query has no words. To find punctuation, use mode=literal.".to_owned());
+        return Ok(found);
+    }
+
+    let weights = snapshot.weights(&question)?;
+    let after = |passed: usize| Cursor { passed: passed as u64, ..Cursor::default() };
+    for (rank, address) in
+        snapshot.rank(&question, within)?.into_iter().enumerate().skip(query.from.passed as usize)
+    {
+        let is_late = Instant::now() > deadline;
+        if found.hits.len() == query.limit || is_late {
+            found.rest = Some(after(rank));
+            found
+                .gaps
+                .extend(is_late.then(|| {
+                    "The search ran out of time. Read the next part to go on.".to_owned()
+                }));
+            break;
+        }
+        let best_line = |text: &str| question.best_line(text, &weights, &mut words);
+        found.hits.extend(
+            hit(snapshot.record(address)?, catalog, best_line).map(|hit| (hit, after(rank + 1))),
+        );
+    }
+    Ok(found)
+}
+
+/// `None` if the passage can no longer be read, or no longer matches.
+fn hit(
+    record: Record,
+    catalog: &Catalog,
+    mut best_line: impl FnMut(&str) -> Option<(usize, usize)>,
+) -> Option<Hit> {
+    let Record { uri, title, about, is_converted, is_part, lines, indent, length, text } = record;
+    let whole = if is_converted { snippet::with_view(&uri, "as=text") } else { uri };
+    let part =
+        lines.map(|(first, last)| snippet::with_view(&whole, &format!("lines={first}-{last}")));
+    let text = text.or_else(|| {
+        let budget = Budget { text: MOST_INDEXED, blob: 0, image: None };
+        let Data::Text(lines) = Handle::current()
+            .block_on(catalog.read(part.as_ref()?, budget))
+            .ok()?
+            .parts
+            .into_iter()
+            .next()?
+            .data
+        else {
+            return None;
+        };
+        Some(
+            lines[lines.floor_char_boundary(indent)..lines.floor_char_boundary(indent + length)]
+                .to_owned(),
+        )
+    })?;
+
+    let show = |text: &str, (index, at)| {
+        snippet::around(text.split('\n').nth(index).unwrap_or_default(), at)
+    };
+    if let Some(best) = best_line(&text) {
+        let line = lines.map(|(first, _)| first + best.0 as u64);
+        return Some(Hit {
+            uri: part.filter(|_| is_part).unwrap_or(whole),
+            title,
+            snippet: show(&text, best),
+            line,
+        });
+    }
+    if let Some(best) = best_line(&about) {
+        return Some(Hit { uri: whole, title, snippet: show(&about, best), line: None });
+    }
+    // Only its name matches, so its opening stands for it.
+    let opening = text
+        .lines()
+        .zip(lines.map_or(1, |(first, _)| first)..)
+        .find(|(line, _)| !line.trim().is_empty());
+    let snippet = snippet::around(
+        about.lines().next().or(opening.map(|(line, _)| line)).unwrap_or(&title),
+        0,
+    );
+    let line = opening.filter(|_| about.is_empty() && lines.is_some()).map(|(_, number)| number);
+    best_line(&title).map(|_| Hit { uri: whole, title, snippet, line })
+}

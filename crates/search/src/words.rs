@@ -1,0 +1,276 @@
+//! From text to terms, in the same way for documents and for queries.
+//!
+//! An identifier gives its parts and their whole, so `parse config`, `parseConfig` and
+//! `parse_config` all meet. A script without spaces gives each character and each pair of them.
+
+use std::collections::HashMap;
+
+use frostem::{Algorithm, Stemmer};
+use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// In bytes. A longer term is cut, so that a hash can still be found.
+const LONGEST_TERM: usize = 64;
+const MOST_REMEMBERED: usize = 50_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A word, or a part of an identifier.
+    Word,
+    /// All the parts of an identifier.
+    Whole,
+    /// One character of a script without spaces, with others beside it.
+    Character,
+    /// Two of those.
+    Pair,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Word<'a> {
+    pub(crate) term: &'a str,
+    pub(crate) kind: Kind,
+    /// Words and characters count. A whole or a pair stands where its first part does.
+    pub(crate) position: usize,
+    /// Where in the text it is.
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Words {
+    /// Most words have come before, and stemming is slow.
+    terms: HashMap<Box<str>, Box<str>>,
+}
+
+impl Words {
+    pub(crate) fn each(&mut self, text: &str, mut visit: impl FnMut(Word)) {
+        let (mut rest, mut position) = (text, 0);
+        while let Some(skipped) = rest.find(char::is_alphanumeric) {
+            rest = &rest[skipped..];
+            let is_dense = rest.starts_with(has_no_spaces);
+            let continues = |c: char| match c.is_ascii() {
+                true => !is_dense && (c.is_ascii_alphanumeric() || c == '_'),
+                false => {
+                    is_combining_mark(c) || (c.is_alphanumeric() && has_no_spaces(c) == is_dense)
+                }
+            };
+            let (run, after) = rest.split_at(rest.find(|c| !continues(c)).unwrap_or(rest.len()));
+            let start = text.len() - rest.len();
+            position += match is_dense {
+                true => characters(run, position, start, &mut visit),
+                false => self.identifier(run, position, start, &mut visit),
+            };
+            rest = after;
+        }
+    }
+
+    /// Gives how many parts it has.
+    fn identifier(
+        &mut self,
+        run: &str,
+        position: usize,
+        start: usize,
+        visit: &mut impl FnMut(Word),
+    ) -> usize {
+        let mut parts = parts(run).peekable();
+        let mut count = 0;
+        while let Some((at, part)) = parts.next() {
+            if count == 0 && parts.peek().is_some() {
+                self.term(run, |term| {
+                    visit(Word { term, kind: Kind::Whole, position, start, end: start + run.len() })
+                });
+            }
+            let (position, start) = (position + count, start + at);
+            self.term(part, |term| {
+                visit(Word { term, kind: Kind::Word, position, start, end: start + part.len() })
+            });
+            count += 1;
+        }
+        count
+    }
+
+    fn term(&mut self, word: &str, visit: impl FnOnce(&str)) {
+        let word = &word[..word.floor_char_boundary(2 * LONGEST_TERM)];
+        if let Some(term) = self.terms.get(word) {
+            return visit(term);
+        }
+        let mut term = folded(word);
+        if term.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            term = Stemmer::new(Algorithm::English).stem(&term).into_owned();
+        }
+        term.truncate(term.floor_char_boundary(LONGEST_TERM));
+        visit(&term);
+        if self.terms.len() == MOST_REMEMBERED {
+            self.terms.clear();
+        }
+        self.terms.insert(word.into(), term.into());
+    }
+}
+
+/// The pieces between underscores and changes of case, each with its offset.
+fn parts(run: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let rest = run[at..].trim_start_matches('_');
+        let mut characters = rest.char_indices();
+        let (_, mut previous) = characters.next()?;
+        let end = characters.find(|(index, character)| {
+            let starts_word = character.is_uppercase() && {
+                // `HTTPServer` has two words, and `URLs` one.
+                let after = &rest[index + character.len_utf8()..];
+                !previous.is_uppercase() && !previous.is_numeric()
+                    || after.chars().take(2).filter(|c| c.is_lowercase()).count() == 2
+            };
+            previous = *character;
+            starts_word || *character == '_'
+        });
+        let (start, part) =
+            (run.len() - rest.len(), &rest[..end.map_or(rest.len(), |(index, _)| index)]);
+        at = start + part.len();
+        Some((start, part))
+    })
+}
+
+/// In lower case, without accents or underscores.
+fn folded(word: &str) -> String {
+    let mut folded = String::with_capacity(word.len());
+    for character in word.nfkd().flat_map(char::to_lowercase) {
+        match character {
+            '_' | '\u{300}'..='\u{36f}' => {}
+            'ß' => folded += "ss",
+            'æ' => folded += "ae",
+            'œ' => folded += "oe",
+            'ø' => folded.push('o'),
+            'ł' => folded.push('l'),
+            'đ' => folded.push('d'),
+            'ı' => folded.push('i'),
+            'ς' => folded.push('σ'),
+            other => folded.push(other),
+        }
+    }
+    folded
+}
+
+/// Gives how many characters there are.
+fn characters(run: &str, position: usize, start: usize, visit: &mut impl FnMut(Word)) -> usize {
+    // Half-width kana become whole ones.
+    let normal: String = run.nfkc().collect();
+    let bounds: Vec<usize> =
+        normal.char_indices().map(|(at, _)| at).chain([normal.len()]).collect();
+    let kind = if bounds.len() == 2 { Kind::Word } else { Kind::Character };
+    for (index, from) in bounds.iter().enumerate() {
+        for (length, kind) in [(1, kind), (2, Kind::Pair)] {
+            let Some(to) = bounds.get(index + length) else { break };
+            let place = |offset: usize| start + run.floor_char_boundary(offset);
+            visit(Word {
+                term: &normal[*from..*to],
+                kind,
+                position: position + index,
+                start: place(*from),
+                end: place(*to),
+            });
+        }
+    }
+    bounds.len() - 1
+}
+
+/// Thai, Chinese, Japanese, and Korean, which joins particles to its words.
+fn has_no_spaces(character: char) -> bool {
+    matches!(
+        character,
+        '\u{e00}'..='\u{eff}' | '\u{1100}'..='\u{11ff}' | '\u{3005}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'
+            | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}'
+    )
+}
+
+/// [`Words`] for tantivy, which asks for one token at a time.
+#[derive(Clone, Default)]
+pub(crate) struct WordTokenizer {
+    words: Words,
+    /// The terms of one text, end to end, and the end and position of each.
+    terms: String,
+    places: Vec<(usize, usize)>,
+    token: Token,
+}
+
+pub(crate) struct WordStream<'a> {
+    tokenizer: &'a mut WordTokenizer,
+    next: usize,
+    at: usize,
+}
+
+impl Tokenizer for WordTokenizer {
+    type TokenStream<'a> = WordStream<'a>;
+
+    fn token_stream<'a>(&'a mut self, text: &'a str) -> WordStream<'a> {
+        let Self { words, terms, places, .. } = self;
+        terms.clear();
+        places.clear();
+        words.each(text, |word| {
+            terms.push_str(word.term);
+            places.push((terms.len(), word.position));
+        });
+        WordStream { tokenizer: self, next: 0, at: 0 }
+    }
+}
+
+impl TokenStream for WordStream<'_> {
+    fn advance(&mut self) -> bool {
+        let WordTokenizer { terms, places, token, .. } = &mut *self.tokenizer;
+        let Some(&(end, position)) = places.get(self.next) else { return false };
+        token.text.clear();
+        token.text.push_str(&terms[self.at..end]);
+        (token.position, self.at, self.next) = (position, end, self.next + 1);
+        true
+    }
+
+    fn token(&self) -> &Token {
+        &self.tokenizer.token
+    }
+
+    fn token_mut(&mut self) -> &mut Token {
+        &mut self.tokenizer.token
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn terms(text: &str) -> String {
+        let mut all = Vec::new();
+        Words::default().each(text, |word| all.push(word.term.to_owned()));
+        all.join(" ")
+    }
+
+    #[test]
+    fn spellings_of_one_thing_give_the_same_terms() {
+        for spelling in ["parseConfig", "parse_config", "PARSE_CONFIG", "__ParseConfigs__"] {
+            assert_eq!(terms(spelling), "parseconfig pars config", "{spelling}");
+        }
+        assert_eq!(
+            terms("HTTPServer URLs sha256 Utf8Error"),
+            "httpserver http server url sha256 utf8error utf8 error"
+        );
+        assert_eq!(terms("Cafés STRASSE ＡＢＣ"), terms("cafe\u{301} Straße abc"));
+        assert_eq!(terms("東京都のAPI、茶"), "東 東京 京 京都 都 都の の api 茶");
+        assert_eq!(terms("ｶﾞｽ"), terms("ガス"));
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn words_come_in_order_and_lie_within_any_text(text in r"([_aA1 東ｶﾞ\u{301}İ]|\PC){0,30}") {
+            let mut last = 0;
+            Words::default().each(&text, |word| {
+                assert!(word.position >= last && text.get(word.start..word.end).is_some());
+                last = word.position;
+            });
+        }
+    }
+}

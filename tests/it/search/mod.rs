@@ -1,0 +1,121 @@
+//! `search:///`, its tool and its command, and fuzzy completion.
+
+mod completion;
+mod coverage;
+mod exact;
+mod index;
+mod ranking;
+
+use resourcery_core::search_uri;
+
+use crate::harness::*;
+
+/// The whole answer, once the index has caught up.
+fn answer_to(session: &mut Session, uri: &str) -> Value {
+    let mut answer = Value::Null;
+    eventually(|| {
+        answer = session.json(uri);
+        answer["indexing"].is_null()
+    });
+    answer
+}
+
+/// The URIs of the hits of a complete answer.
+fn found(session: &mut Session, query: &str, mode: &str) -> Vec<String> {
+    let answer = answer_to(session, &search_uri(query, None, Some(mode), Some(100)));
+    assert_eq!(answer["complete"], true, "{answer}");
+    column(&answer["hits"], "uri")
+}
+
+fn ranked(session: &mut Session, query: &str) -> Vec<String> {
+    found(session, query, "ranked")
+}
+
+#[test]
+fn the_resource_the_tool_and_the_command_give_the_same_hits() {
+    let scratch = Scratch::with(
+        DOCS,
+        &[("docs/a b.md", "# Tea\n\nSteep it briefly.\n"), ("docs/c.md", "Coffee")],
+    );
+    let mut session = scratch.serve();
+    let expected = json!({
+        "hits": [{ "uri": "docs:///a%20b.md", "title": "a b.md", "snippet": "Steep it briefly.", "line": 3 }],
+        "complete": true,
+    });
+    assert_eq!(session.json("search:///?q=steeping"), expected);
+    let line = "docs:///a%20b.md line 3 - Steep it briefly.";
+    assert_eq!(
+        session.tool("search", json!({ "query": "steep", "in": "docs" }))["content"][0]["text"],
+        line
+    );
+    assert_eq!(scratch.run(&["search", "how", "to", "steep"]).ok(), format!("{line}\n"));
+    let printed = scratch.run(&["search", "--json", "--mode", "regex", "St.ep"]).ok();
+    assert_eq!(serde_json::from_str::<Value>(&printed).unwrap(), expected);
+    assert_eq!(session.text("search:///?q=steep&select=$.hits[*].line"), "[3]");
+}
+
+#[test]
+fn bad_input_says_what_to_change_and_any_other_text_is_a_query() {
+    let scratch = Scratch::with(DOCS, &[("docs/sub/a.md", "tea")]);
+    let mut session = scratch.serve();
+    for (query, cause) in [
+        ("", "the query is empty"),
+        ("q=%20", "the query is empty"),
+        ("q=(&mode=regex", "`q` is not a usable regular expression"),
+        ("q=a&mode=fuzzy", "ranked, literal, regex"),
+        ("q=a&limit=0", "from 1 to 1000"),
+        ("q=a&in=notes:///", "docs:///"),
+        ("q=a&in=docs:///su", "there is nothing"),
+    ] {
+        assert_has(session.refusal(&format!("search:///?{query}")), cause);
+    }
+    for query in
+        ["tea AND (", "title:tea", "\"tea", "-tea^2 *", "tea\0 [a TO b]", &"tea ".repeat(1000)]
+    {
+        assert_eq!(ranked(&mut session, query), ["docs:///sub/a.md"], "{query}");
+    }
+    assert!(ranked(&mut session, "?!").is_empty());
+}
+
+#[test]
+fn hits_beyond_the_limit_or_the_budget_come_by_next_uri() {
+    let scratch = Scratch::with(&format!("{DOCS}[limits]\nread = 700"), &[]);
+    (0..45).for_each(|number| {
+        scratch.write(&format!("docs/{}/{number}.md", number % 3), "tea\nand tea\n")
+    });
+    let mut session = scratch.serve();
+    for (query, total) in [
+        ("limit=4", 45),
+        ("limit=100", 45),
+        ("mode=literal&limit=3", 90),
+        ("mode=regex&in=docs:///1", 30),
+    ] {
+        let parts = session.parts(&format!("search:///?q=tea&{query}"));
+        assert!(parts.len() > 2 && parts.iter().all(|part| part.len() <= 700));
+        let hits = parts.iter().flat_map(|part| {
+            serde_json::from_str::<Value>(part).unwrap()["hits"].as_array().unwrap().clone()
+        });
+        let hits: Vec<String> = hits.map(|hit| hit.to_string()).collect();
+        assert_eq!(
+            (hits.len(), std::collections::HashSet::<&String>::from_iter(&hits).len()),
+            (total, total),
+            "{query}"
+        );
+    }
+    assert_eq!(scratch.run(&["search", "tea", "--limit", "40"]).ok().lines().count(), 40);
+}
+
+#[test]
+fn a_search_can_be_subscribed_to() {
+    let scratch = Scratch::with(
+        &format!(
+            "{DOCS}[[resources]]\nuri = 'todo://'\nfrom = 'search:///?q=TODO&mode=literal&in=docs'\npoll = '50ms'"
+        ),
+        &[("docs/a.md", "")],
+    );
+    let mut session = scratch.serve();
+    session.subscribe(&["todo://"]);
+    scratch.write("docs/a.md", "TODO");
+    session.updated("todo://");
+    assert_eq!(session.json("todo://")["hits"][0]["uri"], "docs:///a.md");
+}

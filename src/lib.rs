@@ -37,6 +37,7 @@ pub mod cli;
 mod config;
 mod library;
 
+pub use library::caller::Caller;
 pub use library::content::{Content, IntoContent, Json};
 pub use library::error::Error;
 #[cfg(feature = "files")]

@@ -26,6 +26,9 @@ pub(super) enum Command {
         /// Serve Streamable HTTP at /mcp, on a loopback port or on HOST:PORT
         #[arg(long, value_name = "ADDRESS")]
         http: Option<String>,
+        /// Listen beyond loopback without [auth], where something else keeps strangers out
+        #[arg(long, requires = "http")]
+        allow_unauthenticated: bool,
     },
     /// List resources, or what is in a folder
     #[command(after_help = "Example: resourcery list docs:///guides")]
@@ -92,7 +95,7 @@ pub(super) struct Common {
     /// A folder, a file or a database to work on; may be repeated
     #[arg(long, short, value_name = "TARGET")]
     pub(super) source: Vec<PathBuf>,
-    /// Any MCP server: its URL, or the command that starts it
+    /// Any MCP server: its URL, with any token in RESOURCERY_TOKEN, or the command that starts it
     #[arg(long, short, value_name = "URL|COMMAND", conflicts_with_all = ["config", "source"])]
     pub(super) remote: Option<String>,
     /// Print JSON

@@ -35,8 +35,8 @@ async fn check_local(common: &Common) -> Report {
     let mut setup =
         targets::setup(common.config.as_deref(), &common.source, targets::search_for(None, &[]));
     let mut problems = std::mem::take(&mut setup.warnings);
-    let catalog = match setup.build() {
-        Ok((catalog, _)) => catalog,
+    let (catalog, guard) = match setup.build() {
+        Ok((catalog, _, guard)) => (catalog, guard),
         Err(errors) => {
             problems.extend(errors);
             problems.sort_by(|a, b| a.location.cmp(&b.location));
@@ -48,7 +48,11 @@ async fn check_local(common: &Common) -> Report {
     // Reaching a source finds again, as an error, what start-up only warns about.
     problems.retain(|early| !found.iter().any(|problem| problem.message.ends_with(&early.message)));
     problems.extend(found);
-    let (sources, declared) = (catalog.sources().count(), catalog.declared().len());
+    if let Some(oauth) = guard.auth.as_ref().and_then(|auth| auth.oauth.as_ref()) {
+        problems
+            .extend(oauth.check().await.err().map(|error| Problem::error(None, error.to_string())));
+    }
+    let (sources, declared) = (catalog.sources().count(), catalog.declared().count());
     if sources + declared == 0 {
         problems
             .push(Problem::warning(None, "nothing is served; add [sources.NAME] or [[resources]]"));

@@ -23,7 +23,7 @@ impl Connection {
         let connection = match &common.remote {
             Some(remote) => Self { client: Client::remote(remote).await?, local: None },
             None => {
-                let server = targets::start(common.config.as_deref(), &common.source)?;
+                let server = targets::start(common.config.as_deref(), &common.source, false)?;
                 Self { local: Some(server.clone()), client: Client::local(server).await? }
             }
         };

@@ -15,11 +15,17 @@ pub(super) fn init() {
     let filter: Targets = asked.unwrap_or_default();
     let ours =
         filter.default_level().map_or(Level::INFO.into(), |level| level.max(Level::ERROR.into()));
-    let output = tracing_subscriber::fmt::layer()
-        .event_format(Plain)
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false);
-    tracing_subscriber::registry().with(output).with(filter.with_target("resourcery", ours)).init();
+    let output =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
+    let output = match std::env::var("RESOURCERY_LOG_FORMAT")
+        .is_ok_and(|format| format.eq_ignore_ascii_case("json"))
+    {
+        true => output.json().flatten_event(true).boxed(),
+        false => output.event_format(Plain).boxed(),
+    };
+    let names_ours = filter.iter().any(|(target, _)| target == "resourcery");
+    let filter = if names_ours { filter } else { filter.with_target("resourcery", ours) };
+    tracing_subscriber::registry().with(output).with(filter).init();
 }
 
 /// `warning: …`, as compilers write it.

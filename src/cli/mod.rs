@@ -91,8 +91,9 @@ fn run(command: Command) -> Outcome {
     let runtime = runtime.enable_all().build()?;
     let outcome = runtime.block_on(async {
         match command {
-            Command::Serve { targets, config, http } => {
-                serve::run(config.as_deref(), &targets, http.as_deref()).await
+            Command::Serve { targets, config, http, allow_unauthenticated } => {
+                serve::run(config.as_deref(), &targets, http.as_deref(), allow_unauthenticated)
+                    .await
             }
             Command::List { uri, templates, common } => {
                 Connection::with(&common, async |server| {

@@ -8,8 +8,13 @@ use tokio::net::TcpListener;
 
 use super::{Failure, Outcome, targets};
 
-pub(super) async fn run(config: Option<&Path>, targets: &[PathBuf], http: Option<&str>) -> Outcome {
-    let server = targets::start(config, targets)?;
+pub(super) async fn run(
+    config: Option<&Path>,
+    targets: &[PathBuf],
+    http: Option<&str>,
+    allows_unauthenticated: bool,
+) -> Outcome {
+    let server = targets::start(config, targets, allows_unauthenticated)?;
     match http {
         Some(address) => serve_http(&server, address).await,
         None => {
@@ -38,14 +43,35 @@ async fn serve_http(server: &Server, address: &str) -> Outcome {
     })?;
 
     let bound = listener.local_addr()?;
-    if !bound.ip().is_loopback() {
-        tracing::warn!("whoever can reach {bound} can read every resource");
+    match (bound.ip().to_canonical().is_loopback(), server.options().allows_unauthenticated) {
+        (false, false) => server.require_auth()?,
+        (false, true) if server.guard().auth.is_none() => {
+            tracing::warn!("whoever can reach {bound} can read every resource")
+        }
+        _ => {}
     }
+    // Before anyone is told that it is up.
+    let stop = stop_signal()?;
     if bound.ip().is_unspecified() && server.options().hosts.is_empty() {
         tracing::warn!(
             "requests for any host but localhost are refused; name yours in `hosts` under [server]"
         );
     }
     tracing::info!("{} is waiting for MCP clients at http://{bound}{PATH}", server.options().name);
-    Ok(server.serve_http(listener).await?)
+    Ok(server.serve_http(listener, stop).await?)
+}
+
+/// Waits for SIGTERM or Ctrl-C.
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    #[cfg(not(unix))]
+    let mut terminate = tokio::signal::windows::ctrl_shutdown()?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = tokio::signal::ctrl_c() => {}
+        }
+        tracing::info!("Stopping, once the requests in flight are answered.");
+    })
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use resourcery_core::{Error, Live, Mount, Mounted, Problem, Result};
+use resourcery_core::{Error, Mount, Mounted, Problem, Result};
 use resourcery_search::Search;
 use resourcery_server::Server;
 use resourcery_sources::files::{Files, Settings};
@@ -16,15 +16,23 @@ use crate::config::{Setup, reload};
 const DEFAULT_CONFIG: &str = "resourcery.toml";
 
 /// A server that follows its config for as long as the runtime lasts.
-pub(super) fn start(config: Option<&Path>, targets: &[PathBuf]) -> Outcome<Server> {
+pub(super) fn start(
+    config: Option<&Path>,
+    targets: &[PathBuf],
+    allows_unauthenticated: bool,
+) -> Outcome<Server> {
     let (config, targets) = (config.map(Path::to_owned), targets.to_vec());
     // The index outlasts a change of config.
     let search = search_for(config.as_deref(), &targets);
-    let load = move || setup(config.as_deref(), &targets, search.clone());
+    let load = move || {
+        let mut setup = setup(config.as_deref(), &targets, search.clone());
+        setup.options.allows_unauthenticated = allows_unauthenticated;
+        setup
+    };
     let mut setup = load();
     let inputs = std::mem::take(&mut setup.inputs);
-    let (catalog, options) = setup.start()?;
-    let server = Server::new(Live::new(catalog), options);
+    let (catalog, options, guard) = setup.start()?;
+    let server = Server::new(catalog, options, guard);
     if !inputs.is_empty() {
         tokio::spawn(reload::follow(server.clone(), inputs, load));
     }

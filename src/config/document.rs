@@ -144,6 +144,13 @@ impl<'a> Table<'a> {
         Problem::error(self.origin().of(&[key]), message.to_string())
     }
 
+    /// An error at the key that its message starts with, or else at `key`.
+    pub(super) fn error_at_named(&self, key: &str, error: &impl Display) -> Problem {
+        let message = error.to_string();
+        let named = message.strip_prefix('`').and_then(|rest| rest.split('`').next());
+        self.error(named.unwrap_or(key), &message)
+    }
+
     pub(super) fn warning(&self, key: &str, message: impl Display) -> Problem {
         Problem::warning(self.origin().of(&[key]), message.to_string())
     }

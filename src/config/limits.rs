@@ -18,6 +18,10 @@ struct Keys {
     listed: Option<Count>,
     timeout: Option<Time>,
     cache: Option<Size>,
+    body: Option<Size>,
+    rate: Option<Rate>,
+    concurrent: Option<Count>,
+    subscriptions: Option<Count>,
 }
 
 pub(super) fn read(table: Table) -> Result<Limits, Problem> {
@@ -30,6 +34,10 @@ pub(super) fn read(table: Table) -> Result<Limits, Problem> {
         listed: keys.listed.map_or(defaults.listed, |count| count.0),
         timeout: keys.timeout.map_or(defaults.timeout, |time| time.0),
         cache: keys.cache.map_or(defaults.cache, |size| size.0),
+        body: keys.body.map_or(defaults.body, |size| size.0),
+        rate: keys.rate.map(|Rate(count, period)| (count, period)),
+        concurrent: keys.concurrent.map_or(defaults.concurrent, |count| count.0),
+        subscriptions: keys.subscriptions.map_or(defaults.subscriptions, |count| count.0),
     };
     limits.check().map_err(|(key, message)| table.error(key, message))?;
     Ok(limits)
@@ -77,6 +85,30 @@ impl TryFrom<Value> for Count {
                 .map(Self)
                 .map_err(|_| format!("{value} is neither a whole number nor \"all\"")),
         }
+    }
+}
+
+/// So many requests in so long. A bare number is for a second.
+#[derive(Deserialize)]
+#[serde(try_from = "Value")]
+struct Rate(u32, Duration);
+
+impl TryFrom<Value> for Rate {
+    type Error = String;
+
+    fn try_from(value: Value) -> Result<Self, String> {
+        let text = as_text(&value).replace(" per ", "/");
+        let (count, period) = text
+            .split_once('/')
+            .map_or((text.as_str(), "s"), |(count, period)| (count.trim(), period.trim()));
+        let period = Time::try_from(Value::from(period))
+            .or_else(|_| Time::try_from(Value::from(format!("1{period}"))));
+        let rate = count
+            .parse()
+            .ok()
+            .zip(period.ok())
+            .map(|(count, period)| Self(count, period.0.min(Refresh::LONGEST)));
+        rate.ok_or_else(|| format!("{value} is not a rate such as \"100/s\" or \"600/min\""))
     }
 }
 

@@ -6,6 +6,7 @@
 mod document;
 mod env_file;
 mod environment;
+mod guard;
 mod limits;
 #[cfg(feature = "cli")]
 pub(crate) mod reload;
@@ -18,7 +19,7 @@ use std::path::{Path, PathBuf};
 use document::{Document, Table};
 use environment::Environment;
 use resourcery_core::{Catalog, CatalogBuilder, Limits, Problem};
-use resourcery_server::{Options, parse_origin};
+use resourcery_server::{Guard, Options, parse_origin};
 use resourcery_sources::{Context, one_or_many};
 use serde::Deserialize;
 
@@ -26,6 +27,7 @@ use serde::Deserialize;
 pub(crate) struct Setup {
     pub(crate) catalog: CatalogBuilder,
     pub(crate) options: Options,
+    pub(crate) guard: Guard,
     pub(crate) context: Context,
     /// What stops the server from starting.
     pub(crate) errors: Vec<Problem>,
@@ -50,6 +52,7 @@ impl Default for Setup {
                 ..CatalogBuilder::default()
             },
             options: Options::default(),
+            guard: Guard::default(),
             context,
             errors: Vec::new(),
             warnings: Vec::new(),
@@ -125,16 +128,18 @@ impl Setup {
     }
 
     /// Builds the catalog and logs the warnings, or gives every reason why it cannot start.
-    pub(crate) fn start(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
+    pub(crate) fn start(mut self) -> Result<(Catalog, Options, Guard), Vec<Problem>> {
         let warnings = std::mem::take(&mut self.warnings);
         let built = self.build()?;
         warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         Ok(built)
     }
 
-    pub(crate) fn build(mut self) -> Result<(Catalog, Options), Vec<Problem>> {
+    pub(crate) fn build(mut self) -> Result<(Catalog, Options, Guard), Vec<Problem>> {
         match self.catalog.build() {
-            Ok(catalog) if self.errors.is_empty() => return Ok((catalog, self.options)),
+            Ok(catalog) if self.errors.is_empty() => {
+                return Ok((catalog, self.options, self.guard));
+            }
             Ok(_) => {}
             Err(problems) => self.errors.extend(problems),
         }
@@ -151,10 +156,15 @@ impl Setup {
         let (sources, resources) =
             (root.take_named_tables("sources")?, root.take_tables("resources")?);
         let redact = root.take_table("redact")?;
+        let mut optional =
+            |key| root.entries.contains_key(key).then(|| root.take_table(key)).transpose();
+        let (auth, audit) = (optional("auth")?, optional("audit")?);
         self.errors.extend(root.unknown_keys(&[
             "server",
             "limits",
             "redact",
+            "auth",
+            "audit",
             "sources",
             "resources",
         ]));
@@ -168,6 +178,12 @@ impl Setup {
         }
         let applied = environment.expand(redact, &[]).and_then(|table| self.apply_redact(&table));
         self.errors.extend(applied.err());
+        let applied = auth
+            .map(|table| environment.expand(table, &[]).and_then(|table| self.apply_auth(table)));
+        self.errors.extend(applied.and_then(Result::err));
+        let applied = audit
+            .map(|table| environment.expand(table, &[]).and_then(|table| self.apply_audit(table)));
+        self.errors.extend(applied.and_then(Result::err));
         self.context.variables.clone_from(&environment.from_file);
         for (name, table) in sources {
             let added = self.add_source(&name, table, &environment);
@@ -224,6 +240,7 @@ impl Setup {
             tools: keys.tools.unwrap_or(defaults.tools),
             hosts: keys.hosts,
             origins: origins.map_err(|error| table.error("origins", error))?,
+            ..Options::default()
         };
         Ok(())
     }

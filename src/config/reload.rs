@@ -44,14 +44,16 @@ pub(crate) async fn follow(
 }
 
 fn apply(server: &Server, setup: Setup) {
-    match setup.start() {
-        Ok((catalog, options)) => {
-            if options != *server.options() {
-                tracing::warn!("changes under [server] take effect when the server is restarted");
-            }
-            server.live().replace(catalog);
-            tracing::info!("Reloaded the config.");
+    let replace = |(catalog, options, guard)| {
+        if options != *server.options() {
+            tracing::warn!("changes under [server] take effect when the server is restarted");
         }
+        server
+            .replace(catalog, guard)
+            .map_err(|error| vec![Problem::error(None, error.to_string())])
+    };
+    match setup.start().and_then(replace) {
+        Ok(()) => tracing::info!("Reloaded the config."),
         Err(problems) => {
             problems.iter().for_each(|problem| tracing::error!("{problem}"));
             tracing::warn!("the config was not reloaded; the last good one is still being served");

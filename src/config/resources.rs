@@ -158,7 +158,7 @@ impl Setup {
             Error::invalid("`sql` needs `source`, the name of the source that runs it")
         })?;
         Ok(match self.disabled.get(&source).map(Error::failed) {
-            Some(why) => Backing::Handler(Arc::new(move |_| Box::pin(ready(Err(why.clone()))))),
+            Some(why) => Backing::Handler(Arc::new(move |_, _| Box::pin(ready(Err(why.clone()))))),
             None => Backing::Sql(DeclaredQuery { source, sql: sql.to_owned(), is_one: keys.one }),
         })
     }

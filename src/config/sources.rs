@@ -32,6 +32,8 @@ const KINDS: &[(&str, Build)] = &[
     ("http", Setup::configure::<resourcery_sources::http::Http>),
     #[cfg(feature = "web")]
     ("web", Setup::configure::<resourcery_sources::web::Web>),
+    #[cfg(feature = "s3")]
+    ("s3", Setup::configure::<resourcery_sources::s3::S3>),
     #[cfg(feature = "env")]
     ("env", Setup::configure::<resourcery_sources::env::Env>),
     #[cfg(feature = "system")]
@@ -107,11 +109,8 @@ impl Setup {
         table: &Table,
         key: &str,
     ) -> Result<Arc<dyn Source>, Problem> {
-        let source = S::configure(settings, &self.context).map_err(|error| {
-            let message = error.to_string();
-            let named = message.strip_prefix('`').and_then(|rest| rest.split('`').next());
-            table.error(named.unwrap_or(key), &message)
-        })?;
+        let source = S::configure(settings, &self.context)
+            .map_err(|error| table.error_at_named(key, &error))?;
         self.warnings.extend(
             source.warning().map(|warning| table.warning(key, format!("{name}: {warning}"))),
         );

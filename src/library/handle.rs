@@ -70,9 +70,11 @@ impl Handle {
         let mut state = lock(&self.0);
         setup.catalog.declared.append(&mut state.catalog.declared);
         state.catalog = setup.catalog.clone();
-        let (catalog, options) =
+        let (catalog, options, guard) =
             setup.start().map_err(|problems| Error::from_problems(&problems))?;
-        Ok(resourcery_server::Server::new(state.live.insert(Live::new(catalog)).clone(), options))
+        let server = resourcery_server::Server::new(catalog, options, guard);
+        state.live = Some(server.live().clone());
+        Ok(server)
     }
 
     fn live(&self) -> Option<Arc<Live>> {

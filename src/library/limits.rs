@@ -41,4 +41,28 @@ impl Limits {
         self.0.timeout = timeout;
         self
     }
+
+    /// The bytes in one request over HTTP. 4 MiB by default.
+    pub fn body(mut self, bytes: usize) -> Self {
+        self.0.body = bytes;
+        self
+    }
+
+    /// Lets each caller make `count` requests over HTTP in each `period`. No limit by default.
+    pub fn rate(mut self, count: u32, period: Duration) -> Self {
+        self.0.rate = Some((count, period.min(resourcery_core::Refresh::LONGEST)));
+        self
+    }
+
+    /// The requests over HTTP that one caller may have in flight. 256 by default.
+    pub fn concurrent(mut self, requests: usize) -> Self {
+        self.0.concurrent = requests;
+        self
+    }
+
+    /// The subscriptions of one caller. 10,000 by default.
+    pub fn subscriptions(mut self, subscriptions: usize) -> Self {
+        self.0.subscriptions = subscriptions;
+        self
+    }
 }

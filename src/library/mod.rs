@@ -1,5 +1,6 @@
 //! The public API. Its types wrap the internal ones, so that those stay free to change.
 
+pub(crate) mod caller;
 pub(crate) mod content;
 pub(crate) mod error;
 #[cfg(feature = "files")]

@@ -163,6 +163,7 @@ impl Resource {
             completers: self.completers,
             redact: self.redact,
             search: self.search,
+            is_personal: handler.is_personal,
             refresh: self.refresh,
             ..Declared::new(template, Backing::Handler(handler.call))
         })

@@ -1,12 +1,14 @@
 use std::path::Path;
+use std::sync::Arc;
 
+use futures::FutureExt;
 use resourcery_core::{self as core, Problem};
 use resourcery_server::parse_origin;
 use resourcery_sources::Context;
 use tokio::net::{TcpListener, ToSocketAddrs};
 
 use crate::config::Setup;
-use crate::{Error, Handle, Handler, HttpService, Limits, Resource, Source};
+use crate::{Caller, Error, Handle, Handler, HttpService, Limits, Resource, Source};
 
 /// A server in the making.
 ///
@@ -93,16 +95,45 @@ impl Server {
         self.add(parse_origin(origin), |setup, origin| setup.options.origins.push(origin))
     }
 
+    /// Makes every caller over HTTP prove who they are. `authenticate` is given the bearer token of
+    /// each request, unless the config's `[auth]` knows it, and refuses it by giving `None`.
+    pub fn authenticator<Fut>(
+        mut self,
+        authenticate: impl Fn(String) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = Option<Caller>> + Send + 'static,
+    {
+        let auth = Arc::make_mut(self.setup.guard.auth.get_or_insert_default());
+        auth.authenticator = Some(Arc::new(move |token| {
+            authenticate(token).map(|caller| caller?.0.map(Arc::unwrap_or_clone)).boxed()
+        }));
+        self
+    }
+
+    /// Lets [`Server::serve_http`] listen beyond loopback without authentication.
+    pub fn allow_unauthenticated(mut self) -> Self {
+        self.setup.options.allows_unauthenticated = true;
+        self
+    }
+
+    /// Appends one JSON line for each access to the file at `path`.
+    pub fn audit(mut self, path: impl AsRef<Path>) -> Self {
+        let opened = self.setup.audit_to(path.as_ref());
+        self.add(opened, |_, ()| {})
+    }
+
     /// Serves one client on standard input and output, until the input ends. Nothing else in the
     /// program may write to standard output.
     pub async fn serve_stdio(self) -> Result<(), Error> {
         Ok(self.build()?.serve_stdio().await?)
     }
 
-    /// Serves Streamable HTTP at `/mcp`, until the future is dropped.
+    /// Serves Streamable HTTP at `/mcp`, until the future is dropped. Beyond loopback, it needs
+    /// authentication.
     pub async fn serve_http(self, address: impl ToSocketAddrs) -> Result<(), Error> {
         let server = self.build()?;
-        Ok(server.serve_http(TcpListener::bind(address).await?).await?)
+        Ok(server.serve_http(TcpListener::bind(address).await?, std::future::pending()).await?)
     }
 
     /// Streamable HTTP as a service to mount, at any path, in an axum or tower application.

@@ -208,6 +208,8 @@ behaves! {
     git: crate::git::fixture(),
     #[ignore = "needs moto"]
     cloudwatch: crate::cloudwatch::fixture().0,
+    #[ignore = "needs moto"]
+    s3: crate::s3::fixture().0,
     sqlite: crate::sql::fixture(super::Engine::Sqlite),
     #[ignore = "needs PostgreSQL"]
     postgres: crate::sql::fixture(super::Engine::Postgres),

@@ -1,6 +1,5 @@
 //! The `cloudwatch` source, against moto, and against a script for what moto never does.
 
-use std::process::Command;
 use std::sync::Mutex;
 
 use crate::behaviour::{Fixture, HIDDEN, PART};
@@ -11,14 +10,7 @@ fn serve(endpoint: &str, rest: &str) -> (Scratch, Session) {
         "[sources.logs]\nkind = 'cloudwatch'\nregion = 'eu-west-1'\nendpoint = '{endpoint}'\ngroups.app = '/ecs/app'\n{rest}"
     );
     let scratch = Scratch::with(&config, &[]);
-    let mut command = scratch.command(&["serve"]);
-    command.env_clear().env("HOME", scratch.path("."));
-    command.envs([
-        ("AWS_ACCESS_KEY_ID", "test"),
-        ("AWS_SECRET_ACCESS_KEY", "test"),
-        ("AWS_EC2_METADATA_DISABLED", "true"),
-    ]);
-    let session = Session::stdio(command, MODERN);
+    let session = scratch.serve_with_aws_credentials();
     (scratch, session)
 }
 
@@ -26,9 +18,7 @@ struct Moto(Listening);
 
 impl Moto {
     fn start() -> Self {
-        let mut command = Command::new("moto_server");
-        command.args(["--host", "127.0.0.1", "--port", "0"]).stdout(std::process::Stdio::null());
-        let moto = Self(Listening::start(command));
+        let moto = Self(moto());
         moto.call("CreateLogGroup", json!({}));
         moto
     }

@@ -351,7 +351,10 @@ fn paths_complete_with_prefixes_first() {
         session.complete("docs://{/path*}", "path", "GUI"),
         ["guides/", "guides/setup.md", "guides/use.md", "my-guide.md"]
     );
-    assert_eq!(session.complete("docs://{/path*}", "path", "/guides/s"), ["guides/setup.md"]);
+    assert_eq!(
+        session.complete("docs://{/path*}", "path", "/guides/s"),
+        ["guides/setup.md", "guides/use.md"]
+    );
     assert!(session.complete("docs://{/path*}", "path", "none/").is_empty());
 
     let params = json!({ "ref": { "type": "ref/resource", "uri": "docs://{/path*}" }, "argument": { "name": "path", "value": "many/" } });

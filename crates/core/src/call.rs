@@ -17,6 +17,8 @@ pub struct Progress {
 /// One request.
 #[derive(Clone, Default)]
 pub struct Call {
+    /// Who made it, unless that is whoever runs the server, who may see everything.
+    pub caller: Option<Arc<crate::Caller>>,
     /// Present if the caller wants to hear of long work. It must not block.
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
 }

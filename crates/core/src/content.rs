@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use bytes::Bytes;
 use encoding_rs::Encoding;
 
 use crate::convert::DocumentKind;
@@ -47,6 +49,8 @@ pub struct Item<B = Body> {
     pub syntax: Option<Syntax>,
     /// What a reader should know besides.
     pub notices: Vec<String>,
+    /// Where below the root of its source it really is, if a link led there.
+    pub real_path: Option<PathBuf>,
     /// The URL that the links in it are relative to.
     pub address: Option<String>,
     /// Whether, if it is a document, it is converted to text without being asked.
@@ -70,6 +74,7 @@ impl Item {
             is_text: None,
             syntax: None,
             notices: Vec::new(),
+            real_path: None,
             address: None,
             prefers_text: false,
             next_page: None,
@@ -134,6 +139,7 @@ impl<B> Item<B> {
             is_text: self.is_text,
             syntax: self.syntax.clone(),
             notices: self.notices.clone(),
+            real_path: self.real_path.clone(),
             address: self.address.clone(),
             prefers_text: self.prefers_text,
             next_page: self.next_page.clone(),
@@ -180,15 +186,20 @@ pub struct Body {
     reader: Box<dyn Seekable>,
     size: u64,
     version: Option<Version>,
-    is_small: bool,
+    /// All of it, if it is in memory.
+    memory: Option<Bytes>,
 }
 
 impl Body {
     /// Bytes in memory.
     pub fn bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        let size = bytes.as_ref().len() as u64;
-        let is_small = size <= SMALL_BODY as u64;
-        Self { reader: Box::new(Cursor::new(bytes)), size, version: None, is_small }
+        let bytes = Bytes::from_owner(bytes);
+        Self {
+            reader: Box::new(Cursor::new(bytes.clone())),
+            size: bytes.len() as u64,
+            version: None,
+            memory: Some(bytes),
+        }
     }
 
     /// Anything that can be read and seeked, and is this long.
@@ -197,7 +208,7 @@ impl Body {
         size: u64,
         version: Version,
     ) -> Self {
-        Self { reader: Box::new(reader), size, version: Some(version), is_small: false }
+        Self { reader: Box::new(reader), size, version: Some(version), memory: None }
     }
 
     /// An open file of this size.
@@ -221,7 +232,20 @@ impl Body {
 
     /// Whether it is in memory and short, so that using it takes next to no time.
     pub(crate) fn is_small(&self) -> bool {
-        self.is_small
+        self.memory.is_some() && self.size <= SMALL_BODY as u64
+    }
+
+    pub(crate) fn memory(&self) -> Option<&Bytes> {
+        self.memory.as_ref()
+    }
+
+    /// As [`Body::read`], without a copy if it is in memory.
+    pub(crate) fn slice(&mut self, range: Range<u64>) -> Result<Bytes> {
+        let end = range.end.min(self.size);
+        match &self.memory {
+            Some(bytes) => Ok(bytes.slice(range.start.min(end) as usize..end as usize)),
+            None => self.read(range).map(Bytes::from),
+        }
     }
 
     pub(crate) fn into_reader(self) -> Box<dyn Seekable> {
@@ -240,13 +264,13 @@ impl Body {
 
     /// The bytes in `range`, as far as it lies within the body.
     pub(crate) fn read(&mut self, range: Range<u64>) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; range.end.min(self.size).saturating_sub(range.start) as usize];
-        self.stream(range)?.read_exact(&mut bytes).map_err(|error| match error.kind() {
-            io::ErrorKind::UnexpectedEof => {
-                Error::failed("it was truncated while being read; read it again")
-            }
-            _ => error.into(),
-        })?;
+        let length = range.end.min(self.size).saturating_sub(range.start);
+        let mut bytes = Vec::with_capacity(length as usize);
+        if (self.stream(range.start..range.start + length)?.read_to_end(&mut bytes)? as u64)
+            < length
+        {
+            return Err(Error::failed("it was truncated while being read; read it again"));
+        }
         Ok(bytes)
     }
 }

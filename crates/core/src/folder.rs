@@ -4,7 +4,7 @@
 //! the source hides is hidden from all of them.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::limits::MAX_DEPTH;
 use crate::{Cancel, Entry, Facts, Item, Rank, Result, media};
@@ -25,6 +25,11 @@ pub trait Folder: Send {
 
     /// A way to one of its files, for a search. Only a source that holds files needs it.
     fn file(&self, _child: &Child) -> Option<Box<dyn StoredFile>> {
+        None
+    }
+
+    /// Where below the root of its source it really is, if the source has links.
+    fn real_path(&self) -> Option<&Path> {
         None
     }
 

@@ -1,13 +1,14 @@
 //! URIs, routing and the one pipeline that every read goes through.
 //!
 //! ```text
-//! parse URI → route → source (cache) → convert → mask → view → budget → reply
+//! parse URI → authorize → route → source (cache) → convert → mask → view → budget → reply
 //! ```
 //!
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
 //! [`Catalog`] does everything that applies to all of them.
 
 mod call;
+mod caller;
 mod catalog;
 mod change;
 mod content;
@@ -35,8 +36,9 @@ mod uri;
 mod view;
 
 pub use call::{Call, Progress};
+pub use caller::{Allow, Caller};
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
-pub use change::{Live, MAX_SUBSCRIPTIONS, Observer, Signal, Subscriber, Update, Watch};
+pub use change::{Live, Observer, Signal, Subscriber, Update, Watch};
 pub use content::{Body, Content, Item, Seekable, Version};
 pub use convert::{
     Converted, Converter, DataFormat, Document, FittedImage, Original, Page as DocumentPage,
@@ -63,7 +65,7 @@ pub use search::{
     Cursor, Findable, Found, Hit, Hits, Mode, Pattern, Query, SearchEngine, Shelf, Unit, UnitText,
     Units, search_uri,
 };
-pub use source::{Entry, Mounted, Rank, Refresh, Request, Route, Source};
+pub use source::{Entry, Mounted, Needs, Rank, Refresh, Request, Route, Source};
 pub use task::{Cancel, blocking, lock};
 pub use template::{Template, Value, Vars};
 pub use uri::escape::{encode as uri_data, make_valid as valid_uri};

@@ -43,6 +43,14 @@ pub struct Limits {
     pub timeout: Duration,
     /// Bytes that `cache` may keep, in all.
     pub cache: usize,
+    /// Bytes in one request over HTTP.
+    pub body: usize,
+    /// How many requests over HTTP one caller may make in how long, if that is limited.
+    pub rate: Option<(u32, Duration)>,
+    /// Requests over HTTP that one caller may have in flight.
+    pub concurrent: usize,
+    /// Subscriptions of one caller, or where callers have no names, of one session or stream.
+    pub subscriptions: usize,
 }
 
 impl Limits {
@@ -55,6 +63,9 @@ impl Limits {
             ("read", self.read, Self::SMALLEST_PART),
             ("tool", self.tool, Self::SMALLEST_PART),
             ("listed", self.listed, 1),
+            ("body", self.body, 1),
+            ("concurrent", self.concurrent, 1),
+            ("rate", self.rate.map_or(1, |(count, _)| count as usize), 1),
         ];
         match least.into_iter().find(|(_, value, least)| value < least) {
             Some((key, _, least)) => {
@@ -79,6 +90,10 @@ impl Default for Limits {
             listed: 1000,
             timeout: Duration::from_secs(30),
             cache: 64 * MIB,
+            body: 4 * MIB,
+            rate: None,
+            concurrent: 256,
+            subscriptions: 10_000,
         }
     }
 }

@@ -57,6 +57,11 @@ impl Reply {
         Self { parts: vec![part], ..Self::default() }
     }
 
+    /// The bytes of its content.
+    pub fn size(&self) -> usize {
+        self.parts.iter().map(|part| part.data.as_bytes().len()).sum()
+    }
+
     /// The URI of the next part of this answer.
     pub fn next(&self) -> Option<&str> {
         self.parts.first()?.next.as_deref()

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use crate::{Content, Database, Facts, Findable, Masker, Mount, Origin, Result, Uri, Vars, Watch};
+use crate::{
+    Caller, Content, Database, Facts, Findable, Masker, Mount, Origin, Result, Uri, Vars, Watch,
+};
 
 /// How many of the entries of a source a search knows.
 const MOST_FINDABLES: usize = 10_000;
@@ -91,12 +93,35 @@ pub struct Route {
     pub description: Option<Cow<'static, str>>,
     /// Present if a user wrote it, in which case it is advertised just as it is written.
     pub name: Option<String>,
+    /// What a caller must be allowed in order to read it.
+    pub needs: Needs,
+}
+
+/// What a caller must be allowed in order to read a [`Route`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// The URI. For a folder, anything below it will do.
+    Itself,
+    /// Anything at or below it, since the source leaves out the rest, by [`Request::shows`].
+    Anything,
+    /// The whole source, since its content cannot be filtered.
+    Whole,
 }
 
 impl Route {
     /// One that is built in.
     pub fn new(path: &'static str, description: Option<&'static str>) -> Self {
-        Self { path: path.into(), description: description.map(Cow::from), name: None }
+        Self {
+            path: path.into(),
+            description: description.map(Cow::from),
+            name: None,
+            needs: Needs::Itself,
+        }
+    }
+
+    /// A root that names what is below it.
+    pub fn overview() -> Self {
+        Self { needs: Needs::Anything, ..Self::new("", None) }
     }
 }
 
@@ -120,6 +145,25 @@ pub struct Request<'a> {
     pub is_resuming: bool,
     /// Present if the read is made for a subscription.
     pub watch: Option<&'a Watch>,
+    /// Present if the caller may see only some of the source.
+    pub caller: Option<&'a Caller>,
+    /// Whether the caller asked for this URI, and not for a declared resource that is made from it.
+    pub is_direct: bool,
+}
+
+impl Request<'_> {
+    /// Whether the answer may name what is at `path` below the mount.
+    pub fn shows(&self, path: &[&str]) -> bool {
+        let path: Vec<String> = path.iter().map(|name| (*name).to_owned()).collect();
+        let seen = self.caller.zip(self.mount).filter(|_| self.is_direct);
+        seen.is_none_or(|(caller, mount)| caller.sight(&mount.uri().join(&path)).is_visible())
+    }
+
+    /// Whether the answer may link to `uri`.
+    pub fn may_link(&self, uri: &str) -> bool {
+        self.caller
+            .is_none_or(|caller| Uri::parse(uri).is_ok_and(|uri| caller.sight(&uri).is_allowed))
+    }
 }
 
 /// The keys `cache` and `poll`, of a source or a declared resource.
@@ -253,6 +297,8 @@ impl Mounted {
             masker: None,
             page: None,
             is_resuming: false,
+            caller: None,
+            is_direct: false,
             watch: None,
         }
     }

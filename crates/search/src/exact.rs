@@ -14,7 +14,7 @@ use resourcery_core::{
 use crate::{cores, snippet, unreadable};
 
 /// How many units a thread takes at a time.
-const BATCH: usize = 16;
+const BATCH: usize = 64;
 /// How many shelves are asked for their units at once.
 const OPENED_AT_ONCE: usize = 8;
 const OUT_OF_TIME: &str =
@@ -103,6 +103,7 @@ fn scan(
 ) -> Found {
     let is_ahead = |(shelf, unit): &(usize, Result<Unit>)| {
         *shelf > query.from.shelf
+            || query.from.order.is_empty()
             || unit.as_ref().map_or(true, |unit| {
                 Unit::compare(&unit.order, &query.from.order) != Ordering::Less
             })

@@ -90,7 +90,11 @@ impl Indexer {
                         progress: is_behind.then_some(state.progress),
                     };
                 }
-                let (done, total) = state.progress;
+                // How many files there are is not for every caller to know.
+                let (done, total) = match (catalog.caller(), state.progress) {
+                    (Some(_), (done, total @ 1..)) => (100 * done / total, 100),
+                    (_, progress) => progress,
+                };
                 catalog.report(Progress {
                     done: done as u64,
                     total: (total > 0).then_some(total as u64),

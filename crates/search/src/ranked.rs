@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use resourcery_core::{
-    Budget, Catalog, Cursor, Data, Error, Found, Hit, Query, Result, blocking, format_size,
+    Budget, Catalog, Cursor, Data, Error, Found, Hit, Query, Result, Uri, blocking, format_size,
 };
 use tokio::runtime::Handle;
 
@@ -24,7 +24,8 @@ pub(crate) async fn search(
     query: &Query,
     deadline: Instant,
 ) -> Result<Found> {
-    let shelves = catalog.shelves();
+    // One index serves all callers, so it is built as none of them.
+    let shelves = catalog.unrestricted().shelves();
     let patience = PATIENCE.min(deadline.saturating_duration_since(Instant::now()) / 2);
     for _ in 0..2 {
         let Standing { snapshot, gaps, progress } =
@@ -43,9 +44,16 @@ pub(crate) async fn search(
         }
         let searched =
             shelves.iter().enumerate().filter(|(_, shelf)| shelf.overlaps(query.within.as_ref()));
-        for gaps in searched.filter_map(|(index, _)| gaps.get(&index)) {
-            found.gaps.extend(gaps.reasons.iter().cloned());
-            found.skipped += gaps.folders;
+        for (index, shelf) in searched {
+            let Some((gaps, is_whole)) = gaps.get(&index).zip(shelf.is_whole_for(catalog)) else {
+                continue;
+            };
+            if is_whole {
+                found.gaps.extend(gaps.reasons.iter().cloned());
+                found.skipped += gaps.folders;
+            } else if !gaps.reasons.is_empty() {
+                found.gaps.push(format!("{} could not be searched in full.", shelf.name));
+            }
         }
         found.is_indexing = progress.is_some();
         found.gaps.extend(progress.map(|(done, total)| {
@@ -64,11 +72,27 @@ fn find(
     deadline: Instant,
 ) -> Outcome<Found> {
     snapshot.check()?;
-    let (mut words, within) = (Words::default(), query.within.as_ref());
+    let mut words = Words::default();
     let question = Question::parse(&query.text, &mut words);
-    let mut found =
-        Found { skipped: snapshot.marked(Fields::SKIPPED, within)?.len(), ..Found::default() };
-    if let [first, others @ ..] = snapshot.marked(Fields::CUT, within)?.as_slice() {
+    let within: Vec<Vec<Uri>> = query
+        .within
+        .iter()
+        .map(|within| vec![within.clone()])
+        .chain(catalog.visible_roots())
+        .collect();
+    // A file may be a link to one that is not allowed.
+    let is_visible = |record: &Record| {
+        catalog.caller().is_none()
+            || (catalog.allows(&record.uri)
+                && (!record.is_file || Handle::current().block_on(catalog.can_read(&record.uri))))
+    };
+    let marked = |mark| {
+        snapshot
+            .marked(mark, &within)
+            .map(|records| Vec::from_iter(records.into_iter().filter(is_visible)))
+    };
+    let mut found = Found { skipped: marked(Fields::SKIPPED)?.len(), ..Found::default() };
+    if let [first, others @ ..] = marked(Fields::CUT)?.as_slice() {
         let (limit, others) =
             (format_size(MOST_INDEXED as u64), if others.is_empty() { "" } else { " and others" });
         found.notices.push(format!(
@@ -85,23 +109,26 @@ fn find(
 
     let weights = snapshot.weights(&question)?;
     let after = |passed: usize| Cursor { passed: passed as u64, ..Cursor::default() };
-    for (rank, address) in
-        snapshot.rank(&question, within)?.into_iter().enumerate().skip(query.from.passed as usize)
-    {
+    // Only what the caller may see is counted, or a next-URI would tell of the rest.
+    let mut rank = 0;
+    for address in snapshot.rank(&question, &within)? {
+        let record = snapshot.record(address)?;
         let is_late = Instant::now() > deadline;
+        if !is_late && !is_visible(&record) {
+            continue;
+        }
         if found.hits.len() == query.limit || is_late {
-            found.rest = Some(after(rank));
-            found
-                .gaps
-                .extend(is_late.then(|| {
-                    "The search ran out of time. Read the next part to go on.".to_owned()
-                }));
+            found.rest = Some(after(rank)).filter(|rest| rest.passed > query.from.passed);
+            found.gaps.extend(
+                is_late.then(|| "The search ran out of time. Narrow it with `in`.".to_owned()),
+            );
             break;
         }
-        let best_line = |text: &str| question.best_line(text, &weights, &mut words);
-        found.hits.extend(
-            hit(snapshot.record(address)?, catalog, best_line).map(|hit| (hit, after(rank + 1))),
-        );
+        rank += 1;
+        if rank as u64 > query.from.passed {
+            let best_line = |text: &str| question.best_line(text, &weights, &mut words);
+            found.hits.extend(hit(record, catalog, best_line).map(|hit| (hit, after(rank))));
+        }
     }
     Ok(found)
 }
@@ -112,7 +139,8 @@ fn hit(
     catalog: &Catalog,
     mut best_line: impl FnMut(&str) -> Option<(usize, usize)>,
 ) -> Option<Hit> {
-    let Record { uri, title, about, is_converted, is_part, lines, indent, length, text } = record;
+    let Record { uri, title, about, is_converted, is_part, lines, indent, length, text, .. } =
+        record;
     let whole = if is_converted { snippet::with_view(&uri, "as=text") } else { uri };
     let part =
         lines.map(|(first, last)| snippet::with_view(&whole, &format!("lines={first}-{last}")));

@@ -18,7 +18,7 @@ use crate::{hash, unreadable};
 /// How much of one text is ranked.
 pub(crate) const MOST_INDEXED: usize = 16 * 1024 * 1024;
 /// A commit makes work searchable, and bounds the text that waits in the writer's queue.
-const COMMIT_BYTES: usize = 48 * 1024 * 1024;
+const COMMIT_BYTES: usize = 24 * 1024 * 1024;
 const COMMIT_TIME: Duration = Duration::from_secs(3);
 /// If more files than this have changed, they are walked again, and not held.
 const MOST_HELD: usize = 2000;

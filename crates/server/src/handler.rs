@@ -5,18 +5,20 @@
 
 use std::sync::OnceLock;
 
-use resourcery_core::{Limits, Subscriber, Vars};
+use resourcery_core::{Limits, Reply, Subscriber, Vars};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
-    CustomRequest, CustomResult, ErrorCode, GetPromptRequestParams, GetPromptResponse,
-    Implementation, InitializeRequestParams, InitializeResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams,
-    ReadResourceResponse, ReadResourceResult, Reference, ServerCapabilities, ServerConfig,
-    SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
+    CustomRequest, CustomResult, DiscoverResult, ErrorCode, GetPromptRequestParams,
+    GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference,
+    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
+    UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
+use crate::exchange::{Exchange, call_of};
 use crate::progress::reported;
 use crate::subscriptions::{self, Standing};
 use crate::{Server, instructions, tools, wire};
@@ -27,33 +29,54 @@ type Result<T> = std::result::Result<T, ErrorData>;
 /// One connection, or over stateless HTTP one request.
 pub(crate) struct Session {
     pub(crate) server: Server,
+    /// Whether it came over HTTP, where each request says who made it.
+    is_remote: bool,
     /// Present after a handshake.
     standing: OnceLock<Standing>,
 }
 
 impl Session {
+    /// With whoever started this process.
     pub(crate) fn new(server: Server) -> Self {
-        Self { server, standing: OnceLock::new() }
+        Self { server, is_remote: false, standing: OnceLock::new() }
+    }
+
+    pub(crate) fn remote(server: Server) -> Self {
+        Self { is_remote: true, ..Self::new(server) }
+    }
+
+    pub(crate) fn exchange<'a>(
+        &'a self,
+        context: &'a Context,
+        method: &'static str,
+        uri: Option<&'a str>,
+    ) -> Exchange<'a> {
+        Exchange {
+            server: &self.server,
+            context,
+            call: call_of(context, self.is_remote),
+            method,
+            uri,
+        }
+    }
+
+    /// What this caller is told that the server holds.
+    fn instructions(&self, context: &Context) -> String {
+        instructions::write(
+            &self.server.catalog().for_call(call_of(context, self.is_remote)),
+            self.server.options(),
+        )
     }
 
     fn subscriber(&self) -> Result<&Subscriber> {
         let standing = self.standing.get().ok_or_else(|| {
             ErrorData::invalid_request(
-                "this needs a session; send `initialize` first, or use subscriptions/listen",
+                "this needs a session on this server; send `initialize`, keep to one replica, or use subscriptions/listen",
                 None,
             )
         })?;
         Ok(&standing.subscriber)
     }
-}
-
-/// Drops `work` when the client cancels or goes away, which stops whatever it has started.
-async fn cancellable<T>(context: &Context, work: impl Future<Output = T>) -> Result<T> {
-    context
-        .ct
-        .run_until_cancelled(work)
-        .await
-        .ok_or_else(|| ErrorData::internal_error("cancelled", None))
 }
 
 /// For lists that always fit one page, any cursor is one that we never gave out.
@@ -77,12 +100,15 @@ impl ServerHandler for Session {
             .enable_completions()
             .build();
         capabilities.tools = self.server.options().tools.then(Default::default);
-        ServerConfig::new(capabilities)
-            .with_server_info(Implementation::new(
-                &self.server.options().name,
-                env!("CARGO_PKG_VERSION"),
-            ))
-            .with_instructions(instructions::write(&self.server.catalog(), self.server.options()))
+        ServerConfig::new(capabilities).with_server_info(Implementation::new(
+            &self.server.options().name,
+            env!("CARGO_PKG_VERSION"),
+        ))
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult> {
+        let info = self.get_info().with_instructions(self.instructions(&context));
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
     async fn initialize(
@@ -90,10 +116,13 @@ impl ServerHandler for Session {
         request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult> {
-        self.standing.get_or_init(|| Standing::start(self.server.live(), context.peer.clone()));
-        let result = self.negotiate_initialize(&request);
+        let subscriber = self.server.live().subscriber(call_of(&context, self.is_remote).caller);
+        let subscriber = subscriber.map_err(|error| wire::error(&error, None))?;
+        self.standing.get_or_init(|| Standing::start(subscriber, context.peer.clone()));
+        let mut result = self.negotiate_initialize(&request)?;
+        result.instructions = Some(self.instructions(&context));
         context.peer.set_peer_info(request);
-        result
+        Ok(result)
     }
 
     async fn on_initialized(&self, _: NotificationContext<RoleServer>) {
@@ -108,13 +137,14 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<ListResourcesResult> {
         let cursor = page.and_then(|page| page.cursor);
+        let exchange = self.exchange(&context, "resources/list", None);
         let list = async {
             if let Ok(subscriber) = self.subscriber() {
                 subscriber.subscribe_to_list(true).await?;
             }
-            self.server.live().list(cursor.as_deref()).await
+            self.server.live().list(cursor.as_deref(), exchange.call.clone()).await
         };
-        let page = cancellable(&context, list).await?.map_err(|error| wire::error(&error, None))?;
+        let page = exchange.answer(list).await?;
         let mut result = ListResourcesResult::with_all_items(
             page.resources.into_iter().map(wire::resource).collect(),
         );
@@ -126,11 +156,14 @@ impl ServerHandler for Session {
     async fn list_resource_templates(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Result<ListResourceTemplatesResult> {
         refuse_cursor(page)?;
-        let templates = self.server.catalog().templates().await.into_iter().map(wire::template);
-        Ok(ListResourceTemplatesResult::with_all_items(templates.collect()))
+        let exchange = self.exchange(&context, "resources/templates/list", None);
+        let templates = exchange.answer(async { Ok(exchange.catalog().templates().await) }).await?;
+        Ok(ListResourceTemplatesResult::with_all_items(
+            templates.into_iter().map(wire::template).collect(),
+        ))
     }
 
     async fn read_resource(
@@ -139,17 +172,18 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<ReadResourceResponse> {
         let uri = request.uri.as_str();
+        let exchange = self.exchange(&context, "resources/read", Some(uri));
         let read =
-            reported(&context, |call| self.server.live().read(uri, call, Limits::read_budget));
-        let reply = cancellable(&context, read).await?;
+            reported(&exchange, |call| self.server.live().read(uri, call, Limits::read_budget));
+        let reply = exchange.run(read, Reply::size).await;
         let reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
         let ttl = reply.fresh_for.as_millis() as u64;
         Ok(ReadResourceResult::new(wire::contents(uri, reply)).with_ttl_ms(ttl).into())
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
-        let subscribed = cancellable(&context, self.subscriber()?.subscribe(&request.uri)).await?;
-        subscribed.map_err(|error| wire::error(&error, None))
+        let exchange = self.exchange(&context, "resources/subscribe", Some(&request.uri));
+        exchange.answer(self.subscriber()?.subscribe(&request.uri)).await
     }
 
     async fn unsubscribe(&self, request: UnsubscribeRequestParams, _: Context) -> Result<()> {
@@ -160,11 +194,11 @@ impl ServerHandler for Session {
         &self,
         requested: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
-        Some(subscriptions::accept(self.server.live(), requested))
+        Some(subscriptions::accept(&self.server, self.is_remote, requested))
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
-        subscriptions::listen(self.server.live(), context).await
+        subscriptions::listen(self, context).await
     }
 
     async fn complete(
@@ -175,15 +209,13 @@ impl ServerHandler for Session {
         let Reference::Resource(template) = &request.r#ref else {
             return Ok(CompleteResult::default());
         };
+        let exchange = self.exchange(&context, "completion/complete", Some(&template.uri));
         let known: Vars =
             request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
-        let (catalog, argument) = (self.server.catalog(), &request.argument);
-        let found = cancellable(
-            &context,
-            catalog.complete(&template.uri, &argument.name, &argument.value, &known),
-        )
-        .await?;
-        let found = found.map_err(|error| wire::error(&error, None))?;
+        let (catalog, argument) = (exchange.catalog(), &request.argument);
+        let found = exchange
+            .answer(catalog.complete(&template.uri, &argument.name, &argument.value, &known))
+            .await?;
         let has_more = found.total > found.values.len();
         let completion = CompletionInfo::with_pagination(
             found.values,
@@ -209,11 +241,11 @@ impl ServerHandler for Session {
     async fn list_tools(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Result<ListToolsResult> {
         refuse_cursor(page)?;
         Ok(ListToolsResult::with_all_items(if self.server.options().tools {
-            tools::definitions(&self.server.catalog())
+            tools::definitions(&self.exchange(&context, "tools/list", None).catalog())
         } else {
             Vec::new()
         }))
@@ -230,11 +262,10 @@ impl ServerHandler for Session {
                 None,
             ));
         }
-        let arguments = request.arguments.unwrap_or_default();
-        let work = reported(&context, |call| {
-            tools::call(self.server.live(), call, &request.name, arguments)
-        });
-        cancellable(&context, work).await?.map(Into::into)
+        let exchange = self.exchange(&context, "tools/call", None);
+        tools::call(exchange, &request.name, request.arguments.unwrap_or_default())
+            .await
+            .map(Into::into)
     }
 
     /// rmcp also sends a request here when it knows the method but cannot read the parameters.

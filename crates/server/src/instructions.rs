@@ -12,7 +12,7 @@ pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
     let sources =
         catalog.sources().map(|source| (source.mount.to_string(), Some(source.describe())));
     let declared = catalog.declared().map(|resource| (resource.uri, resource.metadata.description));
-    let total = catalog.sources().count() + catalog.declared().len();
+    let total = catalog.sources().count() + catalog.declared().count();
 
     let mut text = format!("{} holds these read-only resources:\n", options.name);
     for (uri, description) in sources.chain(declared).take(MAX_LINES) {

@@ -1,11 +1,14 @@
 //! The Model Context Protocol, on rmcp: a catalog on stdio or Streamable HTTP, in both eras.
 
+mod audit;
+mod auth;
 #[cfg(feature = "client")]
 pub mod client;
+mod exchange;
 mod handler;
 mod http;
 mod instructions;
-mod presence;
+mod metrics;
 mod progress;
 mod server;
 mod stdio;
@@ -13,8 +16,10 @@ mod subscriptions;
 mod tools;
 mod wire;
 
+pub use audit::Audit;
+pub use auth::{Auth, OAuth};
 pub use http::{HttpService, PATH, parse_origin};
-pub use server::{Options, Server};
+pub use server::{Guard, Options, Server};
 
-/// The largest message that a client may send, on either transport.
+/// The largest message that a client may send on stdio.
 const MAX_MESSAGE: usize = 4 * 1024 * 1024;

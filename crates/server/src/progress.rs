@@ -4,23 +4,26 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use resourcery_core::{Call, Progress};
-use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
-use rmcp::service::RequestContext;
 use tokio::sync::watch;
+
+use crate::exchange::Exchange;
 
 /// Quicker work sends none.
 const EVERY: Duration = Duration::from_millis(250);
 
 /// Does `work`, and tells the client of the progress that it reports.
 pub(crate) async fn reported<T, F: Future<Output = T>>(
-    context: &RequestContext<RoleServer>,
+    exchange: &Exchange<'_>,
     work: impl FnOnce(Call) -> F,
 ) -> T {
-    let Some(token) = context.meta.get_progress_token() else { return work(Call::default()).await };
+    let Exchange { context, call, .. } = exchange;
+    let Some(token) = context.meta.get_progress_token() else { return work(call.clone()).await };
     let (report, mut reports) = watch::channel(Progress::default());
-    let call =
-        Call { on_progress: Some(Arc::new(move |progress| drop(report.send_replace(progress)))) };
+    let call = Call {
+        on_progress: Some(Arc::new(move |progress| drop(report.send_replace(progress)))),
+        ..call.clone()
+    };
     let tell = async {
         // The protocol wants each to be greater than the last.
         let mut told = None;

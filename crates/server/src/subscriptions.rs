@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use resourcery_core::{Live, MAX_SUBSCRIPTIONS, Subscriber, Update};
+use resourcery_core::{Call, Caller, Subscriber, Update};
 use rmcp::model::{
     ClientNotification, ClientRequest, ProtocolVersion, ResourceUpdatedNotificationParam,
     ServerConfig, ServerResult, SubscriptionFilter,
@@ -16,8 +16,8 @@ use rmcp::{ErrorData, Peer, RoleServer, Service};
 use tokio::task::AbortHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::Server;
 use crate::handler::Session;
-use crate::wire;
 
 /// The subscriptions of a session that began with a handshake. They end with it.
 pub(crate) struct Standing {
@@ -26,8 +26,8 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
-    pub(crate) fn start(live: &Arc<Live>, peer: Peer<RoleServer>) -> Self {
-        let subscriber = Arc::new(live.subscriber());
+    pub(crate) fn start(subscriber: Subscriber, peer: Peer<RoleServer>) -> Self {
+        let subscriber = Arc::new(subscriber);
         let updates = subscriber.clone();
         let sender = tokio::spawn(async move {
             loop {
@@ -54,10 +54,17 @@ impl Drop for Standing {
 }
 
 /// What we acknowledge of a `subscriptions/listen`: all but the URIs that can never be read.
-pub(crate) fn accept(live: &Live, requested: &SubscriptionFilter) -> SubscriptionFilter {
-    let (mut accepted, catalog) = (requested.clone(), live.catalog());
+/// Who is asking is not known here, so where callers differ, the answer is that for one who sees nothing.
+pub(crate) fn accept(
+    server: &Server,
+    is_remote: bool,
+    requested: &SubscriptionFilter,
+) -> SubscriptionFilter {
+    let caller = (is_remote && server.guard().auth.is_some()).then(|| Caller::new("").into());
+    let (mut accepted, catalog) =
+        (requested.clone(), server.catalog().for_call(Call { caller, ..Call::default() }));
     // Over the limit, the request is about to be refused.
-    accepted.resource_subscriptions.take_if(|uris| uris.len() > MAX_SUBSCRIPTIONS);
+    accepted.resource_subscriptions.take_if(|uris| uris.len() > catalog.limits().subscriptions);
     accepted
         .resource_subscriptions
         .iter_mut()
@@ -66,26 +73,31 @@ pub(crate) fn accept(live: &Live, requested: &SubscriptionFilter) -> Subscriptio
 }
 
 async fn subscribe(
-    live: &Arc<Live>,
+    session: &Session,
+    context: &RequestContext<RoleServer>,
     filter: &SubscriptionFilter,
 ) -> Result<Arc<Subscriber>, ErrorData> {
-    let subscriber = live.subscriber();
+    let uris = filter.resource_subscriptions.as_deref().unwrap_or_default();
+    let named = uris.join(" ");
+    let exchange = session.exchange(
+        context,
+        "subscriptions/listen",
+        Some(named.as_str()).filter(|_| !uris.is_empty()),
+    );
     let subscribe = async {
-        subscriber
-            .subscribe_to_all(filter.resource_subscriptions.as_deref().unwrap_or_default())
-            .await?;
+        let subscriber = session.server.live().subscriber(exchange.call.caller.clone())?;
+        subscriber.subscribe_to_all(uris).await?;
         if filter.resources_list_changed == Some(true) {
             subscriber.subscribe_to_list(true).await?;
         }
-        Ok(())
+        Ok(Arc::new(subscriber))
     };
-    subscribe.await.map_err(|error| wire::error(&error, None))?;
-    Ok(Arc::new(subscriber))
+    exchange.answer(subscribe).await
 }
 
 /// Serves one `subscriptions/listen`, until the client ends it.
 pub(crate) async fn listen(
-    live: &Arc<Live>,
+    session: &Session,
     context: SubscriptionContext,
 ) -> Result<(), ErrorData> {
     let request = context.request_context();
@@ -96,7 +108,7 @@ pub(crate) async fn listen(
             .and_then(|parts| parts.extensions.get::<Gate>());
         let subscriber = match request.extensions.get::<Arc<Subscriber>>() {
             Some(early) => early.clone(),
-            None => subscribe(live, context.requested()).await?,
+            None => subscribe(session, request, context.requested()).await?,
         };
         gate.iter().for_each(|gate| gate.token.cancel());
         loop {
@@ -142,9 +154,8 @@ impl Service<RoleServer> for SubscribeFirst {
         mut context: RequestContext<RoleServer>,
     ) -> Result<ServerResult, ErrorData> {
         if let ClientRequest::SubscriptionsListenRequest(listen) = &request {
-            context
-                .extensions
-                .insert(subscribe(self.0.server.live(), &listen.params.notifications).await?);
+            let subscriber = subscribe(&self.0, &context, &listen.params.notifications).await?;
+            context.extensions.insert(subscriber);
         }
         self.0.handle_request(request, context).await
     }

@@ -62,7 +62,7 @@ impl Source for Env {
     }
 
     fn routes(&self) -> Vec<Route> {
-        vec![Route::new("", None), Route::new("/{name}", Some("One variable"))]
+        vec![Route::overview(), Route::new("/{name}", Some("One variable"))]
     }
 
     /// Only a new config changes it.
@@ -86,7 +86,14 @@ impl Source for Env {
                     request.masker.map(|masker| masker.mask(value, &Syntax::ValueOf(name.clone())));
                 (name.clone(), masked.unwrap_or_else(|| value.clone()))
             };
-            let json = format!("{:#}", self.0.iter().map(shown).collect::<serde_json::Value>());
+            let json = format!(
+                "{:#}",
+                self.0
+                    .iter()
+                    .filter(|(name, _)| request.shows(&[name]))
+                    .map(shown)
+                    .collect::<serde_json::Value>()
+            );
             return Ok(Content::Item(Item { syntax: Some(Syntax::Masked), ..Item::json(json) }));
         };
         let value = self.0.get(&name).ok_or_else(Error::not_found)?;

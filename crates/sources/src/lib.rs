@@ -1,5 +1,7 @@
 //! The built-in sources: one module and one cargo feature for each kind.
 
+#[cfg(any(feature = "cloudwatch", feature = "s3"))]
+mod aws;
 #[cfg(feature = "cloudwatch")]
 pub mod cloudwatch;
 #[cfg(feature = "disk-events")]
@@ -16,6 +18,8 @@ pub mod git;
 pub mod http;
 #[cfg(feature = "logs")]
 pub mod logs;
+#[cfg(feature = "s3")]
+pub mod s3;
 mod settings;
 #[cfg(feature = "sql")]
 pub mod sql;
@@ -27,7 +31,7 @@ pub mod web;
 pub use settings::{Configure, Context, EncodingLabel, OwnFiles, one_or_many};
 
 /// An error and its causes, each once.
-#[cfg(any(feature = "cloudwatch", feature = "fetch", feature = "sql"))]
+#[cfg(any(feature = "cloudwatch", feature = "fetch", feature = "s3", feature = "sql"))]
 fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
     for cause in std::iter::successors(error.source(), |cause| cause.source()) {

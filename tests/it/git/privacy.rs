@@ -1,6 +1,7 @@
 //! What the files policy hides and masking covers stays so in history.
 
 use super::Repo;
+use crate::behaviour::HIDDEN;
 use crate::harness::*;
 use crate::masking::private_key;
 
@@ -108,4 +109,27 @@ fn no_program_that_a_repository_names_is_run() {
         .iter()
         .for_each(|uri| drop(session.read(&format!("git:///{uri}"))));
     assert!(!repo.scratch.path("ran").exists());
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_caller_with_part_of_a_repository_gets_no_patches() {
+    let repo = Repo::new();
+    repo.write("open/a.md", "tea");
+    repo.write("closed/classified.md", HIDDEN);
+    repo.commit("Add both");
+    let config = "sources.git = { kind = 'git', path = 'repo' }
+        [[auth.tokens]]
+        name = 'guest'
+        token = 'guest-token'
+        allow = ['git:///files/open/**', 'git:///commits/**', 'git:///diff', 'git:///status']";
+    repo.scratch.write("resourcery.toml", config);
+    repo.write("closed/classified.md", "classified, and changed");
+    let server = repo.scratch.listen();
+    let mut guest = Session::http_as(&server.url, MODERN, Some("guest-token"));
+    assert_eq!(guest.text("git:///files/open/a.md"), "tea");
+    assert_eq!(column(&guest.json("git:///files")["entries"], "name"), ["open"]);
+    for uri in ["commits/HEAD", "diff", "status", "blame/open/a.md", "files/closed?rev=HEAD"] {
+        assert_lacks(guest.miss(&format!("git:///{uri}")), HIDDEN);
+    }
 }

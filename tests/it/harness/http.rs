@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 use std::sync::mpsc::Sender;
 
 use reqwest::blocking::{Client, RequestBuilder, Response};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Process;
+use super::{MODERN, Process};
 
 static CLIENT: LazyLock<Client> = LazyLock::new(|| {
     Client::builder().no_proxy().tls_certs_only([]).timeout(None).build().unwrap()
@@ -25,6 +25,11 @@ impl Listening {
         let line = process.wait_for_log("http://");
         Self { url: line[line.find("http://").unwrap()..].to_owned(), process }
     }
+
+    /// The URL of another route than the protocol's.
+    pub(crate) fn at(&self, path: &str) -> String {
+        self.url.trim_end_matches("/mcp").to_owned() + path
+    }
 }
 
 /// A POST with the headers that every one needs.
@@ -36,9 +41,30 @@ pub(crate) fn post_as(url: &str, content_type: &str) -> RequestBuilder {
     CLIENT.post(url).header("content-type", content_type)
 }
 
+pub(crate) fn get(url: &str) -> RequestBuilder {
+    CLIENT.get(url)
+}
+
+pub(crate) fn put(url: &str) -> RequestBuilder {
+    CLIENT.put(url)
+}
+
+/// One request of the stateless era.
+pub(crate) fn stateless(url: &str, method: &str, mut params: Value) -> RequestBuilder {
+    let mut request = post(url).header("mcp-protocol-version", MODERN).header("mcp-method", method);
+    if let Some(name) = params["uri"].as_str() {
+        request = request.header("mcp-name", name);
+    }
+    params["_meta"]["io.modelcontextprotocol/protocolVersion"] = MODERN.into();
+    params["_meta"]["io.modelcontextprotocol/clientCapabilities"] = json!({});
+    request
+        .body(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }).to_string())
+}
+
 /// Opens the stream on which a session gets what answers no request.
-pub(super) fn open_stream(url: &str, session: &str) -> Response {
+pub(super) fn open_stream(url: &str, session: &str, token: Option<&str>) -> Response {
     let request = CLIENT.get(url).header("accept", "text/event-stream");
+    let request = token.into_iter().fold(request, RequestBuilder::bearer_auth);
     request.header("mcp-session-id", session).send().unwrap().error_for_status().unwrap()
 }
 

@@ -1,5 +1,6 @@
 //! Scratch folders, and a bare JSON-RPC client that shows exactly what is on the wire.
 
+mod aws;
 mod database;
 mod http;
 mod process;
@@ -9,8 +10,9 @@ mod session;
 mod updates;
 mod upstream;
 
+pub(crate) use aws::moto;
 pub(crate) use database::{Database, Engine};
-pub(crate) use http::{Listening, post, post_as};
+pub(crate) use http::{Listening, get, post, post_as, put, stateless};
 pub(crate) use process::{Lines, Process};
 pub(crate) use relay::Relay;
 pub(crate) use scratch::{Run, Scratch, repository};

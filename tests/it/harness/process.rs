@@ -29,6 +29,12 @@ impl Process {
         panic!("it ended without logging `{part}`: {passed:#?}")
     }
 
+    #[cfg(unix)]
+    pub(crate) fn terminate(&self) {
+        let kill = format!("kill -TERM {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     /// Waits for it to exit. Gives its exit code, and the rest of its standard error.
     pub(crate) fn ended(&mut self) -> (i32, String) {
         let log = std::iter::from_fn(|| self.log.next()).map(|line| line + "\n").collect();

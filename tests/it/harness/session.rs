@@ -29,7 +29,7 @@ pub(crate) struct Session {
 
 enum Transport {
     Stdio { process: Process, input: Option<Box<dyn Write + Send>> },
-    Http { url: String, id: Arc<OnceLock<String>>, messages: Sender<Value> },
+    Http { url: String, token: Option<String>, id: Arc<OnceLock<String>>, messages: Sender<Value> },
 }
 
 impl Session {
@@ -56,9 +56,13 @@ impl Session {
     }
 
     pub(crate) fn http(url: &str, revision: &'static str) -> Self {
-        let (sender, messages) = channel();
+        Self::http_as(url, revision, None)
+    }
+
+    pub(crate) fn http_as(url: &str, revision: &'static str, token: Option<&str>) -> Self {
+        let ((sender, messages), token) = (channel(), token.map(str::to_owned));
         Self::greet(
-            Transport::Http { url: url.to_owned(), id: Arc::default(), messages: sender },
+            Transport::Http { url: url.to_owned(), token, id: Arc::default(), messages: sender },
             messages,
             revision,
         )
@@ -86,8 +90,9 @@ impl Session {
 
     /// Over HTTP, opens a stream for what answers no request.
     fn open_stream(&self) {
-        if let Transport::Http { url, id, messages } = &self.transport {
-            let (stream, messages) = (http::open_stream(url, id.wait()), messages.clone());
+        if let Transport::Http { url, token, id, messages } = &self.transport {
+            let (stream, messages) =
+                (http::open_stream(url, id.wait(), token.as_deref()), messages.clone());
             std::thread::spawn(move || http::forward(stream, &messages));
         }
     }
@@ -108,7 +113,7 @@ impl Session {
     }
 
     fn transmit(&mut self, message: Value) {
-        let Transport::Http { url, id, messages } = &self.transport else {
+        let Transport::Http { url, token, id, messages } = &self.transport else {
             return self.write(format!("{message}\n").as_bytes());
         };
         let (method, params) = (message["method"].as_str().unwrap(), &message["params"]);
@@ -117,6 +122,9 @@ impl Session {
             .header("mcp-method", method);
         if let Some(name) = params["uri"].as_str().or(params["name"].as_str()) {
             request = request.header("mcp-name", name);
+        }
+        if let Some(token) = token {
+            request = request.bearer_auth(token);
         }
         if let Some(id) = id.get() {
             request = request.header("mcp-session-id", id);
@@ -272,6 +280,11 @@ impl Session {
     #[track_caller]
     pub(crate) fn tool(&mut self, name: &str, arguments: Value) -> Value {
         self.call("tools/call", json!({ "name": name, "arguments": arguments }))
+    }
+
+    pub(crate) fn http_session_id(&self) -> &str {
+        let Transport::Http { id, .. } = &self.transport else { panic!("not on HTTP") };
+        id.wait()
     }
 
     pub(crate) fn end_http_session(self) {

@@ -78,7 +78,14 @@ pub(super) fn main(page: &Document, write: impl Fn(&NodeRef) -> String) -> Strin
             && structure(article) * 2 >= structure(page)
     };
     match article.filter(is_fair) {
-        Some(article) => write(&article.root()),
+        Some(article) => {
+            // Readability makes the page's one main heading a second-level one.
+            let title = page.select_single("h1").text();
+            let headings = article.select("h2");
+            let own = headings.nodes().iter().find(|heading| heading.text().trim() == title.trim());
+            own.inspect(|heading| heading.rename("h1"));
+            write(&article.root())
+        }
         None => write(&root),
     }
 }
@@ -97,7 +104,10 @@ fn remove_navigation(page: &Document) {
         let is_note = is_named(node, pattern!(r"(?i-u)note|warning|caution|admonition|callout"));
         is_note || node.ancestors_it(None).any(is_landmark) || holds_content(node)
     };
-    page.select(AROUND).nodes().iter().filter(|node| !is_content(node)).for_each(remove);
+    for node in page.select(AROUND).nodes() {
+        // Under its own name, Readability would drop it.
+        if is_content(node) { node.rename("div") } else { remove(node) }
+    }
 
     for node in
         page.select("div, ul, ol, table, section, aside, header, footer, a[class*=skip]").nodes()

@@ -73,14 +73,10 @@ impl Catalog {
     fn advertised(&self, template: &str, variable: &str) -> Option<&Endpoint> {
         let shape = Template::parse(template).ok()?.shape();
         self.endpoints().find(|endpoint| {
-            self.is_exposed(endpoint)
+            self.is_shown(endpoint)
                 && endpoint.template.variables().contains(&variable)
                 && endpoint.template.shape() == shape
         })
-    }
-
-    pub(super) fn is_exposed(&self, endpoint: &Endpoint) -> bool {
-        !matches!(endpoint.target, Target::Source(index, _) if !self.sources[index].expose)
     }
 
     /// What the variable could be, not yet narrowed to what was typed.
@@ -92,6 +88,18 @@ impl Catalog {
     ) -> BoxFuture<'a, Result<Vec<String>>> {
         async move {
             trail.step()?;
+            let others = typing
+                .known
+                .iter()
+                .filter(|(name, _)| *name != typing.variable)
+                .map(|(name, value)| (name, value.text()));
+            if trail.is_callers()
+                && !endpoint.template.ends_in_segments()
+                && !matches!(endpoint.target, Target::Search)
+                && !self.could_allow(&endpoint.template, &others.collect())
+            {
+                return Ok(Vec::new());
+            }
             let found = match endpoint.target {
                 Target::Search => Ok(match typing.variable {
                     "mode" => Mode::NAMES.map(String::from).into(),
@@ -111,7 +119,13 @@ impl Catalog {
                     values.map(|values| values.into_iter().filter(is_shown).collect())
                 }
             };
-            found.or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })
+            let mut values = found
+                .or_else(|error| if error.is_not_found() { Ok(Vec::new()) } else { Err(error) })?;
+            values.retain(|value| {
+                !trail.is_callers()
+                    || self.may_suggest(endpoint, typing.known, typing.variable, value)
+            });
+            Ok(values)
         }
         .boxed()
     }

@@ -65,14 +65,18 @@ impl Catalog {
                 Some(Resource { uri, metadata, ..Resource::default() })
             }
         };
-        let mut endpoints: Vec<&Endpoint> = self.endpoints().collect();
+        let mut endpoints: Vec<&Endpoint> =
+            self.endpoints().filter(|endpoint| self.is_shown(endpoint)).collect();
         endpoints.sort_by_key(|endpoint| matches!(endpoint.target, Target::Search));
         endpoints.into_iter().filter_map(describe).collect()
     }
 
     /// Every declared resource and template, as far as is known without touching a source.
-    pub fn declared(&self) -> impl ExactSizeIterator<Item = Resource> {
-        self.declared.iter().map(|declared| describe_declared(declared))
+    pub fn declared(&self) -> impl Iterator<Item = Resource> {
+        self.declared
+            .iter()
+            .filter(|declared| self.shows(declared))
+            .map(|declared| describe_declared(declared))
     }
 
     /// The resources that the `list` of a declared template gives. All of them match it.

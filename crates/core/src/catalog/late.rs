@@ -54,7 +54,7 @@ impl Catalog {
     pub(super) async fn discover_at(&self, uri: &Uri, trail: &Trail) -> Result<()> {
         for late in &self.late {
             let mounted = &self.sources[late.source];
-            let is_open = mounted.expose || !trail.is_callers();
+            let is_open = !trail.is_callers() || (mounted.expose && self.sight(uri).is_visible());
             if is_open
                 && uri.starts_with(mounted.mount.uri())
                 && trail.may_reach(mounted.is_searched())

@@ -13,7 +13,8 @@ use super::Catalog;
 use super::describe::describe;
 use super::trail::{Leaf, Reading, Trail};
 use crate::task::guarded;
-use crate::{Entry, Error, Mounted, Rank, Resource, Result, Uri, token};
+use crate::view::Shape;
+use crate::{Entry, Error, Mounted, Rank, Resource, Result, Uri, blocking, list_files, token};
 
 /// Pages double from the first size to the largest, since some hosts read only the first and
 /// others give up after a hundred.
@@ -87,7 +88,11 @@ impl Catalog {
         trail: &Trail,
         is_thorough: bool,
     ) -> Vec<(Key, Resource)> {
-        let exposed = self.sources.iter().enumerate().filter(|(_, source)| source.expose);
+        let exposed = self
+            .sources
+            .iter()
+            .enumerate()
+            .filter(|(_, source)| source.expose && self.sight(source.mount.uri()).is_visible());
         let sources: Vec<Listed> = exposed
             .filter(|(_, source)| is_thorough || source.source.has_events())
             .map(|(index, source)| Listed {
@@ -123,7 +128,14 @@ impl Catalog {
             let is_last_batch = entries.len() < wanted;
             for (source, entry) in entries {
                 let key = Key::Entry { source, path: entry.path.clone() };
-                if page.len() < size && !self.is_shadowed(source, &entry.path, &in_head) {
+                let is_allowed = || {
+                    self.caller().is_none()
+                        || self.allows(&self.sources[source].mount.join(&entry.path))
+                };
+                if page.len() < size
+                    && is_allowed()
+                    && !self.is_shadowed(source, &entry.path, &in_head)
+                {
                     page.push((key.clone(), describe(&self.sources[source], entry)));
                 }
                 after = Some(key);
@@ -140,24 +152,33 @@ impl Catalog {
         trail: &Trail,
         is_thorough: bool,
     ) -> Vec<Resource> {
-        let fixed = self.declared.iter().filter(|declared| declared.template.is_fixed());
+        let fixed = self
+            .declared
+            .iter()
+            .filter(|declared| declared.template.is_fixed() && self.shows(declared));
         let mut head = join_all(fixed.map(|declared| self.describe_fixed(declared))).await;
 
-        let enumerations =
-            (0..self.declared.len()).filter(|_| is_thorough).map(|index| async move {
+        let enumerations = (0..self.declared.len())
+            .filter(|index| is_thorough && self.shows(&self.declared[*index]))
+            .map(|index| async move {
                 warn_on_error(
                     &self.declared[index].template,
                     self.enumerate(index, trail).await,
                     trail,
                 )
             });
-        let roots = sources.iter().map(|Listed { source, .. }| async move {
+        let is_readable = |listed: &&Listed| {
+            self.caller().is_none()
+                || !self.routes(listed.source.mount.uri(), &Trail::default()).is_empty()
+        };
+        let roots = sources.iter().filter(is_readable).map(|Listed { source, .. }| async move {
             let root = guarded(self.limits.timeout, source.source.root()).await;
             warn_on_error(&source.mount, root.map(|root| vec![describe(source, root)]), trail)
         });
         let (enumerated, roots) =
             futures::future::join(join_all(enumerations), join_all(roots)).await;
         let (mut enumerated, roots) = (enumerated.concat(), roots.concat());
+        enumerated.retain(|resource| self.allows(&resource.uri));
 
         // A long enumeration must not push the roots off the first page.
         let room = FIRST_PAGE.min(self.limits.listed).saturating_sub(head.len() + roots.len());
@@ -188,11 +209,19 @@ impl Catalog {
                     }
                     _ => Rank::default(),
                 };
-                let entries = guarded(
-                    self.limits.timeout,
-                    mounted.source.list(after, limit, reading.watch()),
-                )
-                .await;
+                let list = async {
+                    if self.restricted_in(mounted).is_none() || !mounted.source.holds_files() {
+                        return mounted.source.list(after, limit, reading.watch()).await;
+                    }
+                    // Walking only what the caller sees keeps a narrow share of a large tree cheap.
+                    let Shape::Folder(root) =
+                        self.source_at(index, mounted.mount.uri(), trail).await?.shape
+                    else {
+                        return Ok(Vec::new());
+                    };
+                    blocking(move |cancel| list_files(root.folder, &after, limit, cancel)).await
+                };
+                let entries = guarded(self.limits.timeout, list).await;
                 // A source that is missing altogether was reported with its root.
                 let entries =
                     entries.or_else(
@@ -214,7 +243,8 @@ impl Catalog {
         let uri = mount.join(path);
         let is_within =
             |other: &Uri| other.path().len() > mount.path().len() && uri.starts_with(other);
-        in_head.contains(&uri.key()) || self.sources().any(|other| is_within(other.mount.uri()))
+        in_head.contains(&uri.key())
+            || self.sources.iter().any(|other| other.expose && is_within(other.mount.uri()))
     }
 }
 

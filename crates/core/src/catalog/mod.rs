@@ -1,5 +1,6 @@
 //! The catalog: everything that is served, and the way that each request takes through it.
 
+mod access;
 mod build;
 mod cache;
 mod check;
@@ -95,7 +96,17 @@ impl Catalog {
 
     /// The sources that callers can see.
     pub fn sources(&self) -> impl Iterator<Item = &Mounted> {
-        self.sources.iter().filter(|source| source.expose)
+        self.sources
+            .iter()
+            .filter(|source| source.expose && self.sight(source.mount.uri()).is_visible())
+    }
+
+    /// `uri` without any secret that it quotes.
+    pub fn masked_uri(&self, uri: &str) -> String {
+        let uri = &uri[..uri.floor_char_boundary(crate::limits::MAX_URI)];
+        let decoded = crate::uri::escape::decode(uri);
+        let masked = self.masker.mask(&decoded, &crate::Syntax::Log);
+        if masked == decoded { uri.to_owned() } else { masked }
     }
 
     /// Reads one part of a resource.
@@ -113,7 +124,14 @@ impl Catalog {
                 None => return render.await,
                 Some((expires, generations)) if is_composite => {
                     self.cache
-                        .reply(format!("{uri} {budget:?} {generations}"), expires, Box::pin(render))
+                        .reply(
+                            format!(
+                                "{uri} {budget:?} {generations} {:?}",
+                                self.caller().map(|caller| caller.key())
+                            ),
+                            expires,
+                            Box::pin(render),
+                        )
                         .await?
                 }
                 Some((expires, _)) => (render.await?, expires),

@@ -11,9 +11,9 @@ use crate::{Observer, Result, Uri, Vars, blocking, lock};
 
 /// How many files and folders of one tree are kept.
 const MOST_PATHS: usize = 1_000_000;
-const MOST_TREES: usize = 16;
+const MOST_TREES: usize = 32;
 
-/// By the URI of their root.
+/// By the URI of their root, and who sees only some of it.
 #[derive(Default)]
 pub(super) struct KnownPaths(Mutex<HashMap<String, Arc<tokio::sync::Mutex<Known>>>>);
 
@@ -47,7 +47,11 @@ impl Catalog {
             if trees.len() > MOST_TREES {
                 trees.clear();
             }
-            trees.entry(root.key()).or_default().clone()
+            let viewer = self
+                .caller()
+                .filter(|_| !self.sees_all_of(&root.truncated(0)))
+                .map(|caller| caller.key());
+            trees.entry(format!("{} {viewer:?}", root.key())).or_default().clone()
         };
 
         let mut known = slot.lock().await;

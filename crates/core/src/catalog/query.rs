@@ -9,7 +9,17 @@ impl Catalog {
     pub fn query_sources(&self) -> Vec<&str> {
         let has_tool =
             |mounted: &&Mounted| mounted.source.database().is_some_and(Database::has_query_tool);
-        self.sources().filter(has_tool).map(|mounted| mounted.name.as_str()).collect()
+        self.sources()
+            .filter(has_tool)
+            .filter(|mounted| self.restricted_in(mounted).is_none())
+            .map(|mounted| mounted.name.as_str())
+            .collect()
+    }
+
+    /// The root of the source that a statement for `source` goes to.
+    pub fn query_mount(&self, source: Option<&str>) -> Option<String> {
+        let name = source.or_else(|| self.query_sources().first().copied())?;
+        self.database(name).ok().map(|(mounted, _)| mounted.mount.to_string())
     }
 
     /// Runs a caller's statement. `source` may be left out where only one takes statements.

@@ -23,9 +23,10 @@ impl Catalog {
     pub(super) fn routes(&self, uri: &Uri, trail: &Trail) -> Vec<(&Endpoint, Match)> {
         let mut routes = self.matches(uri);
         routes.retain(|(endpoint, _)| match endpoint.target {
-            Target::Declared(index) => !trail.has_passed(index),
-            Target::Source(index, _) => self.sources[index].expose || !trail.is_callers(),
-            Target::Search => true,
+            Target::Declared(index) if trail.has_passed(index) => false,
+            _ if !trail.is_callers() => true,
+            Target::Source(index, _) if !self.sources[index].expose => false,
+            _ => self.is_open(endpoint, uri),
         });
         routes
     }
@@ -106,20 +107,30 @@ impl Catalog {
         let mounted = &self.sources[index];
         trail.enter(mounted)?;
         let masker = self.masker_if(mounted.redact, trail);
-        let page = trail.page.as_deref();
+        let (page, caller) =
+            (trail.page.as_deref(), self.restricted_in(mounted).map(|caller| &**caller));
         let read = |watch: Option<Watch>| async move {
             let request = Request {
                 uri,
                 masker,
                 page,
                 is_resuming: trail.is_resuming,
+                caller,
+                is_direct: trail.is_callers(),
                 watch: watch.as_ref(),
                 ..mounted.request(route, vars)
             };
             mounted.source.read(request).await
         };
-        let identity = (index, &route.path, vars, page, uri.last_segment_items(), masker.is_some());
-        let content = self.fetch(Leaf::source(mounted), identity, trail, read).await?;
+        let viewer = caller.map(|caller| (caller.key(), trail.is_callers()));
+        let identity =
+            (index, &route.path, vars, page, uri.last_segment_items(), masker.is_some(), viewer);
+        let content = self.fetch(Leaf::source(mounted), identity, trail, read).await;
+        let content = if trail.is_callers() {
+            self.narrowed(content, mounted, route.needs, uri)
+        } else {
+            content
+        }?;
         let locate = |folder| {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
             let access = if mounted.expose { Access::Direct } else { Access::None };
@@ -197,11 +208,17 @@ impl Catalog {
                 resolved(self.fetch(leaf(true), (index, &vars), trail, render).await?, nowhere)?
                     .masked(masker)
             }
-            Backing::Handler(handler) => resolved(
-                self.fetch(leaf(false), (index, &vars), trail, |_| handler(vars.clone())).await?,
-                nowhere,
-            )?
-            .masked(masker),
+            // Its answer to one caller is nothing for an index that all share.
+            Backing::Handler(_) if declared.is_personal && trail.is_searching() => {
+                return Err(Error::not_found());
+            }
+            Backing::Handler(handler) => {
+                let caller = self.caller().filter(|_| declared.is_personal);
+                let identity = (index, &vars, caller.map(|caller| caller.key()));
+                let read = |_| handler(vars.clone(), caller.cloned());
+                resolved(self.fetch(leaf(false), identity, trail, read).await?, nowhere)?
+                    .masked(masker)
+            }
             Backing::Sql(query) => {
                 let (mounted, database) = self.database(&query.source)?;
                 trail.enter(mounted)?;

@@ -45,7 +45,25 @@ impl Catalog {
         let shelf = |(index, named): (usize, Option<(String, Uri)>)| {
             named.map(|(name, base)| Shelf { name, base, catalog: self.clone(), index })
         };
-        declared.chain(sources).enumerate().filter_map(shelf).collect()
+        declared
+            .chain(sources)
+            .enumerate()
+            .filter(|(index, _)| self.shelves_show(*index))
+            .filter_map(shelf)
+            .collect()
+    }
+
+    pub(crate) fn shelves_show(&self, index: usize) -> bool {
+        match index.checked_sub(self.declared.len()) {
+            Some(source) => self.sight(self.sources[source].mount.uri()).is_visible(),
+            None => self.shows(&self.declared[index]),
+        }
+    }
+
+    /// Whether the caller can read what is at `uri` now.
+    pub async fn can_read(&self, uri: &str) -> bool {
+        let Ok(uri) = Uri::parse(uri) else { return false };
+        self.resolve(&uri, &Trail::default()).await.is_ok()
     }
 
     pub(super) async fn read_search(&self, vars: &Vars, trail: &Trail) -> Result<Resolved> {
@@ -107,7 +125,10 @@ impl Catalog {
             }
         };
         let mut units = guarded(self.limits.timeout, Box::pin(gather)).await?;
-        units.listed.retain(|unit| is_within(&unit.uri, within));
+        units.listed.retain(|unit| is_within(&unit.uri, within) && self.allows(&unit.uri));
+        units.tree.iter_mut().for_each(|tree| {
+            tree.viewer = self.caller().and(tree.alias.as_ref()).map(|_| self.clone())
+        });
         Ok(units)
     }
 
@@ -152,6 +173,7 @@ impl Catalog {
                         path,
                         depth: usize::MAX,
                         alias: None,
+                        viewer: None,
                         within: None,
                         shadows,
                         has_content,
@@ -264,6 +286,7 @@ impl Catalog {
             path: Vec::new(),
             depth: target.depth().map_or(usize::MAX, |depth| depth - target.fixed_depth()),
             alias: Some(declared.clone()),
+            viewer: None,
             within: within.cloned(),
             shadows: Vec::new(),
             has_content: declared.search.unwrap_or(mounted.is_searched()),
@@ -273,7 +296,12 @@ impl Catalog {
     }
 
     /// What one source has at `uri`, whatever is declared over it.
-    async fn source_at(&self, source: usize, uri: &Uri, trail: &Trail) -> Result<Resolved> {
+    pub(super) async fn source_at(
+        &self,
+        source: usize,
+        uri: &Uri,
+        trail: &Trail,
+    ) -> Result<Resolved> {
         for (endpoint, found) in self.matches(uri) {
             if let Target::Source(index, route) = &endpoint.target
                 && *index == source
@@ -288,7 +316,9 @@ impl Catalog {
     fn shadows_in(&self, mount: &Uri) -> Vec<Uri> {
         let fixed = self.declared.iter().filter(|declared| declared.template.is_fixed());
         let others = self
-            .sources()
+            .sources
+            .iter()
+            .filter(|other| other.expose)
             .map(|other| other.mount.uri().clone())
             .chain(fixed.filter_map(|declared| declared.template.sample().ok()));
         others

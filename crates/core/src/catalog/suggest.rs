@@ -23,6 +23,9 @@ impl Catalog {
     pub(super) async fn describe_miss(&self, spelled: &str, uri: &Uri, miss: Error) -> Error {
         let mut near = guarded(PATIENCE, self.near_values(uri)).await.unwrap_or_default();
         near.extend(self.near_routes(uri));
+        near.retain(|(_, uri)| {
+            uri.contains('{') || Uri::parse(uri).is_ok_and(|uri| self.sight(&uri).is_visible())
+        });
         near.sort_by_key(|(distance, _)| *distance);
         let asked = [uri.key(), uri.clone().with_query(Vec::new()).key()];
         let mut suggestions: Vec<String> = Vec::new();
@@ -112,7 +115,7 @@ impl Catalog {
         self.router
             .endpoints()
             .iter()
-            .filter(|endpoint| self.is_exposed(endpoint))
+            .filter(|endpoint| self.is_shown(endpoint))
             .filter_map(near)
             .collect()
     }

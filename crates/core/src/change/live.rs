@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use tokio::sync::Semaphore;
 
-use super::watcher::{State, Subject, Watcher};
+use super::subscriber::Usage;
+use super::watcher::{LIST_KEY, State, Subject, Viewer, Watcher};
 use super::{Subscriber, Topic};
 use crate::view::Served;
 use crate::{Budget, Call, Catalog, Limits, Page, Reply, Result, Uri, lock};
@@ -18,6 +19,7 @@ pub struct Live {
     catalog: Mutex<Catalog>,
     watchers: Mutex<HashMap<String, Weak<Watcher>>>,
     pub(super) turns: Semaphore,
+    pub(super) usage: Mutex<HashMap<Option<String>, Usage>>,
 }
 
 impl Live {
@@ -27,6 +29,7 @@ impl Live {
             catalog: Mutex::new(catalog),
             watchers: Mutex::default(),
             turns: Semaphore::new(TURNS),
+            usage: Mutex::default(),
         })
     }
 
@@ -55,9 +58,14 @@ impl Live {
         self.catalog().topics().announce(Topic::LISTS);
     }
 
-    /// A subscriber to nothing yet.
-    pub fn subscriber(self: &Arc<Self>) -> Subscriber {
-        Subscriber::new(self.clone())
+    /// A subscriber to nothing yet, who hears only of what `caller` may see.
+    pub fn subscriber(self: &Arc<Self>, caller: Viewer) -> Result<Subscriber> {
+        Subscriber::new(self.clone(), caller)
+    }
+
+    /// How many subscriptions there are.
+    pub fn subscriptions(&self) -> usize {
+        lock(&self.usage).values().map(|usage| usage.subscriptions).sum()
     }
 
     /// Reads for a client, and lets the watcher of that URI know what the client now holds.
@@ -67,7 +75,9 @@ impl Live {
         call: Call,
         budget: impl FnOnce(&Limits) -> Budget,
     ) -> Result<Reply> {
-        let watcher = Uri::parse(uri).ok().and_then(|uri| self.state_of(&Subject::Resource(uri)));
+        let watcher = Uri::parse(uri)
+            .ok()
+            .and_then(|uri| self.state_of(&Subject::Resource(uri).key(&call.caller)));
         let watcher = watcher.map(|state| (state.looks(), state));
         let catalog = self.catalog().for_call(call);
         let budget = budget(catalog.limits());
@@ -83,19 +93,19 @@ impl Live {
 
     /// Lists for a client. One who lists in the middle of a change is told when that is over, even
     /// if it was undone.
-    pub async fn list(&self, cursor: Option<&str>) -> Result<Page> {
-        let page = self.catalog().list(cursor).await;
+    pub async fn list(&self, cursor: Option<&str>, call: Call) -> Result<Page> {
+        let page = self.catalog().for_call(call).list(cursor).await;
         self.list_watchers()
             .filter(|state| state.signal.is_raised())
             .for_each(|state| state.stray());
         page
     }
 
-    pub(super) fn watcher(self: &Arc<Self>, subject: Subject) -> Arc<Watcher> {
+    pub(super) fn watcher(self: &Arc<Self>, subject: Subject, viewer: &Viewer) -> Arc<Watcher> {
         let mut watchers = lock(&self.watchers);
-        let slot = watchers.entry(subject.key()).or_default();
+        let slot = watchers.entry(subject.key(viewer)).or_default();
         slot.upgrade().unwrap_or_else(|| {
-            let watcher = Watcher::start(subject, self);
+            let watcher = Watcher::start(subject, viewer.clone(), self);
             *slot = Arc::downgrade(&watcher);
             watcher
         })
@@ -109,15 +119,15 @@ impl Live {
         }
     }
 
-    fn state_of(&self, subject: &Subject) -> Option<Arc<State>> {
+    fn state_of(&self, key: &str) -> Option<Arc<State>> {
         // Upgraded outside the lock, which dropping the last reference would take.
-        let watcher = lock(&self.watchers).get(&subject.key()).cloned();
+        let watcher = lock(&self.watchers).get(key).cloned();
         Some(watcher?.upgrade()?.state.clone())
     }
 
     fn list_watchers(&self) -> impl Iterator<Item = Arc<State>> {
-        [false, true]
-            .into_iter()
-            .filter_map(|is_thorough| self.state_of(&Subject::List { is_thorough }))
+        let keys: Vec<String> =
+            lock(&self.watchers).keys().filter(|key| key.starts_with(LIST_KEY)).cloned().collect();
+        keys.into_iter().filter_map(|key| self.state_of(&key))
     }
 }

@@ -14,6 +14,6 @@ mod watcher;
 
 pub use live::Live;
 pub use signal::Signal;
-pub use subscriber::{MAX_SUBSCRIPTIONS, Subscriber, Update};
+pub use subscriber::{Subscriber, Update};
 pub(crate) use topics::{Topic, Topics};
 pub use watch::{Observer, Watch};

@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 use super::subscriber::{Inbox, Update};
 use super::{Live, Observer, Signal};
 use crate::view::{Print, Served};
-use crate::{Uri, lock};
+use crate::{Call, Caller, Uri, lock};
 
 /// After a look, a watcher rests this many times as long as it took, so that a large tree which
 /// keeps changing takes a quarter of a core at most.
@@ -30,11 +30,19 @@ pub(super) enum Subject {
     },
 }
 
+/// Whose eyes a watcher looks with.
+pub(super) type Viewer = Option<Arc<Caller>>;
+
+/// What the key of a list's watcher starts with, and no URI does.
+pub(super) const LIST_KEY: &str = "list ";
+
 impl Subject {
-    pub(super) fn key(&self) -> String {
+    pub(super) fn key(&self, viewer: &Viewer) -> String {
+        let viewer =
+            viewer.as_ref().map(|caller| format!(" {:x}", caller.key())).unwrap_or_default();
         match self {
-            Self::Resource(uri) => uri.key(),
-            Self::List { is_thorough } => format!("list {is_thorough}"),
+            Self::Resource(uri) => uri.key() + &viewer,
+            Self::List { is_thorough } => format!("{LIST_KEY}{is_thorough}{viewer}"),
         }
     }
 }
@@ -59,9 +67,9 @@ pub(super) struct State {
 }
 
 impl Watcher {
-    pub(super) fn start(subject: Subject, live: &Arc<Live>) -> Arc<Self> {
-        let (key, state) = (subject.key(), Arc::<State>::default());
-        let task = tokio::spawn(run(subject, state.clone(), live.clone())).abort_handle();
+    pub(super) fn start(subject: Subject, viewer: Viewer, live: &Arc<Live>) -> Arc<Self> {
+        let (key, state) = (subject.key(&viewer), Arc::<State>::default());
+        let task = tokio::spawn(run(subject, viewer, state.clone(), live.clone())).abort_handle();
         Arc::new(Self { state, key, live: Arc::downgrade(live), task })
     }
 }
@@ -114,13 +122,14 @@ impl State {
     }
 }
 
-async fn run(subject: Subject, state: Arc<State>, live: Arc<Live>) {
+async fn run(subject: Subject, viewer: Viewer, state: Arc<State>, live: Arc<Live>) {
     let mut observer = Observer::new(state.signal.clone());
     loop {
         let turn = live.turns.acquire().await;
         let started = Instant::now();
         let watch = observer.look(matches!(subject, Subject::Resource(_)));
-        let (catalog, previous) = (live.catalog(), state.last.borrow().1.clone());
+        let catalog = live.catalog().for_call(Call { caller: viewer.clone(), ..Call::default() });
+        let previous = state.last.borrow().1.clone();
         let look = Box::pin(async {
             match &subject {
                 Subject::Resource(uri) => catalog.look_at(uri, watch, previous.clone()).await,

@@ -12,12 +12,13 @@ pub use inline::Inline;
 pub use param::{Param, ParamType};
 
 use crate::{
-    Argument, Content, DeclaredQuery, Metadata, Origin, Refresh, Resource, Result, Template, Value,
-    Vars,
+    Argument, Caller, Content, DeclaredQuery, Metadata, Origin, Refresh, Resource, Result,
+    Template, Value, Vars,
 };
 
-/// Code that reads a resource, given its variables.
-pub type Handler = Arc<dyn Fn(Vars) -> BoxFuture<'static, Result<Content>> + Send + Sync>;
+/// Code that reads a resource, given its variables and the caller.
+pub type Handler =
+    Arc<dyn Fn(Vars, Option<Arc<Caller>>) -> BoxFuture<'static, Result<Content>> + Send + Sync>;
 /// Code that enumerates a template.
 pub type Lister = Arc<dyn Fn() -> BoxFuture<'static, Result<Vec<Resource>>> + Send + Sync>;
 /// Code that gives candidates for a variable, given what was typed and the other variables.
@@ -45,6 +46,8 @@ pub struct Declared {
     pub redact: bool,
     /// Whether its content is searched. By default it is, as far as that of its sources is.
     pub search: Option<bool>,
+    /// Whether its handler looks at the caller.
+    pub is_personal: bool,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -86,6 +89,7 @@ impl Declared {
             refresh: Refresh::default(),
             redact: true,
             search: None,
+            is_personal: false,
             origin: Origin::default(),
         }
     }

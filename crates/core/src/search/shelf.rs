@@ -24,6 +24,11 @@ impl Shelf {
         within.is_none_or(|within| within.starts_with(&self.base) || self.base.starts_with(within))
     }
 
+    /// Whether the caller of `catalog` may know of it, and if so, whether they may see all of it.
+    pub fn is_whole_for(&self, catalog: &Catalog) -> Option<bool> {
+        catalog.shelves_show(self.index).then(|| catalog.sees_all_of(&self.base))
+    }
+
     /// What it holds at or below `within`. With a `watch`, that hears of any change to it.
     pub async fn units(&self, within: Option<&Uri>, watch: Option<Watch>) -> Result<Units> {
         self.catalog.units_of(self.index, within, watch).await
@@ -49,6 +54,8 @@ pub(crate) struct Tree {
     pub(crate) depth: usize,
     /// Present if the files are known by the URIs of this alias, and only those that it reaches count.
     pub(crate) alias: Option<Arc<Declared>>,
+    /// Present if the caller may not be allowed all of those.
+    pub(crate) viewer: Option<Catalog>,
     /// Only these are wanted.
     pub(crate) within: Option<Uri>,
     /// URIs below `base` that something else answers.
@@ -79,6 +86,7 @@ impl Tree {
             path,
             depth,
             alias,
+            viewer,
             within,
             shadows,
             has_content,
@@ -116,9 +124,11 @@ impl Tree {
                     }
                     None => [&folder_uri, &*crate::uri_data(&child.name)].concat(),
                 };
-                if within.as_ref().is_some_and(|within| {
-                    !Uri::parse(&uri).is_ok_and(|uri| uri.starts_with(within))
-                }) {
+                if viewer.as_ref().is_some_and(|viewer| !viewer.allows(&uri))
+                    || within.as_ref().is_some_and(|within| {
+                        !Uri::parse(&uri).is_ok_and(|uri| uri.starts_with(within))
+                    })
+                {
                     return None;
                 }
                 let title = [&*folder_title, &child.name].concat();

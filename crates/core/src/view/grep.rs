@@ -71,6 +71,11 @@ impl Pattern {
         Ok(Self { matcher, needles: needles(pattern, masker) })
     }
 
+    /// Whether nothing in these bytes of UTF-8 can match, however they are masked.
+    pub(super) fn rules_out(&self, bytes: &[u8]) -> bool {
+        self.needles.first().is_some_and(|needle| !needle.is_match(bytes))
+    }
+
     pub(crate) fn find(&self, line: &str) -> Option<usize> {
         Some(self.matcher.find(line.as_bytes()).ok()??.start())
     }

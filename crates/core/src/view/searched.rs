@@ -33,6 +33,18 @@ pub(crate) fn searched_lines(
     cancel: &Cancel,
     visit: impl FnMut(u64, &str) -> bool,
 ) -> Result<bool> {
+    // Most files are short, plainly text, and lack what is looked for.
+    let is_as_stored = |bytes: &[u8]| {
+        let is_special =
+            bytes.first().is_none_or(|first| !first.is_ascii() || b"%{".contains(first));
+        item.encoding.is_none()
+            && !item.prefers_text
+            && !is_special
+            && memchr::memchr(0, &bytes[..bytes.len().min(512)]).is_none()
+    };
+    if item.body.memory().is_some_and(|bytes| is_as_stored(bytes) && pattern.rules_out(bytes)) {
+        return Ok(false);
+    }
     let Some((mut text, is_converted)) = open(item, reading, false, cancel)? else {
         return Ok(false);
     };

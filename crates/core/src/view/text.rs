@@ -70,7 +70,7 @@ impl<'a> Text<'a> {
         if (*start..=end).contains(&range.start) && end <= start + window.len() as u64 {
             return Ok(window.slice((range.start - start) as usize..(end - start) as usize));
         }
-        Ok(self.body.read(range)?.into())
+        self.body.slice(range)
     }
 
     /// The first lines of `range`, or `None` if the very first is over `longest`.
@@ -85,7 +85,7 @@ impl<'a> Text<'a> {
             // Freed first, so that the allocator hands the same memory back.
             self.window = Default::default();
             let end = range.end.min(range.start.saturating_add(length));
-            let bytes = Bytes::from(self.body.read(range.start..end)?);
+            let bytes = self.body.slice(range.start..end)?;
             self.window = (range.start, bytes.clone());
             let cut = self.line_ends(&bytes).next_back();
             match cut {

@@ -22,7 +22,7 @@ use crate::cores;
 use crate::words::WordTokenizer;
 
 /// In all threads together.
-const WRITER_MEMORY: usize = 96 * 1024 * 1024;
+const WRITER_MEMORY: usize = 60 * 1024 * 1024;
 const MOST_WRITER_THREADS: usize = 4;
 /// Larger segments are not merged, which keeps the memory of a merge from growing with the index.
 const LARGEST_MERGED: usize = 20_000;

@@ -43,6 +43,7 @@ pub(crate) struct Record {
     pub(crate) uri: String,
     pub(crate) title: String,
     pub(crate) about: String,
+    pub(crate) is_file: bool,
     pub(crate) is_converted: bool,
     /// Whether the unit has other passages.
     pub(crate) is_part: bool,
@@ -135,6 +136,7 @@ impl Fields {
                 uri: unit.uri.clone(),
                 title: unit.title.clone(),
                 about: if is_first { unit.about.clone() } else { String::new() },
+                is_file,
                 is_converted,
                 is_part: passage.text.len() < whole.len(),
                 lines: has_lines.then_some(passage.lines),

@@ -93,7 +93,7 @@ impl Snapshot {
     pub(crate) fn rank(
         &self,
         question: &Question,
-        within: Option<&Uri>,
+        within: &[Vec<Uri>],
     ) -> Outcome<Vec<DocAddress>> {
         let terms = question.terms.iter().flat_map(|term| {
             let name: Box<dyn Query> =
@@ -118,7 +118,7 @@ impl Snapshot {
     }
 
     /// The first passage of each unit that has `mark`.
-    pub(crate) fn marked(&self, mark: &str, within: Option<&Uri>) -> Outcome<Vec<Record>> {
+    pub(crate) fn marked(&self, mark: &str, within: &[Vec<Uri>]) -> Outcome<Vec<Record>> {
         let found = self.run(&self.all_within(vec![self.filter(mark)], within))?;
         found.into_iter().map(|one| self.record(one.address)).collect()
     }
@@ -142,8 +142,16 @@ impl Snapshot {
             .collect()
     }
 
-    fn all_within(&self, mut all: Vec<Box<dyn Query>>, within: Option<&Uri>) -> BooleanQuery {
-        all.extend(within.map(|within| self.filter(&Fields::place(within))));
+    /// What matches `all`, and lies below one URI of each of the lists.
+    fn all_within(&self, mut all: Vec<Box<dyn Query>>, within: &[Vec<Uri>]) -> BooleanQuery {
+        let any_of = |places: &Vec<Uri>| {
+            places.iter().map(|place| self.filter(&Fields::place(place))).collect()
+        };
+        all.extend(
+            within
+                .iter()
+                .map(|places| Box::new(BooleanQuery::union(any_of(places))) as Box<dyn Query>),
+        );
         BooleanQuery::new(all.into_iter().map(|query| (Occur::Must, query)).collect())
     }
 

@@ -20,6 +20,7 @@ use rmcp::model::{
 use rmcp::service::{
     ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService,
 };
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
 use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Value, json};
@@ -32,6 +33,8 @@ use crate::{Server, wire};
 
 /// How long a remote server may take over one request, or over starting.
 const TIMEOUT: Duration = Duration::from_secs(120);
+/// Holds the bearer token for a remote server.
+const TOKEN_VARIABLE: &str = "RESOURCERY_TOKEN";
 const MAX_REPLY: usize = 256 * 1024 * 1024;
 
 /// A connection to a server.
@@ -83,11 +86,32 @@ impl Client {
     /// The outer error is one that the other era would not mend.
     async fn open(remote: &str, mode: ClientLifecycleMode) -> Result<Result<Self>> {
         if remote.starts_with("http://") || remote.starts_with("https://") {
-            return within(
+            let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.trim().is_empty());
+            let config = token
+                .iter()
+                .fold(StreamableHttpClientTransportConfig::with_uri(remote), |config, token| {
+                    config.auth_header(token.trim())
+                });
+            let outcome = within(
                 TIMEOUT,
-                Self::connect(StreamableHttpClientTransport::from_uri(remote), mode),
+                Self::connect(StreamableHttpClientTransport::from_config(config), mode),
             )
-            .await;
+            .await?;
+            return match outcome {
+                Err(error)
+                    if ["Auth required", "Insufficient scope"]
+                        .iter()
+                        .any(|why| error.to_string().contains(why)) =>
+                {
+                    let why = if token.is_some() {
+                        "does not accept the token in"
+                    } else {
+                        "needs a token; put it in"
+                    };
+                    Err(Error::failed(format!("{remote} {why} {TOKEN_VARIABLE}")))
+                }
+                outcome => Ok(outcome),
+            };
         }
         // Backslashes separate folders on Windows; they escape nothing there.
         let words = shlex::split(&if cfg!(windows) {

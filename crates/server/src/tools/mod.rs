@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use resourcery_core::{
     Budget, Call, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Reply, Resource, Result,
-    Uri, did_you_mean, format_size,
+    Uri, did_you_mean, format_size, search_uri,
 };
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
+use crate::exchange::Exchange;
+use crate::progress::reported;
 use crate::wire;
 
 /// The types that models accept.
@@ -67,36 +69,62 @@ pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
 
 /// A failure that the model can mend is a result, not a protocol error, so that it gets to see it.
 pub(crate) async fn call(
+    exchange: Exchange<'_>,
+    name: &str,
+    arguments: JsonObject,
+) -> Result<CallToolResult, ErrorData> {
+    let tools = definitions(&exchange.catalog());
+    let names: Vec<&str> = tools.iter().map(|tool| &*tool.name).collect();
+    if !names.contains(&name) {
+        return Err(ErrorData::invalid_params(
+            format!("unknown tool `{name}`; {}", did_you_mean(name, &names)),
+            None,
+        ));
+    }
+    let text = |key: &str| arguments.get(key).and_then(Value::as_str);
+    let (method, subject) = match name {
+        "list" => ("tools/call list", text("uri").map(str::to_owned)),
+        "read" => ("tools/call read", text("uri").map(str::to_owned)),
+        "search" => (
+            "tools/call search",
+            text("query").map(|query| search_uri(query, text("in"), text("mode"), None)),
+        ),
+        _ => ("tools/call query", exchange.catalog().query_mount(text("source"))),
+    };
+    let exchange = Exchange { method, uri: subject.as_deref(), ..exchange };
+    let work =
+        reported(&exchange, |call| Box::pin(run(exchange.server.live(), call, name, arguments)));
+    let size = |block: &ContentBlock| {
+        block
+            .as_text()
+            .map(|text| text.text.len())
+            .or(block.as_image().map(|image| image.data.len() / 4 * 3))
+    };
+    Ok(exchange.run(work, |blocks| blocks.iter().filter_map(size).sum()).await.map_or_else(
+        |error| CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+        CallToolResult::success,
+    ))
+}
+
+async fn run(
     live: &Live,
     call: Call,
     name: &str,
     arguments: JsonObject,
-) -> Result<CallToolResult, ErrorData> {
+) -> Result<Vec<ContentBlock>> {
     let catalog = live.catalog().for_call(call.clone());
-    let outcome = match (name, uri_argument(&arguments)) {
-        ("query", _) if !catalog.query_sources().is_empty() => {
-            query::call(&catalog, arguments).await
-        }
-        ("search", _) if catalog.has_search() => {
-            search::call(&catalog, arguments).await.map(|text| vec![ContentBlock::text(text)])
-        }
-        ("list" | "read", Err(error)) => Err(error),
-        ("list", Ok(uri)) => list(&catalog, uri).await.map(|text| vec![ContentBlock::text(text)]),
-        ("read", Ok(Some(uri))) => read(live, call, uri).await,
-        ("read", Ok(None)) => {
-            Err(Error::invalid("`read` needs `uri`; the `list` tool shows what there is"))
-        }
+    let text = match name {
+        "query" => return query::call(&catalog, arguments).await,
+        "search" => search::call(&catalog, arguments).await?,
+        "list" => list(&catalog, uri_argument(&arguments)?).await?,
         _ => {
-            let tools = definitions(&catalog);
-            let hint =
-                did_you_mean(name, &tools.iter().map(|tool| &*tool.name).collect::<Vec<_>>());
-            return Err(ErrorData::invalid_params(format!("unknown tool `{name}`; {hint}"), None));
+            let uri = uri_argument(&arguments)?.ok_or_else(|| {
+                Error::invalid("`read` needs `uri`; the `list` tool shows what there is")
+            })?;
+            return read(live, call, uri).await;
         }
     };
-    Ok(outcome.map_or_else(
-        |error| CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
-        CallToolResult::success,
-    ))
+    Ok(vec![ContentBlock::text(text)])
 }
 
 fn uri_argument(arguments: &JsonObject) -> Result<Option<&str>> {

@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use reqsign::Signer;
 use reqsign::aws::{Credential, DefaultCredentialProvider, RequestSigner};
-use reqsign::{Signer, StaticEnv};
 use resourcery_core::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
+use crate::aws::{Environment, NO_CREDENTIALS};
 use crate::{Context, with_causes};
 
 const ATTEMPTS: u32 = 7;
@@ -24,7 +25,6 @@ const STREAMS_PER_PAGE: usize = 50;
 pub(super) struct Api {
     region: Option<String>,
     endpoint: Option<String>,
-    /// Those of `env_file`, which is where a desktop host's credentials are.
     variables: HashMap<String, String>,
     session: OnceCell<Session>,
 }
@@ -175,23 +175,10 @@ impl Api {
     }
 
     async fn start(&self) -> Result<Session> {
-        let own = std::env::vars_os().filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
-        let envs: HashMap<String, String> = self.variables.clone().into_iter().chain(own).collect();
-        let given = |name: &str| envs.get(name).filter(|value| !value.is_empty()).cloned();
-        let region = self
-            .region
-            .clone()
-            .or_else(|| given("AWS_REGION"))
-            .or_else(|| given("AWS_DEFAULT_REGION"));
-        let region = region
-            .filter(|region| {
-                region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
-            })
-            .ok_or_else(|| {
-                Error::failed("no region is known; set `region` on the source, as in eu-west-1")
-            })?;
+        let environment = Environment::with(&self.variables);
+        let region = environment.region(self.region.as_ref()).ok_or_else(|| {
+            Error::failed("no region is known; set `region` on the source, as in eu-west-1")
+        })?;
         let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };
         let url =
             self.endpoint.clone().unwrap_or_else(|| format!("https://logs.{region}.{domain}/"));
@@ -200,8 +187,7 @@ impl Api {
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none());
         let client = client.build().map_err(|error| Error::failed(with_causes(&error)))?;
-        let context =
-            reqsign::default_context().with_env(StaticEnv { home_dir: std::env::home_dir(), envs });
+        let context = environment.into_context();
         let signer = Signer::new(
             context,
             DefaultCredentialProvider::new(),
@@ -223,7 +209,7 @@ impl Session {
         let (mut head, body) =
             unsigned.map_err(|error| fail(format!("`endpoint` is no URL: {error}")))?.into_parts();
         self.signer.sign(&mut head, None).await.map_err(|error| {
-            fail(format!("no AWS credentials were found ({error}); set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"))
+            fail(format!("no AWS credentials were found ({error}); {NO_CREDENTIALS}"))
         })?;
 
         let lost = |error: reqwest::Error| match error.is_connect() {

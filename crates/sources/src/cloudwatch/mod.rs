@@ -71,7 +71,7 @@ impl Source for CloudWatch {
     fn routes(&self) -> Vec<Route> {
         let one_stream = Some("The entries of one stream in a log group");
         vec![
-            Route::new("", None),
+            Route::overview(),
             Route::new("/{group}{?since,until,level}", Some(filter::WHOLE)),
             Route::new("/{group}/{date}{?since,until,level}", Some(filter::ONE_DAY)),
             Route::new(STREAMS, Some("The latest streams in a log group")),
@@ -108,7 +108,21 @@ impl Source for CloudWatch {
                 let last = stream.last.and_then(events::time).map(|time| time.to_string());
                 json!({ "name": stream.name, "lastEntry": last, "uri": request.mount.map(|mount| mount.join(&path)) })
             };
-            return Ok(Content::list(streams.iter().map(describe), Vec::from_iter(cut)));
+            return Ok(Content::list(
+                streams
+                    .iter()
+                    .filter(|stream| {
+                        request.shows(
+                            &[
+                                &[&request.vars.text("group").unwrap_or_default(), "streams"][..],
+                                &Vec::from_iter(stream.name.split('/')),
+                            ]
+                            .concat(),
+                        )
+                    })
+                    .map(describe),
+                Vec::from_iter(cut),
+            ));
         }
 
         let query = Query::parse(&request, &self.zone)?;

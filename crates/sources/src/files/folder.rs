@@ -31,7 +31,7 @@ pub(super) enum Node {
 pub(super) struct Document {
     root: Arc<Root>,
     /// Relative to the root, and free of links.
-    path: PathBuf,
+    pub(super) path: PathBuf,
     name: String,
 }
 
@@ -263,6 +263,10 @@ impl Folder for Directory {
 
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
         Box::new(self.enter(child))
+    }
+
+    fn real_path(&self) -> Option<&Path> {
+        Some(&self.path)
     }
 
     fn file(&self, child: &Child) -> Option<Box<dyn StoredFile>> {

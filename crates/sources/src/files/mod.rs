@@ -6,7 +6,7 @@ mod patterns;
 mod policy;
 mod root;
 mod secrets;
-#[cfg(feature = "git")]
+#[cfg(any(feature = "git", feature = "s3"))]
 mod visibility;
 
 use std::path::PathBuf;
@@ -16,13 +16,13 @@ use async_trait::async_trait;
 use folder::Node;
 pub(crate) use policy::Policy;
 use resourcery_core::{
-    Content, Entry, FOLDER_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
+    Content, Entry, FOLDER_TYPE, Item, Rank, Request, Result, Route, Source, Watch, blocking,
     complete_path, list_files,
 };
 #[cfg(any(feature = "git", feature = "logs"))]
 pub(crate) use root::io_error;
 use serde::Deserialize;
-#[cfg(feature = "git")]
+#[cfg(any(feature = "git", feature = "s3"))]
 pub(crate) use visibility::Visibility;
 #[cfg(feature = "logs")]
 pub(crate) use {root::version, secrets::is_secret};
@@ -70,7 +70,10 @@ impl Files {
     fn content(&self, segments: &[String], watch: Option<&Watch>) -> Result<Content> {
         Ok(match self.find(segments, watch)? {
             Node::Folder(folder) => Content::Folder(Box::new(folder)),
-            Node::File(file) => Content::Item(file.read()?),
+            Node::File(file) => {
+                let real_path = (!segments.is_empty()).then(|| file.path.clone());
+                Content::Item(Item { real_path, ..file.read()? })
+            }
         })
     }
 }

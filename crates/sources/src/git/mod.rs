@@ -16,8 +16,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use repo::Repo;
 use resourcery_core::{
-    Cancel, Content, Entry, Findable, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Watch,
-    blocking,
+    Cancel, Content, Entry, Findable, Item, JSON_TYPE, Needs, Rank, Request, Result, Route, Source,
+    Watch, blocking,
 };
 
 use crate::files::Policy;
@@ -82,7 +82,16 @@ impl Source for Git {
     }
 
     fn routes(&self) -> Vec<Route> {
-        ROUTES.map(|(path, description)| Route::new(path, description)).into()
+        // These name files, or show them, whatever their paths.
+        let is_unfiltered =
+            |path: &str| path.starts_with("/commits/") || [DIFF, "/status"].contains(&path);
+        let needs = |path| if is_unfiltered(path) { Needs::Whole } else { Needs::Itself };
+        ROUTES
+            .map(|(path, description)| Route {
+                needs: needs(path),
+                ..Route::new(path, description)
+            })
+            .into()
     }
 
     fn is_local(&self) -> bool {

@@ -126,13 +126,20 @@ impl Api {
     }
 
     fn overview(&self, request: &Request) -> Item {
+        let is_shown = |Operation { route, .. }: &&Operation| {
+            let fixed = route.path.split('{').next().unwrap_or_default().split('/');
+            request.shows(&Vec::from_iter(fixed.filter(|name| !name.is_empty())))
+        };
         let describe = |Operation { route, .. }: &Operation| {
             let template = request.mount.and_then(|mount| mount.template(&route.path).ok());
             let uri =
                 template.map_or_else(|| route.path.to_string(), |template| template.to_string());
             json!({ "uriTemplate": uri, "description": route.description })
         };
-        Item::json(format!("{:#}", self.operations.iter().map(describe).collect::<Value>()))
+        Item::json(format!(
+            "{:#}",
+            self.operations.iter().filter(is_shown).map(describe).collect::<Value>()
+        ))
     }
 }
 

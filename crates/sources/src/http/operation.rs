@@ -1,6 +1,6 @@
 //! One GET route, and how the values of its variables go into a request.
 
-use resourcery_core::{Error, Result, Route, Template, Uri, Vars, uri_data};
+use resourcery_core::{Error, Needs, Result, Route, Template, Uri, Vars, uri_data};
 
 /// Templates need a scheme, which is no part of a request.
 const SCHEME: &str = "x:";
@@ -63,6 +63,7 @@ impl Operation {
             path: format!("{path}{query}").into(),
             description: Some(description.into()),
             name: Some(name),
+            needs: Needs::Itself,
         };
         Template::parse(&format!("{SCHEME}{}", route.path))?;
         Ok(Self { route, template: Template::parse(&format!("{SCHEME}{path}"))?, parameters })

@@ -67,7 +67,12 @@ impl Configure for Logs {
 /// The root of a source of logs: the names and URIs of its streams.
 pub(crate) fn index<'a>(names: impl Iterator<Item = &'a String>, request: &Request) -> Content {
     let uri = |name: &String| request.mount.map(|mount| mount.join(std::slice::from_ref(name)));
-    Content::list(names.map(|name| json!({ "name": name, "uri": uri(name) })), Vec::new())
+    Content::list(
+        names
+            .filter(|name| request.shows(&[name]))
+            .map(|name| json!({ "name": name, "uri": uri(name) })),
+        Vec::new(),
+    )
 }
 
 impl Logs {
@@ -88,7 +93,7 @@ impl Source for Logs {
 
     fn routes(&self) -> Vec<Route> {
         vec![
-            Route::new("", None),
+            Route::overview(),
             Route::new("/{stream}{?since,until,level}", Some(filter::WHOLE)),
             Route::new("/{stream}/{date}{?since,until,level}", Some(filter::ONE_DAY)),
         ]

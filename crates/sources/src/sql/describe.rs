@@ -52,7 +52,8 @@ fn line(table: &Table) -> String {
     format!("{}{kind}: {}{comment}\n", name.label, items.join(", "))
 }
 
-/// A table for a search: its line of the overview, and the comments on its columns.
+/// A table for a search: its line of the overview, and the comments on its columns. It names no
+/// other table, which whoever finds this one may not be allowed.
 pub(super) fn findable(table: &Table, has_content: bool) -> Findable {
     let comments = table
         .columns
@@ -61,7 +62,10 @@ pub(super) fn findable(table: &Table, has_content: bool) -> Findable {
     Findable {
         path: vec![table.name.label.clone()],
         title: None,
-        about: [line(table)].into_iter().chain(comments).collect(),
+        about: [line(&Table { foreign_keys: Vec::new(), ..table.clone() })]
+            .into_iter()
+            .chain(comments)
+            .collect(),
         has_content,
         row_key: table.key().into_iter().map(|column| column.name.clone()).collect(),
     }

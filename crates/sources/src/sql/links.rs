@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use resourcery_core::{Mount, Result, uri_data};
+use resourcery_core::{Mount, Request, Result, uri_data};
 
 use super::Db;
 use super::schema::Inventory;
@@ -58,16 +58,14 @@ impl Links {
         pairs.any(|(_, here)| here == column)
     }
 
-    pub(super) fn notices(&self, mount: &Mount, value_of: ValueOf) -> Vec<String> {
+    pub(super) fn notices(&self, request: &Request, value_of: ValueOf) -> Vec<String> {
+        let uri =
+            |link: &Link| link.uri(request.mount?, value_of).filter(|uri| request.may_link(uri));
         let outgoing = self.outgoing.iter().filter_map(|link| {
             let columns: Vec<&str> = link.pairs.iter().map(|(_, here)| here.as_str()).collect();
-            Some(format!(
-                "By {}, this row refers to {}",
-                columns.join(", "),
-                link.uri(mount, value_of)?
-            ))
+            Some(format!("By {}, this row refers to {}", columns.join(", "), uri(link)?))
         });
-        let incoming = self.incoming.iter().filter_map(|link| link.uri(mount, value_of));
+        let incoming = self.incoming.iter().filter_map(uri);
         outgoing.chain(incoming.map(|uri| format!("Rows that refer to this one: {uri}"))).collect()
     }
 }

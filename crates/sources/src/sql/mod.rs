@@ -48,7 +48,6 @@ use tokio::sync::Semaphore;
 
 use crate::{Configure, Context, one_or_many};
 
-const OVERVIEW: &str = "";
 const SCHEMA: &str = "/tables/{table}/schema";
 const ROWS: &str = "/{table}{?columns,where*,order,limit}";
 const ROW: &str = "/{table}/{key}{?columns}";
@@ -145,7 +144,7 @@ impl Source for Sql {
     fn routes(&self) -> Vec<Route> {
         let rows = "Rows (add ?columns=a,b&where=COLUMN.eq.VALUE&order=-COLUMN&limit=N) in a table";
         vec![
-            Route::new(OVERVIEW, None),
+            Route::overview(),
             Route::new(SCHEMA, Some("Columns, keys and indexes in a table")),
             Route::new(ROWS, Some(rows)),
             Route::new(ROW, Some("One row, by its key, in a table")),
@@ -177,11 +176,19 @@ impl Source for Sql {
                 return Ok(Content::Rows(Arc::new(TableRows { db: db.clone(), table, selection })));
             }
             SCHEMA => {
-                let table = db.table(&table).await?;
+                let mut table = db.table(&table).await?;
+                table.foreign_keys.retain(|key| shows_table(&request, &key.to));
                 Item::json(describe::schema(&table, db.estimate_rows(&table).await))
             }
-            _ => Item::text(describe::overview(db.dialect, &db.tables().await?, request.mount))
-                .with_type(PLAIN_TYPE),
+            _ => {
+                let mut tables = db.tables().await?;
+                tables.retain(|table| shows_table(&request, &table.name.label));
+                tables.iter_mut().for_each(|table| {
+                    table.foreign_keys.retain(|key| shows_table(&request, &key.to))
+                });
+                Item::text(describe::overview(db.dialect, &tables, request.mount))
+                    .with_type(PLAIN_TYPE)
+            }
         }))
     }
 
@@ -218,6 +225,10 @@ impl Source for Sql {
         }
         Ok(warnings)
     }
+}
+
+fn shows_table(request: &Request, label: &str) -> bool {
+    request.shows(&[label]) || request.shows(&["tables", label, "schema"])
 }
 
 impl Db {

@@ -118,9 +118,7 @@ impl Lookup {
             |name: &str| row.get(fetched.columns.iter().position(|own| own == name)?)?.text();
         let mut item = Item::json(layout.object(row));
         item.notices = layout.notices;
-        item.notices.extend(
-            request.mount.into_iter().flat_map(|mount| self.links.notices(mount, &value_of)),
-        );
+        item.notices.extend(self.links.notices(request, &value_of));
         Some(item)
     }
 }

@@ -1,0 +1,84 @@
+//! One request in hand: who made it, and what is recorded of it.
+
+use std::time::Instant;
+
+use resourcery_core::{Call, Caller, Catalog, ErrorKind, Result};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer};
+
+use crate::audit::Access;
+use crate::http::Identity;
+use crate::{Server, wire};
+
+/// What the audit log calls whoever started the server, and anyone where nobody is asked.
+const ANONYMOUS: &str = "anonymous";
+
+/// The call that `context` stands for. One that came over HTTP unchecked may see nothing.
+pub(crate) fn call_of(context: &RequestContext<RoleServer>, is_remote: bool) -> Call {
+    let identity = context
+        .extensions
+        .get::<http::request::Parts>()
+        .and_then(|parts| parts.extensions.get::<Identity>());
+    let caller = identity.map_or_else(
+        || is_remote.then(|| Caller::new(ANONYMOUS).into()),
+        |identity| identity.0.clone(),
+    );
+    Call { caller, ..Call::default() }
+}
+
+pub(crate) struct Exchange<'a> {
+    pub(crate) server: &'a Server,
+    pub(crate) context: &'a RequestContext<RoleServer>,
+    pub(crate) call: Call,
+    pub(crate) method: &'static str,
+    pub(crate) uri: Option<&'a str>,
+}
+
+impl Exchange<'_> {
+    pub(crate) fn catalog(&self) -> Catalog {
+        self.server.catalog().for_call(self.call.clone())
+    }
+
+    /// Does `work`, unless the client cancels or goes away, which stops whatever it has started.
+    /// Records how that went, with the `bytes` of its content.
+    pub(crate) async fn run<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+        bytes: impl FnOnce(&T) -> usize,
+    ) -> Result<T> {
+        let started = Instant::now();
+        let result = self.context.ct.run_until_cancelled(work).await;
+        let outcome =
+            match result.as_ref().map(|result| result.as_ref().map_err(|error| error.kind())) {
+                None => "cancelled",
+                Some(Ok(_)) => "ok",
+                Some(Err(ErrorKind::NotFound))
+                    if self.uri.is_some_and(|uri| self.catalog().forbids(uri)) =>
+                {
+                    "forbidden"
+                }
+                Some(Err(ErrorKind::NotFound)) => "not_found",
+                Some(Err(ErrorKind::Invalid)) => "invalid",
+                Some(Err(ErrorKind::Failed)) => "failed",
+            };
+        let result = result.unwrap_or_else(|| Err(resourcery_core::Error::failed("cancelled")));
+        let caller = Some(self.call.caller.as_ref().map_or(ANONYMOUS, |caller| &caller.name));
+        let access = Access {
+            caller,
+            method: self.method,
+            uri: self.uri,
+            outcome,
+            bytes: result.as_ref().map_or(0, bytes),
+        };
+        self.server.record(&access, started.elapsed());
+        result
+    }
+
+    /// As [`Exchange::run`], for a request without content, whose failure is the protocol's error.
+    pub(crate) async fn answer<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T, ErrorData> {
+        self.run(work, |_| 0).await.map_err(|error| wire::error(&error, None))
+    }
+}

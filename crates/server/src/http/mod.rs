@@ -1,0 +1,328 @@
+//! Streamable HTTP. A request is authenticated, admitted under the limits, and matched to its
+//! session; rmcp then checks its `Host` and `Origin` against DNS rebinding, and answers it.
+
+mod admission;
+mod answer;
+mod listen;
+mod presence;
+mod session_id;
+
+use std::convert::Infallible;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use admission::{Admission, Excess};
+use answer::{Answer, METADATA_PATH, plain};
+use bytes::Bytes;
+use futures::FutureExt;
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use http::request::Parts;
+use http::{Method, Request, Response, StatusCode};
+use http_body_util::combinators::BoxBody;
+use presence::Presence;
+use resourcery_core::{Caller, Error, Result, format_size};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use session_id::{Origin, SessionIds};
+use tokio_util::sync::CancellationToken;
+
+use crate::Server;
+use crate::audit::Access;
+use crate::auth::bearer_token;
+use crate::handler::Session;
+use crate::subscriptions::Gate;
+
+/// Where the protocol is served.
+pub const PATH: &str = "/mcp";
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
+const SESSION_ID: &str = "mcp-session-id";
+
+type Protocol = StreamableHttpService<Session, LocalSessionManager>;
+
+/// The protocol's endpoint, whatever path it is mounted at.
+#[derive(Clone)]
+pub struct HttpService(Arc<Endpoint>);
+
+/// What all requests share.
+pub struct Endpoint {
+    server: Server,
+    protocol: Protocol,
+    /// For a client of a handshake revision whose session another replica has.
+    sessionless: Protocol,
+    presence: Arc<Presence>,
+    ids: SessionIds,
+    admission: Admission,
+    stopping: CancellationToken,
+}
+
+impl std::ops::Deref for HttpService {
+    type Target = Endpoint;
+
+    fn deref(&self) -> &Endpoint {
+        &self.0
+    }
+}
+
+/// In a request that has passed: who sent it, or `None` if nobody is asked.
+#[derive(Clone)]
+pub(crate) struct Identity(pub(crate) Option<Arc<Caller>>);
+
+impl Endpoint {
+    /// Answers one request.
+    pub async fn handle<B>(&self, request: Request<B>) -> Response<BoxBody<Bytes, Infallible>>
+    where
+        B: http_body::Body<Error: Display> + Send + 'static,
+    {
+        let (mut head, body) = request.into_parts();
+        if head.method == Method::GET && head.uri.path().contains(METADATA_PATH) {
+            return self.metadata(&head);
+        }
+        let caller = match self.identify(&head).await {
+            Ok(caller) => caller,
+            Err(challenge) => return challenge,
+        };
+        let is_stream = head.method == Method::GET
+            || header(&head, "mcp-method") == Some("subscriptions/listen");
+        let (name, limits) =
+            (caller.as_ref().map(|caller| caller.name.as_str()), *self.server.catalog().limits());
+        let ticket = match self.admission.admit(name, is_stream, &limits).await {
+            Ok(ticket) => ticket,
+            Err(Excess(why, wait)) => {
+                self.note_refusal(name, "limited");
+                let retry = (RETRY_AFTER, (wait.as_secs() + 1).to_string());
+                return answer::refused(
+                    StatusCode::TOO_MANY_REQUESTS,
+                    &format!("{why}; wait, and try again"),
+                    retry,
+                );
+            }
+        };
+
+        // Nothing further on needs the token, so nothing can log it or pass it on.
+        let token = bearer_token(&head.headers).map(str::to_owned);
+        head.headers.remove(AUTHORIZATION);
+        head.extensions.insert(Identity(caller.clone()));
+        let (answer, visit) = self.dispatch(head, body, caller.as_deref().map(Caller::key)).await;
+        if answer.status() == StatusCode::PAYLOAD_TOO_LARGE {
+            self.note_refusal(name, "limited");
+            return plain(
+                answer.status(),
+                format!(
+                    "The request is over the `body` limit of {}.\n",
+                    format_size(limits.body as u64)
+                ),
+            );
+        }
+        if answer
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_none_or(|found| !found.as_bytes().starts_with(b"text/event-stream"))
+        {
+            return answer;
+        }
+        let (server, stopping) = (
+            self.server.clone(),
+            if is_stream { self.stopping.clone() } else { CancellationToken::new() },
+        );
+        let end = async move {
+            let _held = (ticket, visit);
+            stopping.run_until_cancelled(revoked(&server, token, caller)).await;
+        };
+        answer::until(answer, end.boxed())
+    }
+
+    /// Gives the request to its session, if it has one here.
+    async fn dispatch<B>(
+        &self,
+        mut head: Parts,
+        body: B,
+        caller: Option<u64>,
+    ) -> (Answer, Option<presence::Visit>)
+    where
+        B: http_body::Body<Error: Display> + Send + 'static,
+    {
+        let sealed = head.headers.remove(SESSION_ID);
+        let (mut protocol, mut visit) = (&self.protocol, None);
+        match sealed
+            .as_ref()
+            .map(|sealed| self.ids.open(sealed.to_str().unwrap_or_default(), caller))
+        {
+            None => {}
+            Some(Origin::Own(id)) => {
+                // The id of an event in the answer to one request has a slash.
+                if head.method == Method::GET
+                    && header(&head, "last-event-id").is_none_or(|event| !event.contains('/'))
+                {
+                    self.presence.end_update_stream(&id.into()).await;
+                }
+                visit = self.presence.visit(id.into()).await;
+                head.headers.extend(
+                    HeaderValue::try_from(id)
+                        .ok()
+                        .map(|id| (http::HeaderName::from_static(SESSION_ID), id)),
+                );
+            }
+            Some(Origin::Elsewhere) if head.method == Method::POST => protocol = &self.sessionless,
+            // That session ends by itself, where it is.
+            Some(Origin::Elsewhere) if head.method == Method::DELETE => {
+                return (plain(StatusCode::OK, ""), None);
+            }
+            Some(_) => {
+                return (
+                    plain(StatusCode::NOT_FOUND, "Session not found. Initialize again.\n"),
+                    None,
+                );
+            }
+        }
+        let opened = (header(&head, "mcp-method") == Some("subscriptions/listen")).then(|| {
+            let (gate, opened) = Gate::new();
+            head.extensions.insert(gate);
+            opened
+        });
+
+        let mut answer = protocol.handle(Request::from_parts(head, body)).await;
+        if let Some(opened) = opened {
+            opened.await;
+        }
+        if let Some(id) = answer.headers_mut().get_mut(SESSION_ID) {
+            let own = id.to_str().unwrap_or_default().to_owned();
+            // So that one which is never used again ends too.
+            visit = visit.or(self.presence.visit(own.as_str().into()).await);
+            *id = HeaderValue::try_from(self.ids.seal(&own, caller)).unwrap_or(id.clone());
+        }
+        (answer, visit)
+    }
+
+    async fn identify(&self, request: &Parts) -> Result<Option<Arc<Caller>>, Answer> {
+        let Some(auth) = self.server.guard().auth else { return Ok(None) };
+        auth.identify(bearer_token(&request.headers)).await.map(Some).map_err(|refusal| {
+            self.note_refusal(None, "unauthenticated");
+            answer::challenge(&refusal, request, auth.oauth.as_deref())
+        })
+    }
+
+    fn note_refusal(&self, caller: Option<&str>, outcome: &'static str) {
+        self.server.record(
+            &Access { caller, method: "http", uri: None, outcome, bytes: 0 },
+            Duration::ZERO,
+        );
+    }
+
+    fn metadata(&self, request: &Parts) -> Answer {
+        let Some(oauth) = self.server.guard().auth.and_then(|auth| auth.oauth.clone()) else {
+            return plain(StatusCode::NOT_FOUND, "This server does not use OAuth.\n");
+        };
+        let metadata = oauth.metadata(&(answer::own_origin(request, &oauth) + PATH));
+        answer::typed(StatusCode::OK, "application/json", metadata.to_string())
+    }
+
+    async fn metrics(&self, request: Parts) -> Answer {
+        if let Err(challenge) = self.identify(&request).await {
+            return challenge;
+        }
+        let gauges = [
+            (
+                "requests_in_flight",
+                "Requests that are running or waiting.",
+                self.admission.in_flight(),
+            ),
+            ("subscriptions", "Subscriptions of all callers.", self.server.live().subscriptions()),
+        ];
+        answer::typed(
+            StatusCode::OK,
+            "text/plain; version=0.0.4; charset=utf-8",
+            self.server.metrics().render(&gauges),
+        )
+    }
+}
+
+/// Waits until `token` no longer stands for `caller`, with the same rights.
+async fn revoked(server: &Server, token: Option<String>, caller: Option<Arc<Caller>>) {
+    let left = caller
+        .as_ref()
+        .and_then(|caller| caller.expires)
+        .map(|time| time.duration_since(SystemTime::now()).unwrap_or_default());
+    let mut guards = server.guards();
+    let outlive = async {
+        loop {
+            let auth = guards.borrow_and_update().auth.clone();
+            let now = match auth {
+                Some(auth) => {
+                    auth.identify(token.as_deref()).await.map(|caller| Some(caller.key())).ok()
+                }
+                None => Some(None),
+            };
+            if now != Some(caller.as_deref().map(Caller::key)) || guards.changed().await.is_err() {
+                return;
+            }
+        }
+    };
+    let _ = tokio::time::timeout(left.unwrap_or(Duration::MAX), outlive).await;
+}
+
+fn header<'a>(request: &'a Parts, name: &str) -> Option<&'a str> {
+    request.headers.get(name)?.to_str().ok()
+}
+
+pub(crate) fn is_loopback(host: &str) -> bool {
+    LOOPBACK.contains(&host)
+}
+
+impl Server {
+    /// The endpoint, which also answers to `extra_host`.
+    pub fn http_service(&self, extra_host: Option<String>) -> HttpService {
+        let hosts = LOOPBACK
+            .map(str::to_owned)
+            .into_iter()
+            .chain(self.options().hosts.clone())
+            .chain(extra_host);
+        let local_origins = LOOPBACK
+            .iter()
+            .flat_map(|host| [format!("http://{host}:*"), format!("https://{host}:*")]);
+        let config = StreamableHttpServerConfig::default()
+            .with_allowed_hosts(hosts)
+            .with_allowed_origins(local_origins.chain(self.options().origins.clone()))
+            .with_json_response(true)
+            .with_max_request_body_bytes(self.catalog().limits().body);
+        let presence = Arc::<Presence>::default();
+        let protocol = |config| {
+            let server = self.clone();
+            StreamableHttpService::new(
+                move || Ok(Session::remote(server.clone())),
+                presence.sessions.clone(),
+                config,
+            )
+        };
+        HttpService(Arc::new(Endpoint {
+            server: self.clone(),
+            sessionless: protocol(config.clone().with_legacy_session_mode(false)),
+            protocol: protocol(config),
+            presence,
+            ids: SessionIds::default(),
+            admission: Admission::default(),
+            stopping: CancellationToken::new(),
+        }))
+    }
+}
+
+/// Checks an entry of `origins`, and spells out its port, since rmcp takes none to mean any.
+pub fn parse_origin(origin: &str) -> Result<String> {
+    let trimmed = origin.trim_end_matches('/');
+    let (without_port, any_port) =
+        trimmed.strip_suffix(":*").map_or((trimmed, false), |rest| (rest, true));
+    let uri = without_port
+        .parse::<http::Uri>()
+        .ok()
+        .filter(|uri| matches!(uri.path(), "" | "/") && uri.query().is_none());
+    let Some((uri, scheme)) = uri.as_ref().and_then(|uri| Some((uri, uri.scheme_str()?))) else {
+        return Err(Error::invalid(format!(
+            "`{origin}` is not an origin such as https://app.example.com"
+        )));
+    };
+    Ok(match scheme {
+        "http" if uri.port().is_none() && !any_port => format!("{trimmed}:80"),
+        "https" if uri.port().is_none() && !any_port => format!("{trimmed}:443"),
+        _ => trimmed.to_owned(),
+    })
+}

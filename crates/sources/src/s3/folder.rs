@@ -1,0 +1,94 @@
+//! The keys below one prefix, as a folder.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex};
+
+use object_store::ObjectMeta;
+use resourcery_core::{Child, ChildKind, Facts, Folder, Item, Result, StoredFile, lock};
+use tokio::runtime::Handle;
+
+use super::bucket::Bucket;
+use super::{as_path, object};
+
+pub(super) struct Prefix {
+    bucket: Arc<Bucket>,
+    path: Vec<String>,
+    /// What its listing said of each object, by name.
+    objects: Mutex<HashMap<String, ObjectMeta>>,
+}
+
+impl Prefix {
+    pub(super) fn new(bucket: Arc<Bucket>, path: Vec<String>) -> Self {
+        Self { bucket, path, objects: Mutex::default() }
+    }
+
+    fn object(&self, child: &Child) -> Option<ObjectMeta> {
+        lock(&self.objects).get(&child.name).cloned()
+    }
+}
+
+impl Folder for Prefix {
+    fn children(&self) -> Result<Vec<Child>> {
+        let (objects, folders) = Handle::current().block_on(self.bucket.list(&self.path))?;
+        let objects: HashMap<String, ObjectMeta> = objects
+            .into_iter()
+            .filter_map(|object| Some((object.location.filename()?.to_owned(), object)))
+            .collect();
+        let folders = folders
+            .iter()
+            .filter_map(|folder| folder.filename())
+            .filter(|name| !objects.contains_key(*name));
+        let all = objects
+            .keys()
+            .map(|name| (name.as_str(), ChildKind::File))
+            .chain(folders.map(|name| (name, ChildKind::Folder)));
+        let (mut visibility, own) = (self.bucket.visibility()?, as_path(&self.path));
+        let shown = all.filter(|(name, kind)| {
+            visibility.admit(&own.join(name), *kind == ChildKind::Folder).is_ok()
+        });
+        let children = shown
+            .map(|(name, kind)| Child { name: name.to_owned(), kind, stored_at: None })
+            .collect();
+        *lock(&self.objects) = objects;
+        Ok(children)
+    }
+
+    fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
+        Box::new(Self::new(
+            self.bucket.clone(),
+            [&self.path[..], std::slice::from_ref(&child.name)].concat(),
+        ))
+    }
+
+    fn facts(&self, child: &Child) -> Option<Facts> {
+        let facts = |object: ObjectMeta| Facts {
+            size: Some(object.size),
+            modified: Some(object.last_modified.into()),
+        };
+        Some(self.object(child).map(facts).unwrap_or_default())
+    }
+
+    /// A request for each would make a listing far too slow, so the name alone tells the type.
+    fn head(&self, _: &Child, _: usize) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn file(&self, child: &Child) -> Option<Box<dyn StoredFile>> {
+        Some(Box::new(Listed(self.bucket.clone(), self.object(child)?)))
+    }
+}
+
+struct Listed(Arc<Bucket>, ObjectMeta);
+
+impl StoredFile for Listed {
+    fn stamp(&self) -> Result<u64> {
+        let encoding = self.0.settings.encoding.map(|label| label.0.name());
+        Ok(BuildHasherDefault::<DefaultHasher>::default()
+            .hash_one((object::version_tag(&self.1), encoding)))
+    }
+
+    fn open(&self) -> Result<Item> {
+        Ok(object::open(&self.0, self.1.clone()))
+    }
+}

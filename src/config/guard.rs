@@ -1,0 +1,102 @@
+//! `[auth]` and `[audit]`. A mistake in either, even an unset variable, stops the server.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use resourcery_core::{Allow, Caller, Error, Problem};
+use resourcery_server::{Audit, Auth, OAuth};
+use resourcery_sources::one_or_many;
+use serde::Deserialize;
+
+use super::Setup;
+use super::document::Table;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TokenKeys {
+    name: String,
+    token: String,
+    allow: Option<Patterns>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct OAuthKeys {
+    issuer: String,
+    audience: String,
+    jwks_url: Option<String>,
+    scopes: Option<BTreeMap<String, Patterns>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AuditKeys {
+    path: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Patterns(#[serde(deserialize_with = "one_or_many")] Vec<String>);
+
+impl Patterns {
+    fn parse(&self) -> Result<Vec<Allow>, Error> {
+        self.0.iter().map(|pattern| Allow::parse(pattern)).collect()
+    }
+}
+
+impl Setup {
+    pub(super) fn apply_auth(&mut self, mut table: Table) -> Result<(), Problem> {
+        let mut auth = Auth::default();
+        for table in table.take_tables("tokens")? {
+            let TokenKeys { name, token, allow } = table.clone().decode(&[])?;
+            let token = token.trim();
+            if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+                return Err(
+                    table.error("token", "a token must be ASCII without spaces, and not empty")
+                );
+            }
+            let allow = allow
+                .unwrap_or(Patterns(vec!["**".to_owned()]))
+                .parse()
+                .map_err(|error| table.error("allow", error))?;
+            self.catalog.masker.add_secret(token);
+            if !auth.add_token(token, Caller { allow, ..Caller::new(name) }) {
+                return Err(
+                    table.error("token", "another caller has the same token; give each their own")
+                );
+            }
+        }
+        if table.entries.contains_key("oauth") {
+            let table = table.take_table("oauth")?;
+            let OAuthKeys { issuer, audience, jwks_url, scopes } = table.clone().decode(&[])?;
+            let parse = |scopes: BTreeMap<String, Patterns>| {
+                scopes.into_iter().map(|(scope, patterns)| Ok((scope, patterns.parse()?))).collect()
+            };
+            let scopes: Option<_> = scopes
+                .map(parse)
+                .transpose()
+                .map_err(|error: Error| table.error("scopes", error))?;
+            let oauth = OAuth::new(issuer, audience, jwks_url, scopes)
+                .map_err(|error| table.error_at_named("issuer", &error))?;
+            auth.oauth = Some(Arc::new(oauth));
+        }
+        self.errors.extend(table.unknown_keys(&["tokens", "oauth"]));
+        self.guard.auth = Some(Arc::new(auth));
+        Ok(())
+    }
+
+    pub(super) fn apply_audit(&mut self, table: Table) -> Result<(), Problem> {
+        let AuditKeys { path } = table.clone().decode(&[])?;
+        self.audit_to(&path).map_err(|error| table.error("path", error))
+    }
+
+    pub(crate) fn audit_to(&mut self, path: &std::path::Path) -> Result<(), Error> {
+        let path = self.context.resolve(path)?;
+        let audit = Audit::open(path.clone()).map_err(|error| {
+            Error::failed(format!("{} cannot be written: {error}", path.display()))
+        })?;
+        self.context.own_files.add_rotated(&path);
+        self.guard.audit = Some(Arc::new(audit));
+        Ok(())
+    }
+}

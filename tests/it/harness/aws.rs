@@ -1,0 +1,24 @@
+//! moto on loopback, and a server that can find no credentials but the test's own.
+
+use std::process::{Command, Stdio};
+
+use super::{Listening, MODERN, Scratch, Session};
+
+pub(crate) fn moto() -> Listening {
+    let mut command = Command::new("moto_server");
+    command.args(["--host", "127.0.0.1", "--port", "0"]).stdout(Stdio::null());
+    Listening::start(command)
+}
+
+impl Scratch {
+    pub(crate) fn serve_with_aws_credentials(&self) -> Session {
+        let mut command = self.command(&["serve"]);
+        command.env_clear().env("HOME", self.path("."));
+        command.envs([
+            ("AWS_ACCESS_KEY_ID", "test"),
+            ("AWS_SECRET_ACCESS_KEY", "test"),
+            ("AWS_EC2_METADATA_DISABLED", "true"),
+        ]);
+        Session::stdio(command, MODERN)
+    }
+}

@@ -1,0 +1,252 @@
+//! Every surface, crossed with a caller who may see everything and one who may not.
+
+use super::session;
+use crate::behaviour::HIDDEN;
+use crate::harness::*;
+
+const OPEN: &str = "
+    [[auth.tokens]]
+    name = 'admin'
+    token = 'admin-token'
+    [[auth.tokens]]
+    name = 'guest'
+    token = 'guest-token'
+    allow = [
+        'docs:///open/**', 'db:///orders', 'db:///orders/*', 'db:///tables/orders/schema',
+        'logs:///app/**', 'env:///SHOP_NAME', 'note://tea', 'summary://latest',
+    ]
+    [sources]
+    docs = { kind = 'files', path = 'docs', cache = '1m' }
+    db = { kind = 'sql', url = 'sqlite:shop.db', query_tool = true, search = true }
+    logs = { kind = 'logs', streams = { app = 'app.log' STREAMS }, search = true }
+    env = { kind = 'env', prefix = 'SHOP_' }
+    VAULT
+    [[resources]]
+    uri = 'note://{name}'
+    file = 'notes/{name}.md'
+    [[resources]]
+    uri = 'summary://latest'
+    from = 'docs:///summary.md'
+";
+
+const CLOSED: &str = "
+    [[resources]]
+    uri = 'classified://plan'
+    text = 'classified tea'
+    description = 'A classified plan'
+    [[resources]]
+    uri = 'classified://{id}'
+    text = 'classified {id}'
+    params.id = { values = ['classified-1'] }
+";
+
+/// The same server with or without all that the guest may not see.
+fn shop(has_secrets: bool) -> (Scratch, Listening) {
+    let secret = |text: &'static str| if has_secrets { text } else { "" };
+    let vault = "vault = { kind = 'files', path = 'docs/closed', description = 'classified' }";
+    let config = OPEN
+        .replace("STREAMS", secret(", classified = 'classified.log'"))
+        .replace("VAULT", secret(vault));
+    let scratch = Scratch::with(
+        &(config + secret(CLOSED)),
+        &[
+            ("docs/open/a.md", "green tea"),
+            ("docs/summary.md", "all is well"),
+            ("notes/tea.md", "tea"),
+        ],
+    );
+    scratch.write("app.log", "2024-01-01T00:00:00Z INFO tea\n");
+    let database = rusqlite::Connection::open(scratch.path("shop.db")).unwrap();
+    let tables = format!(
+        "CREATE TABLE orders (id INTEGER PRIMARY KEY, owner INTEGER {});
+         {} INSERT INTO orders VALUES (1, 1);",
+        secret("REFERENCES classified (id)"),
+        secret(
+            "CREATE TABLE classified (id INTEGER PRIMARY KEY, note TEXT, bill INTEGER REFERENCES orders (id));
+             INSERT INTO classified VALUES (1, 'classified tea', NULL);"
+        ),
+    );
+    database.execute_batch(&tables).unwrap();
+    let mut command = scratch.command(&["serve", "--http", "0"]);
+    command.env("SHOP_NAME", "tea");
+    if has_secrets {
+        command.env("SHOP_classified", HIDDEN);
+        scratch.write("classified.log", "2024-01-01T00:00:00Z INFO classified tea\n");
+        for path in [
+            "docs/classified.md",
+            "docs/closed/b.md",
+            "docs/closed/classified.md",
+            "notes/classified.md",
+        ] {
+            scratch.write(path, "classified tea, at some length");
+        }
+        #[cfg(unix)]
+        scratch.link("docs/open/classified.md", "../closed/b.md");
+    }
+    let server = Listening::start(command);
+    (scratch, server)
+}
+
+fn surfaces() -> Vec<(&'static str, Value)> {
+    let reads = [
+        // Folders, trees and statistics.
+        "docs:///",
+        "docs:///?as=tree&depth=9",
+        "docs:///?as=stats",
+        "docs:///closed",
+        "vault:///",
+        // Other spellings of one file.
+        "docs:///closed/b.md",
+        "DOCS://closed/b.md/",
+        "docs:///%63losed/b.md",
+        "docs:///closed%2Fb.md",
+        "docs:///closed/b.md?grep=tea",
+        "docs:///closed/b.md?as=raw",
+        // Suggestions.
+        "docs:///classifie.md",
+        "note://clasified",
+        "db:///clasified",
+        // Overviews and links.
+        "db:///",
+        "db:///orders/1",
+        "db:///tables/orders/schema",
+        "db:///classified/1",
+        "db:///tables/classified/schema",
+        "logs:///",
+        "logs:///classified",
+        "env:///",
+        "env:///SHOP_classified",
+        "note://classified",
+        "classified://plan",
+        "search:///?q=tea",
+        "search:///?q=tea&mode=literal",
+        "search:///?q=t.a&mode=regex",
+        "search:///?q=tea&in=docs:///closed",
+    ];
+    let completions = [
+        ("docs://{/path*}", "path", ""),
+        ("docs://{/path*}", "path", "closed/"),
+        ("docs://{/path*}", "path", "clsf"),
+        ("db:///{table}/{key}", "table", ""),
+        ("env:///{name}", "name", ""),
+        ("note://{name}", "name", ""),
+        ("classified://{id}", "id", ""),
+    ];
+    let tools = [
+        ("list", json!({})),
+        ("list", json!({ "uri": "docs:///" })),
+        ("list", json!({ "uri": "docs:///closed" })),
+        ("read", json!({ "uri": "docs:///closed/b.md" })),
+        ("search", json!({ "query": "tea" })),
+        ("query", json!({ "source": "db", "sql": "SELECT * FROM classified" })),
+    ];
+    let lists = ["server/discover", "resources/list", "resources/templates/list"];
+    let complete = |(template, name, value)| json!({ "ref": { "type": "ref/resource", "uri": template }, "argument": { "name": name, "value": value } });
+    let call = |(name, arguments)| json!({ "name": name, "arguments": arguments });
+    (lists.into_iter().map(|method| (method, json!({}))))
+        .chain(reads.map(|uri| ("resources/read", json!({ "uri": uri }))))
+        .chain(completions.map(|asked| ("completion/complete", complete(asked))))
+        .chain(tools.map(|asked| ("tools/call", call(asked))))
+        .collect()
+}
+
+/// The answer without what differs from one to the next, or the URI that it echoes.
+fn answer_to(session: &mut Session, method: &str, params: &Value) -> String {
+    let mut response = session.request(method, params.clone());
+    response["id"].take();
+    response["result"]["ttlMs"].take();
+    response.to_string().replace(params["uri"].as_str().unwrap_or("\0"), "")
+}
+
+fn with_index(server: &Listening, name: &str) -> Session {
+    let mut session = session(server, name);
+    eventually(|| session.json("search:///?q=tea")["complete"] == true);
+    session
+}
+
+#[test]
+fn no_surface_shows_what_is_forbidden() {
+    let ((_full, full), (_bare, bare)) = (shop(true), shop(false));
+    let (mut admin, mut guest) = (with_index(&full, "admin"), with_index(&full, "guest"));
+    let mut guest_without_secrets = with_index(&bare, "guest");
+    let mut faults = Vec::new();
+    for (method, params) in surfaces() {
+        // This also fills every cache.
+        let allowed = answer_to(&mut admin, method, &params);
+        let forbidden = answer_to(&mut guest, method, &params);
+        let missing = answer_to(&mut guest_without_secrets, method, &params);
+        if !allowed.contains(HIDDEN) {
+            faults.push(format!("{method} {params} tests nothing: {allowed}"));
+        }
+        if forbidden.contains(HIDDEN) || forbidden != missing {
+            faults.push(format!("{method} {params} gives\n{forbidden}\nand not\n{missing}"));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n\n"));
+}
+
+#[test]
+fn what_is_allowed_works() {
+    let (_scratch, server) = shop(true);
+    let mut guest = with_index(&server, "guest");
+    assert_eq!(guest.text("docs:///open/a.md"), "green tea");
+    assert_eq!(column(&guest.json("docs:///")["entries"], "name"), ["open"]);
+    assert_eq!(guest.json("db:///orders/1")["owner"], 1);
+    assert_eq!(guest.json("env:///"), json!({ "SHOP_NAME": "tea" }));
+    assert_eq!(column(&guest.json("search:///?q=green")["hits"], "uri"), ["docs:///open/a.md"]);
+    assert_eq!(guest.complete("note://{name}", "name", ""), ["tea"]);
+    assert_eq!(
+        column(&guest.call("tools/list", json!({}))["tools"], "name"),
+        ["list", "read", "search"]
+    );
+
+    // What a declared resource is made from is allowed through it only.
+    assert_eq!(guest.text("summary://latest"), "all is well");
+    for uri in ["summary.md", "open/../summary.md", "open/..%2Fsummary.md", "open/classified.md"] {
+        guest.miss(&format!("docs:///{uri}"));
+    }
+}
+
+#[test]
+fn notifications_tell_of_nothing_forbidden() {
+    for era in [LEGACY, MODERN] {
+        let scratch = super::team("");
+        let server = scratch.listen();
+        let uris = ["docs:///", "docs:///closed/b.md", "docs:///open/a.md"];
+        let [mut admin, mut guest] = ["admin-token", "guest-token"].map(|token| {
+            let mut session = Session::http_as(&server.url, era, Some(token));
+            session.subscribe_with_list(&uris);
+            session
+        });
+        scratch.write("docs/classified.md", HIDDEN);
+        scratch.append("docs/closed/b.md", "!");
+        uris[..2].iter().for_each(|uri| drop(admin.updated(uri)));
+        admin.list_changed();
+
+        scratch.append("docs/open/a.md", "!");
+        guest.updated(uris[2]);
+        assert_eq!(guest.unclaimed_updates(), [""; 0]);
+    }
+}
+
+#[test]
+fn cursors_next_uris_and_sessions_grant_nothing() {
+    let scratch = super::team("[limits]\nread = 2048");
+    scratch.write("docs/closed/b.md", numbered(1000));
+    (0..300).for_each(|number| scratch.write(&format!("docs/closed/{number}.md"), ""));
+    let server = scratch.listen();
+    let (mut admin, mut guest) = (session(&server, "admin"), session(&server, "guest"));
+
+    guest.miss(&next_uri(&admin.read("docs:///closed/b.md")).unwrap());
+    let cursor = admin.pages()[0]["nextCursor"].clone();
+    let rest = guest.call("resources/list", json!({ "cursor": cursor }));
+    assert_eq!(column(&rest["resources"], "uri"), ["docs:///open/a.md"]);
+
+    let admin = Session::http_as(&server.url, LEGACY, Some("admin-token"));
+    let list = json!({ "jsonrpc": "2.0", "id": 1, "method": "resources/list" });
+    let stream = get(&server.url).header("accept", "text/event-stream");
+    for request in [post(&server.url).body(list.to_string()), stream] {
+        let request = request.header("mcp-session-id", admin.http_session_id());
+        assert_eq!(request.bearer_auth("guest-token").send().unwrap().status(), 404);
+    }
+}

@@ -1,0 +1,62 @@
+//! One server for many callers.
+
+mod access;
+mod audit;
+mod library;
+mod limits;
+mod oauth;
+#[cfg(unix)]
+mod operations;
+#[cfg(unix)]
+mod replicas;
+mod tokens;
+
+use reqwest::blocking::{RequestBuilder, Response};
+
+use crate::harness::*;
+
+/// `admin` may see everything, and `guest` the folder `open` of [`DOCS`].
+const CALLERS: &str = "
+    [[auth.tokens]]
+    name = 'admin'
+    token = 'admin-token'
+    [[auth.tokens]]
+    name = 'guest'
+    token = 'guest-token'
+    allow = ['docs:///open/**']
+";
+
+/// The folder of a server with [`CALLERS`], and the `rest` of its config.
+fn team(rest: &str) -> Scratch {
+    let files = [("docs/open/a.md", "tea"), ("docs/closed/b.md", "classified")];
+    Scratch::with(&format!("{DOCS}{CALLERS}{rest}"), &files)
+}
+
+fn session(server: &Listening, name: &str) -> Session {
+    Session::http_as(&server.url, MODERN, Some(&format!("{name}-token")))
+}
+
+fn read(url: &str, uri: &str) -> RequestBuilder {
+    stateless(url, "resources/read", json!({ "uri": uri }))
+}
+
+fn read_as(server: &Listening, token: &str) -> Response {
+    read(&server.url, "docs:///open/a.md").bearer_auth(token).send().unwrap()
+}
+
+/// The lines of a subscription's stream, once it has been acknowledged.
+fn stream_of(server: &Listening, token: &str) -> Lines {
+    let filter = json!({ "notifications": { "resourceSubscriptions": ["docs:///open/a.md"] } });
+    let request = stateless(&server.url, "subscriptions/listen", filter).bearer_auth(token);
+    let lines = Lines::of(request.send().unwrap());
+    while !lines.next().unwrap().contains("acknowledged") {}
+    lines
+}
+
+fn wait_for_end(stream: &Lines) {
+    while stream.next().is_some() {}
+}
+
+fn challenge(response: &Response) -> &str {
+    response.headers()["www-authenticate"].to_str().unwrap()
+}

@@ -29,6 +29,7 @@ class Endpoint:
     def __init__(self, name: str, pid: int, address: str, connections: ExitStack) -> None:
         self.name = name
         self.pid = pid
+        self.url = f"http://{address}/mcp"
         self._address = address
         self._connections = connections
         self._ids = count(1)
@@ -92,10 +93,21 @@ def serve_http(server: Server, folder: Path) -> Iterator[Endpoint]:
         with deadline(server.name, "did not name its URL"):
             while not (url := re.search(r"http://(\S+)/mcp", process.log())):
                 time.sleep(0.01)
+            while not _is_listening(url[1]):
+                time.sleep(0.01)
         try:
             yield Endpoint(server.name, process.pid, url[1], connections)
         except (ConnectionError, HTTPException) as error:
             raise ServerError(server.name, f"broke a connection: {error!r}") from None
+
+
+def _is_listening(address: str) -> bool:
+    with closing(HTTPConnection(address)) as connection:
+        try:
+            connection.connect()
+        except ConnectionRefusedError:
+            return False
+    return True
 
 
 def _messages(response: HTTPResponse) -> Messages:

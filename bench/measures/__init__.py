@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench.measures import (
+    bucket,
     commits,
     convert,
     exact,
@@ -27,6 +28,7 @@ from bench.measures import (
     start,
     table,
     tail,
+    throughput,
     tools,
     unreachable,
     window,
@@ -58,4 +60,6 @@ MEASURES: dict[str, Callable[[Lineup, Path], Result]] = {
     "exact": exact.measure,
     "ranked": ranked.measure,
     "ranking": ranking.measure,
+    "throughput": throughput.measure,
+    "bucket": bucket.measure,
 }

@@ -1,0 +1,89 @@
+"""Reads a second over HTTP, and whether memory stays level under them."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from bench.client import encode
+from bench.fixtures import SAMPLE, write_sample
+from bench.http_client import HEADERS, STATELESS, STATELESS_META, Endpoint, serve_http
+from bench.process import ServerError
+from bench.report import Result, Target, mebibytes
+from bench.servers import Lineup, with_arguments
+from bench.usage import SAME_MEMORY, private_memory
+
+CONNECTIONS = 32
+SECONDS = 5
+TOKEN = "a-token-for-the-benchmark"
+FEW, MANY = 100_000, 1_000_000
+
+
+def load(endpoint: Endpoint, file: Path, seconds: int) -> int:
+    """How many reads were answered. Each must have the file's last line."""
+    uri, method = file.as_uri(), "resources/read"
+    headers = HEADERS | {
+        "authorization": f"Bearer {TOKEN}",
+        "mcp-protocol-version": STATELESS,
+        "mcp-method": method,
+        "mcp-name": uri,
+    }
+    body = encode({"id": 1, "method": method, "params": {"uri": uri, "_meta": STATELESS_META}})
+    script = file.with_name("read.lua")
+    script.write_text(f"""
+        wrk.method, wrk.body = "POST", {json.dumps(body.decode())}
+        function response(_, _, body)
+            if not body:find("{file.read_text().splitlines()[-1].split()[0]}", 1, true) then
+                print("misread " .. body)
+                os.exit(1)
+            end
+        end
+    """)
+    options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", f"-s{script}"]
+    options += [f"-H{name}: {value}" for name, value in headers.items()]
+    run = subprocess.run(["wrk", *options, endpoint.url], capture_output=True, text=True)
+    if not (count := re.search(r"(\d+) requests in", run.stdout)):
+        raise ServerError(endpoint.name, f"failed under wrk: {run.stdout[:500]}{run.stderr}")
+    return int(count[1])
+
+
+def measure(servers: Lineup, folder: Path) -> Result:
+    sample, config = write_sample(folder), folder / "resourcery.toml"
+    config.write_text(
+        f"[[auth.tokens]]\nname = 'bench'\ntoken = '{TOKEN}'\nallow = '{sample.as_uri()}'"
+    )
+    ours = with_arguments(servers.ours, "--config", str(config))
+
+    with serve_http(servers.fastmcp, folder) as endpoint:
+        load(endpoint, sample, 1)
+        theirs = load(endpoint, sample, SECONDS) / SECONDS
+
+    with serve_http(ours, folder) as endpoint:
+        counts: list[int] = []
+        memory = {}
+        for reads in (FEW, MANY):
+            while sum(counts) < reads:
+                counts.append(load(endpoint, sample, 2))
+            memory[reads] = private_memory(endpoint.pid)
+        rate = sum(counts) / len(counts) / 2
+
+    return Result(
+        title="Reads over HTTP",
+        method=(
+            f"`wrk` reads the 4 KiB `{SAMPLE}` on {CONNECTIONS} connections, and shares the cores "
+            "with the server. Ours checks a token and its `allow`; FastMCP checks nothing."
+        ),
+        columns=["Server", "Reads a second", f"Heap after {FEW:,}", f"After {MANY:,}"],
+        rows=[
+            [ours.name, f"{rate:,.0f}", *map(mebibytes, memory.values())],
+            [servers.fastmcp.name, f"{theirs:,.0f}", "", ""],
+        ],
+        targets=[
+            Target("FastMCP's reads a second over HTTP, against ours", theirs / rate, 1 / 30),
+            Target(
+                f"Memory after {MANY:,} reads, against {FEW:,}",
+                memory[MANY] / memory[FEW],
+                SAME_MEMORY,
+            ),
+        ],
+    )

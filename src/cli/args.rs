@@ -4,9 +4,16 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+use super::install::Host;
+
+const OVERVIEW: &str = "\
+Example: resourcery init && resourcery install claude-code
+
+Exit codes: 0 on success, 1 on failure, 2 for a mistake in the arguments.";
+
 /// Serve files, databases, git, logs, APIs and documents to any Model Context Protocol (MCP) client, read-only.
 #[derive(Parser)]
-#[command(name = "resourcery", version, arg_required_else_help = true)]
+#[command(name = "resourcery", version, arg_required_else_help = true, after_help = OVERVIEW)]
 pub(super) struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
@@ -23,7 +30,7 @@ pub(super) enum Command {
         /// The config to use [default: ./resourcery.toml, unless there are targets]
         #[arg(long, short, value_name = "FILE")]
         config: Option<PathBuf>,
-        /// Serve Streamable HTTP at /mcp, on a loopback port or on HOST:PORT
+        /// Serve Streamable HTTP at /mcp and the explorer at /, on a loopback port or on HOST:PORT
         #[arg(long, value_name = "ADDRESS")]
         http: Option<String>,
         /// Listen beyond loopback without [auth], where something else keeps strangers out
@@ -81,6 +88,20 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Write a resourcery.toml for what is in this folder
+    #[command(after_help = "Example: resourcery init")]
+    Init,
+    /// Register this server with a host
+    #[command(after_help = "Example: resourcery install cursor --global")]
+    Install(Install),
+    /// Print the JSON Schema of the config, for editors
+    #[command(after_help = "Example: resourcery schema > resourcery.schema.json")]
+    Schema,
+    /// Print a script that completes this command in a shell
+    #[command(
+        after_help = "Example: resourcery completions fish > ~/.config/fish/completions/resourcery.fish"
+    )]
+    Completions { shell: clap_complete::Shell },
     /// The child process in which a server converts documents
     #[command(name = resourcery_convert::WORKER_COMMAND, hide = true)]
     Worker { parent_version: String },
@@ -101,4 +122,26 @@ pub(super) struct Common {
     /// Print JSON
     #[arg(long)]
     pub(super) json: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Install {
+    /// The host
+    #[arg(value_name = "CLIENT", ignore_case = true)]
+    pub(super) host: Host,
+    /// A folder, a file or a SQLite file to serve
+    #[arg(value_name = "TARGET")]
+    pub(super) targets: Vec<PathBuf>,
+    /// The config to serve [default: ./resourcery.toml, unless there are targets]
+    #[arg(long, short, value_name = "FILE")]
+    pub(super) config: Option<PathBuf>,
+    /// What the host knows the server by [default: `name` under [server]]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub(super) name: Option<String>,
+    /// Write the user's file, and not this project's
+    #[arg(long, short)]
+    pub(super) global: bool,
+    /// Only show the entry
+    #[arg(long)]
+    pub(super) print: bool,
 }

@@ -1,29 +1,29 @@
 //! `resourcery check`.
 
-use std::io::{self, Write};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use resourcery_core::{Problem, Severity, Template};
 use resourcery_server::client::Client;
 use serde_json::json;
 
 use super::args::Common;
+use super::style::{ERROR, GOOD, WARNING};
 use super::{Connection, Failure, Outcome, print_json, printable, targets};
 
 /// How many of a remote server's resources are read. More would be a crawl.
 const SAMPLE: usize = 20;
 
 /// What was looked at, and what was found.
-struct Report {
+pub(super) struct Report {
     checked: String,
-    problems: Vec<Problem>,
+    pub(super) problems: Vec<Problem>,
 }
 
 pub(super) async fn run(common: &Common) -> Outcome {
     let report = match common.remote {
-        Some(_) => {
-            Connection::with(common, async |server| check_remote(&server.client).await).await?
-        }
-        None => check_local(common).await,
+        Some(_) => Connection::with(common, async |server| remote(&server.client).await).await?,
+        None => local(common.config.as_deref(), &common.source).await,
     };
     let errors =
         report.problems.iter().filter(|problem| problem.severity == Severity::Error).count();
@@ -31,9 +31,8 @@ pub(super) async fn run(common: &Common) -> Outcome {
     if errors > 0 { Err(Failure::Messages(Vec::new())) } else { printed }
 }
 
-async fn check_local(common: &Common) -> Report {
-    let mut setup =
-        targets::setup(common.config.as_deref(), &common.source, targets::search_for(None, &[]));
+pub(super) async fn local(config: Option<&Path>, sources: &[PathBuf]) -> Report {
+    let mut setup = targets::setup(config, sources, targets::search_for(None, &[]));
     let mut problems = std::mem::take(&mut setup.warnings);
     let (catalog, guard) = match setup.build() {
         Ok((catalog, _, guard)) => (catalog, guard),
@@ -68,7 +67,7 @@ async fn check_local(common: &Common) -> Report {
     }
 }
 
-async fn check_remote(client: &Client) -> Outcome<Report> {
+async fn remote(client: &Client) -> Outcome<Report> {
     let (resources, templates) = (client.resources().await?.items, client.templates().await?.items);
     let mut problems = Vec::new();
     for template in templates.iter().filter_map(|template| template["uriTemplate"].as_str()) {
@@ -99,12 +98,18 @@ async fn check_remote(client: &Client) -> Outcome<Report> {
 }
 
 fn print(report: &Report, errors: usize) -> Outcome {
-    let mut out = io::stdout().lock();
+    let mut out = anstream::stdout().lock();
     for problem in &report.problems {
-        writeln!(out, "{}: {}", severity(problem), printable(&problem.to_string()))?;
+        let style = if problem.severity == Severity::Error { ERROR } else { WARNING };
+        writeln!(
+            out,
+            "{style}{}:{style:#} {}",
+            severity(problem),
+            printable(&problem.to_string())
+        )?;
     }
     let verdict = match report.problems.len() - errors {
-        0 if errors == 0 => "no problems".to_owned(),
+        0 if errors == 0 => format!("{GOOD}no problems{GOOD:#}"),
         warnings => format!("{}, {}", count(errors, "error"), count(warnings, "warning")),
     };
     Ok(writeln!(out, "Checked {}: {verdict}.", report.checked)?)

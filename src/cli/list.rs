@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use resourcery_core::{Reply, Uri, format_size};
 use serde_json::{Value, json};
 
+use super::style::{ASIDE, Column, PLAIN, URI, print_table};
 use super::{Connection, Outcome, print_json, printable};
 
 pub(super) async fn run(
@@ -66,9 +67,8 @@ fn address(item: &Value) -> &str {
     ["uri", "uriTemplate", "name"].iter().find_map(|key| item[key].as_str()).unwrap_or_default()
 }
 
-/// Aligned columns on a terminal; in a pipe, tabs between them and sizes in bytes.
+/// A table on a terminal; in a pipe, tabs between the columns and sizes in bytes.
 fn print(items: &[Value]) -> Outcome {
-    const WIDEST_COLUMN: usize = 60;
     let is_terminal = io::stdout().is_terminal();
     let row = |item: &Value| {
         let text = |key: &str| printable(item[key].as_str().unwrap_or_default());
@@ -78,21 +78,16 @@ fn print(items: &[Value]) -> Outcome {
         [printable(address(item)), text("mimeType"), size.unwrap_or_default(), text("description")]
     };
     let rows: Vec<[String; 4]> = items.iter().map(row).collect();
-    let widest = |column: usize| {
-        rows.iter().map(|row| row[column].len()).max().unwrap_or(0).min(WIDEST_COLUMN)
-    };
-    let (uri_width, type_width, size_width) = (widest(0), widest(1), widest(2));
-
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    for row @ [uri, mime_type, size, description] in &rows {
-        if is_terminal {
-            let line = format!(
-                "{uri:uri_width$}  {mime_type:type_width$}  {size:>size_width$}  {description}"
-            );
-            writeln!(out, "{}", line.trim_end())?;
-        } else {
-            writeln!(out, "{}", row.join("\t"))?;
-        }
+    if is_terminal {
+        let column = |heading, style| Column { heading, style, is_number: heading == "SIZE" };
+        let columns = [
+            column("URI", URI),
+            column("TYPE", ASIDE),
+            column("SIZE", ASIDE),
+            column("DESCRIPTION", PLAIN),
+        ];
+        return Ok(print_table(columns, &rows)?);
     }
-    Ok(out.flush()?)
+    let lines: String = rows.iter().map(|row| row.join("\t") + "\n").collect();
+    Ok(io::stdout().write_all(lines.as_bytes())?)
 }

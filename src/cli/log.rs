@@ -9,6 +9,8 @@ use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry::LookupSpan;
 
+use super::style::{ERROR, WARNING};
+
 /// `RESOURCERY_LOG=debug`, or `rmcp=trace`, shows what our dependencies have to say too.
 pub(super) fn init() {
     let asked = std::env::var("RESOURCERY_LOG").ok().and_then(|filter| filter.parse().ok());
@@ -16,7 +18,7 @@ pub(super) fn init() {
     let ours =
         filter.default_level().map_or(Level::INFO.into(), |level| level.max(Level::ERROR.into()));
     let output =
-        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
+        tracing_subscriber::fmt::layer().with_writer(anstream::stderr).log_internal_errors(false);
     let output = match std::env::var("RESOURCERY_LOG_FORMAT")
         .is_ok_and(|format| format.eq_ignore_ascii_case("json"))
     {
@@ -43,8 +45,8 @@ where
         event: &Event<'_>,
     ) -> fmt::Result {
         match *event.metadata().level() {
-            Level::ERROR => write!(writer, "error: ")?,
-            Level::WARN => write!(writer, "warning: ")?,
+            Level::ERROR => write!(writer, "{ERROR}error:{ERROR:#} ")?,
+            Level::WARN => write!(writer, "{WARNING}warning:{WARNING:#} ")?,
             Level::INFO => {}
             _ => write!(writer, "{}: ", event.metadata().target())?,
         }

@@ -3,11 +3,14 @@
 mod args;
 mod check;
 mod connection;
+mod init;
+mod install;
 mod list;
 mod log;
 mod read;
 mod search;
 mod serve;
+mod style;
 mod targets;
 mod watch;
 
@@ -15,9 +18,10 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use connection::Connection;
 use resourcery_core::{Error, Problem, Query, search_uri};
+use style::printable;
 use tokio::runtime::Builder;
 
 /// Why a command did not succeed.
@@ -124,6 +128,15 @@ fn run(command: Command) -> Outcome {
                 .await
             }
             Command::Check { common } => check::run(&common).await,
+            Command::Init => init::run().await,
+            Command::Install(options) => install::run(&options),
+            Command::Schema => print_json(&crate::config::schema::schema()),
+            Command::Completions { shell } => {
+                // Writing straight to a closed pipe would panic.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "resourcery", &mut script);
+                Ok(io::stdout().write_all(&script)?)
+            }
             Command::Worker { .. } => Ok(()),
         }
     });
@@ -136,9 +149,4 @@ fn print_json(json: &serde_json::Value) -> Outcome {
     let mut out = io::BufWriter::new(io::stdout().lock());
     writeln!(out, "{json:#}")?;
     Ok(out.flush()?)
-}
-
-/// Text from a server, made safe to show on one line of a terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

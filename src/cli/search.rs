@@ -6,6 +6,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use resourcery_core::{Error, Hit, Hits, Progress, Reply};
 use serde_json::json;
 
+use super::style::{ASIDE, URI};
 use super::{Connection, Failure, Outcome, print_json, printable};
 
 pub(super) async fn run(
@@ -50,12 +51,16 @@ pub(super) async fn run(
 }
 
 fn print(hit: &Hit) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    if !out.is_terminal() {
-        return writeln!(out, "{hit}");
+    if !io::stdout().is_terminal() {
+        return writeln!(io::stdout(), "{hit}");
     }
     let line = hit.line.map(|line| format!("{line}: ")).unwrap_or_default();
-    writeln!(out, "{}\n    {line}{}", printable(&hit.uri), printable(&hit.snippet))
+    writeln!(
+        anstream::stdout(),
+        "{URI}{}{URI:#}\n    {ASIDE}{line}{ASIDE:#}{}",
+        printable(&hit.uri),
+        printable(&hit.snippet)
+    )
 }
 
 /// Reads a search once its index is built, which a command that ends cannot leave to the background.

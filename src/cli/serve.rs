@@ -58,7 +58,15 @@ async fn serve_http(server: &Server, address: &str) -> Outcome {
         );
     }
     tracing::info!("{} is waiting for MCP clients at http://{bound}{PATH}", server.options().name);
+    tracing::info!("To look around, open {} in a browser.", explorer_url(bound));
     Ok(server.serve_http(listener, stop).await?)
+}
+
+fn explorer_url(bound: std::net::SocketAddr) -> String {
+    match bound.ip().is_unspecified() {
+        true => format!("http://localhost:{}/", bound.port()),
+        false => format!("http://{bound}/"),
+    }
 }
 
 /// Waits for SIGTERM or Ctrl-C.

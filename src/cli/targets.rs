@@ -13,7 +13,7 @@ use resourcery_sources::{Configure, Context};
 use super::Outcome;
 use crate::config::{Setup, reload};
 
-const DEFAULT_CONFIG: &str = "resourcery.toml";
+pub(super) const DEFAULT_CONFIG: &str = "resourcery.toml";
 
 /// A server that follows its config for as long as the runtime lasts.
 pub(super) fn start(
@@ -57,8 +57,8 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: Arc<Sear
         None if default.exists() => Setup::load(default),
         None => {
             let message = format!(
-                "there is no {DEFAULT_CONFIG} in this folder; name a config with --config FILE, or a \
-                 folder, as in `resourcery serve .` or `resourcery list --source .`"
+                "there is no {DEFAULT_CONFIG} in this folder; write one with `resourcery init`, or name \
+                 one with --config FILE, or a folder, as in `resourcery serve .` or `resourcery list --source .`"
             );
             Setup { errors: vec![Problem::error(None, message)], ..Setup::default() }
         }
@@ -135,7 +135,7 @@ fn add_database(setup: &mut Setup, url: String, context: &Context) -> Result<()>
 }
 
 /// Keeps links as the user named them, except where `..` can only be resolved through them.
-fn absolute(path: &Path) -> Result<PathBuf> {
+pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)
         .map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
     let has_parent = path.components().any(|component| component == Component::ParentDir);

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use serde_json::json;
 
+use super::style::ASIDE;
 use super::{Connection, Outcome, read};
 
 /// Prints the content now and after each change, until it is stopped or the server goes away.
@@ -16,7 +17,7 @@ pub(super) async fn run(server: &Connection, uri: &str, as_json: bool) -> Outcom
         printed?;
         updates.next().await?;
         if !as_json && io::stdout().is_terminal() {
-            writeln!(io::stdout(), "──── {uri} changed ────")?;
+            writeln!(anstream::stdout(), "{ASIDE}──── {uri} changed ────{ASIDE:#}")?;
         }
     }
 }

@@ -110,6 +110,13 @@ impl Environment {
             .collect()
     }
 
+    /// Whether the config has used one that only the process has.
+    pub(super) fn uses_process(&self) -> bool {
+        let is_its =
+            |name: &String| !self.from_file.contains_key(name) && std::env::var_os(name).is_some();
+        self.used.borrow().iter().any(is_its)
+    }
+
     fn get(&self, name: &str) -> Option<String> {
         self.used.borrow_mut().push(name.to_owned());
         std::env::var(name).ok().or_else(|| self.from_file.get(name).cloned())

@@ -7,35 +7,44 @@ use std::sync::Arc;
 use resourcery_core::{Allow, Caller, Error, Problem};
 use resourcery_server::{Audit, Auth, OAuth};
 use resourcery_sources::one_or_many;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Setup;
 use super::document::Table;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct TokenKeys {
+pub(super) struct TokenKeys {
+    /// What the audit log and the limits know the caller by.
     name: String,
+    /// The bearer token, best as `${VARIABLE}`.
     token: String,
+    /// The URIs that the caller may see. By default, all.
     allow: Option<Patterns>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OAuthKeys {
+pub(super) struct OAuthKeys {
+    /// The `iss` of tokens.
     issuer: String,
+    /// What the `aud` of tokens must hold.
     audience: String,
+    /// Where the issuer's keys are. By default its metadata says.
     jwks_url: Option<String>,
+    /// The URIs that each scope allows.
     scopes: Option<BTreeMap<String, Patterns>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct AuditKeys {
+pub(super) struct AuditKeys {
+    /// The file that gets one JSON line for each access.
     path: PathBuf,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Patterns(#[serde(deserialize_with = "one_or_many")] Vec<String>);
 
 impl Patterns {

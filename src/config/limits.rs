@@ -4,23 +4,34 @@ use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
 use resourcery_core::{Limits, Problem, Refresh};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::document::Table;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Keys {
+pub(super) struct Keys {
+    /// Text in one part of a read, such as "512 KiB".
     read: Option<Size>,
+    /// One tool result.
     tool: Option<Size>,
+    /// Binary content in one read.
     blob: Option<Size>,
+    /// Entries in all pages of the list, or "all".
     listed: Option<Count>,
+    /// How long one request may take, such as "30s".
     timeout: Option<Time>,
+    /// All that is cached.
     cache: Option<Size>,
+    /// One request over HTTP.
     body: Option<Size>,
+    /// Requests of one caller over HTTP, such as "100/s".
     rate: Option<Rate>,
+    /// Requests of one caller in flight over HTTP.
     concurrent: Option<Count>,
+    /// Subscriptions of one caller.
     subscriptions: Option<Count>,
 }
 
@@ -53,8 +64,9 @@ fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned())
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(extend("type" = ["string", "integer"]))]
 struct Size(usize);
 
 impl TryFrom<Value> for Size {
@@ -70,8 +82,9 @@ impl TryFrom<Value> for Size {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(extend("type" = ["string", "integer"]))]
 struct Count(usize);
 
 impl TryFrom<Value> for Count {
@@ -89,8 +102,9 @@ impl TryFrom<Value> for Count {
 }
 
 /// So many requests in so long. A bare number is for a second.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(extend("type" = ["string", "integer"]))]
 struct Rate(u32, Duration);
 
 impl TryFrom<Value> for Rate {
@@ -113,8 +127,9 @@ impl TryFrom<Value> for Rate {
 }
 
 /// A duration above zero.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "Value")]
+#[schemars(extend("type" = ["string", "integer"]))]
 pub(super) struct Time(Duration);
 
 impl TryFrom<Value> for Time {

@@ -11,6 +11,8 @@ mod limits;
 #[cfg(feature = "cli")]
 pub(crate) mod reload;
 mod resources;
+#[cfg(feature = "cli")]
+pub(crate) mod schema;
 mod sources;
 
 use std::collections::{BTreeMap, HashMap};
@@ -21,6 +23,7 @@ use environment::Environment;
 use resourcery_core::{Catalog, CatalogBuilder, Limits, Problem};
 use resourcery_server::{Guard, Options, parse_origin};
 use resourcery_sources::{Context, one_or_many};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// Everything that makes a server, whether it came from a config, the command line or code.
@@ -37,6 +40,8 @@ pub(crate) struct Setup {
     pub(crate) inputs: Vec<Input>,
     /// What an unset variable has put out of service, by name, with the reason.
     pub(crate) disabled: HashMap<String, String>,
+    /// Whether it has a value from the process's own environment.
+    pub(crate) uses_process_variables: bool,
 }
 
 impl Default for Setup {
@@ -58,6 +63,7 @@ impl Default for Setup {
             warnings: Vec::new(),
             inputs: Vec::new(),
             disabled: HashMap::new(),
+            uses_process_variables: false,
         }
     }
 }
@@ -78,22 +84,36 @@ impl Input {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 struct ServerKeys {
+    /// The name that clients are told.
     name: Option<String>,
+    /// A file of `NAME=value` lines, for variables.
     env_file: Option<PathBuf>,
+    /// Whether tools mirror the resources, as they do by default.
     tools: Option<bool>,
+    /// Values of `Host` accepted over HTTP, besides loopback.
     #[serde(deserialize_with = "one_or_many")]
     hosts: Vec<String>,
+    /// Values of `Origin` accepted over HTTP, besides loopback.
     #[serde(deserialize_with = "one_or_many")]
     origins: Vec<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 struct RedactKeys {
+    /// Regular expressions to mask, each under the name of its kind.
     patterns: BTreeMap<String, String>,
+}
+
+/// Whether the file of variables at `path` can be read, and gives `name` a value.
+#[cfg(feature = "cli")]
+pub(crate) fn env_file_sets(path: &Path, name: &str) -> bool {
+    let mut environment = Environment::default();
+    environment.load(path).is_ok()
+        && environment.from_file.get(name).is_some_and(|value| !value.is_empty())
 }
 
 impl Setup {
@@ -193,6 +213,7 @@ impl Setup {
             let added = self.add_resource(table, &environment);
             self.errors.extend(added.err());
         }
+        self.uses_process_variables = environment.uses_process();
         environment.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
         Ok(())
     }

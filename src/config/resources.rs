@@ -9,6 +9,7 @@ use resourcery_core::{
     Param, ParamType, Problem, Template, Uri,
 };
 use resourcery_sources::{EncodingLabel, one_or_many};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -22,35 +23,56 @@ const BACKINGS: [&str; 5] = ["text", "json", "file", "from", "sql"];
 const COMPANIONS: [(&str, &[&str]); 2] =
     [("file", &["ignored", "reveal", "encoding"]), ("sql", &["source", "one"])];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(not(feature = "files"), expect(dead_code))]
-struct Keys {
+pub(super) struct Keys {
+    /// A fixed URI or an RFC 6570 template.
     uri: String,
+    /// Its content, with each `{variable}` filled in.
     text: Option<String>,
+    /// Its content, as a TOML value or as JSON in a string.
     json: Option<Json>,
+    /// A file, read afresh each time.
     file: Option<String>,
+    /// Another URI (an alias), or a list of them (a bundle).
     #[serde(default, deserialize_with = "one_or_many")]
     from: Vec<String>,
+    /// One statement, with each `:variable` bound.
     sql: Option<String>,
+    /// The source that runs `sql`.
     source: Option<String>,
+    /// Whether `sql` gives one object, or not found.
     #[serde(default)]
     one: bool,
+    /// A short name.
     name: Option<String>,
+    /// A name for people.
     title: Option<String>,
+    /// What it holds, which is how a model decides to read it.
     description: Option<String>,
     mime_type: Option<String>,
     #[serde(default, deserialize_with = "one_or_many")]
     audience: Vec<Audience>,
+    /// How much it matters, from 0 to 1.
     priority: Option<f32>,
     #[serde(default, deserialize_with = "one_or_many")]
     icons: Vec<Icon>,
+    /// Rules for its variables, by name.
     #[serde(default)]
     params: BTreeMap<String, ParamKeys>,
+    /// How to enumerate the template.
     list: Option<ListKeys>,
+    /// Whether it is offered as a prompt too.
+    #[serde(default)]
+    prompt: bool,
+    /// `false` turns masking off.
     redact: Option<bool>,
+    /// Whether its content is searched.
     search: Option<bool>,
+    /// How long content is reused, such as "5m".
     cache: Option<Time>,
+    /// How often it is checked for changes while someone is subscribed.
     poll: Option<Time>,
     #[serde(default)]
     ignored: bool,
@@ -59,7 +81,7 @@ struct Keys {
     encoding: Option<EncodingLabel>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `type`, `pattern`, `values` or `default`")]
 struct ParamKeys {
     #[serde(default, rename = "type")]
@@ -70,7 +92,7 @@ struct ParamKeys {
     default: Option<Json>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table with `from`, and perhaps `select` and `name`")]
 struct ListKeys {
     from: String,
@@ -115,6 +137,7 @@ impl Setup {
             list,
             redact: keys.redact.unwrap_or(true),
             search: keys.search,
+            is_prompt: keys.prompt,
             refresh: refresh(keys.cache, keys.poll),
             origin: table.origin(),
             ..Declared::new(template, backing)

@@ -7,6 +7,7 @@ use resourcery_core::{
     Content, Entry, Error, Mount, Mounted, Problem, Rank, Request, Route, Source, Watch,
 };
 use resourcery_sources::Configure;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Setup;
@@ -16,42 +17,69 @@ use super::limits::{Time, refresh};
 
 type Build = fn(&mut Setup, &str, Table) -> Result<Arc<dyn Source>, Problem>;
 
+pub(super) struct Kind {
+    pub(super) name: &'static str,
+    build: Build,
+    /// That of its own keys.
+    #[cfg(feature = "cli")]
+    pub(super) schema: fn() -> serde_json::Value,
+}
+
+impl Kind {
+    #[allow(dead_code, reason = "a build may have no kind of source")]
+    const fn of<S: Configure>(name: &'static str) -> Self {
+        Self {
+            name,
+            build: Setup::configure::<S>,
+            #[cfg(feature = "cli")]
+            schema: super::schema::of::<S::Settings>,
+        }
+    }
+}
+
 /// Every kind of source. A new one takes a module in `resourcery-sources` and a line here.
-const KINDS: &[(&str, Build)] = &[
+pub(super) const KINDS: &[Kind] = &[
     #[cfg(feature = "files")]
-    ("files", Setup::configure::<resourcery_sources::files::Files>),
+    Kind::of::<resourcery_sources::files::Files>("files"),
     #[cfg(feature = "sql")]
-    ("sql", Setup::configure::<resourcery_sources::sql::Sql>),
+    Kind::of::<resourcery_sources::sql::Sql>("sql"),
     #[cfg(feature = "git")]
-    ("git", Setup::configure::<resourcery_sources::git::Git>),
+    Kind::of::<resourcery_sources::git::Git>("git"),
     #[cfg(feature = "logs")]
-    ("logs", Setup::configure::<resourcery_sources::logs::Logs>),
+    Kind::of::<resourcery_sources::logs::Logs>("logs"),
     #[cfg(feature = "cloudwatch")]
-    ("cloudwatch", Setup::configure::<resourcery_sources::cloudwatch::CloudWatch>),
+    Kind::of::<resourcery_sources::cloudwatch::CloudWatch>("cloudwatch"),
     #[cfg(feature = "http")]
-    ("http", Setup::configure::<resourcery_sources::http::Http>),
+    Kind::of::<resourcery_sources::http::Http>("http"),
     #[cfg(feature = "web")]
-    ("web", Setup::configure::<resourcery_sources::web::Web>),
+    Kind::of::<resourcery_sources::web::Web>("web"),
     #[cfg(feature = "s3")]
-    ("s3", Setup::configure::<resourcery_sources::s3::S3>),
+    Kind::of::<resourcery_sources::s3::S3>("s3"),
     #[cfg(feature = "env")]
-    ("env", Setup::configure::<resourcery_sources::env::Env>),
+    Kind::of::<resourcery_sources::env::Env>("env"),
     #[cfg(feature = "system")]
-    ("system", Setup::configure::<resourcery_sources::system::System>),
+    Kind::of::<resourcery_sources::system::System>("system"),
 ];
 
 const COMMON_KEYS: &[&str] =
     &["kind", "mount", "description", "expose", "redact", "search", "cache", "poll"];
 
-#[derive(Deserialize)]
-struct Common {
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Common {
     kind: Option<String>,
+    /// The URI of its root. By default, `NAME:///`.
     mount: Option<String>,
+    /// What it holds, for the list and the model's instructions.
     description: Option<String>,
+    /// `false` leaves it reachable only through declared resources.
     expose: Option<bool>,
+    /// `false` turns masking off.
     redact: Option<bool>,
+    /// Whether its content is searched.
     search: Option<bool>,
+    /// How long content is reused, such as "5m".
     cache: Option<Time>,
+    /// How often it is checked for changes while someone is subscribed.
     poll: Option<Time>,
 }
 
@@ -90,7 +118,6 @@ impl Setup {
         Ok(())
     }
 
-    #[allow(dead_code, reason = "a build may have no kind of source")]
     fn configure<S: Configure>(
         &mut self,
         name: &str,
@@ -128,11 +155,11 @@ impl Setup {
 }
 
 fn find_kind(kind: Option<&str>) -> Result<Build, String> {
-    let names: Vec<&str> = KINDS.iter().map(|(name, _)| *name).collect();
+    let names: Vec<&str> = KINDS.iter().map(|kind| kind.name).collect();
     let kind = kind
         .ok_or_else(|| format!("the key `kind` is missing; it is one of: {}", names.join(", ")))?;
-    let found = KINDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(kind));
-    found.map(|(_, build)| *build).ok_or_else(|| unknown_word("kind", kind, &names))
+    let found = KINDS.iter().find(|known| known.name.eq_ignore_ascii_case(kind));
+    found.map(|kind| kind.build).ok_or_else(|| unknown_word("kind", kind, &names))
 }
 
 /// Stands in for a source that lacks a variable, so that a read says why it fails.

@@ -18,6 +18,7 @@ pub struct Resource {
     completers: Vec<(String, Completer)>,
     redact: bool,
     search: Option<bool>,
+    is_prompt: bool,
     refresh: Refresh,
 }
 
@@ -64,6 +65,7 @@ impl Resource {
             completers: Vec::new(),
             redact: true,
             search: None,
+            is_prompt: false,
             refresh: Refresh::default(),
         }
     }
@@ -99,6 +101,11 @@ impl Resource {
     /// Whether its content is searched, as it is by default. Its name and description always are.
     pub fn search(self, search: bool) -> Self {
         Self { search: Some(search), ..self }
+    }
+
+    /// Offers it as a prompt too, whose arguments are its variables.
+    pub fn prompt(self) -> Self {
+        Self { is_prompt: true, ..self }
     }
 
     /// Reuses what the handler gave for this long, unless a change is announced or noticed.
@@ -163,6 +170,7 @@ impl Resource {
             completers: self.completers,
             redact: self.redact,
             search: self.search,
+            is_prompt: self.is_prompt,
             is_personal: handler.is_personal,
             refresh: self.refresh,
             ..Declared::new(template, Backing::Handler(handler.call))

@@ -141,3 +141,46 @@ fn serve_on_a_terminal_says_what_it_is_waiting_for() {
     assert_has(&run.err, "is waiting for an MCP client");
     assert_eq!(run.ok(), "");
 }
+
+#[test]
+fn each_help_has_an_example() {
+    let scratch = Scratch::new();
+    let overview = scratch.run(&["--help"]).ok();
+    assert_has(&overview, "Exit codes:");
+    let commands = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    for name in
+        commands.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help")
+    {
+        assert_has(scratch.run(&[name, "--help"]).ok(), &format!("Example: resourcery {name}"));
+    }
+    assert_eq!(scratch.run(&["lisst"]).code, 2);
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn bash_completes_commands() {
+    let scratch = Scratch::new();
+    let script = scratch.run(&["completions", "bash"]).ok()
+        + "COMP_WORDS=(resourcery ins); COMP_CWORD=1; _resourcery resourcery ins resourcery; echo $COMPREPLY";
+    assert_eq!(Run::of(std::process::Command::new("bash").args(["-c", &script])).ok(), "install\n");
+}
+
+#[test]
+#[ignore = "needs Python, for a terminal"]
+fn a_terminal_gets_a_table_in_colour_and_a_pipe_gets_tabs() {
+    let scratch = Scratch::with(DOCS, &[("docs/a.md", "tea")]);
+    assert_eq!(scratch.run(&["list", "docs:///"]).ok(), "docs:///a.md\ttext/markdown\t3\t\n");
+    let on_terminal = |no_color: &str| {
+        let mut command = std::process::Command::new("python3");
+        command
+            .args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])"])
+            .current_dir(scratch.path(""));
+        command.args([env!("CARGO_BIN_EXE_resourcery"), "list", "docs:///"]);
+        Run::of(command.env("TERM", "xterm").env("NO_COLOR", no_color)).ok()
+    };
+    assert_has(on_terminal(""), "\x1b[36mdocs:///a.md");
+    assert_eq!(
+        on_terminal("1"),
+        "URI           TYPE           SIZE\r\ndocs:///a.md  text/markdown   3 B\r\n"
+    );
+}

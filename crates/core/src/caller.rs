@@ -1,7 +1,10 @@
 //! Who is calling, and which URIs they may see.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::SystemTime;
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::uri::escape::{self, Unit};
 use crate::{Error, Result, Uri};
@@ -67,8 +70,10 @@ impl Allow {
         };
         let uri = Uri::parse(pattern.trim()).map_err(|_| refuse("it needs a scheme"))?;
         let segment = |units: &[Unit]| {
-            let texts: Vec<String> =
-                units.split(|unit| *unit == Unit::Delimiter(b'*')).map(escape::text).collect();
+            let texts: Vec<String> = units
+                .split(|unit| *unit == Unit::Delimiter(b'*'))
+                .map(|units| composed(&escape::text(units)).into_owned())
+                .collect();
             match texts.as_slice() {
                 [a, b, c] if [a, b, c].iter().all(|text| text.is_empty()) => Ok(Segment::AnyDepth),
                 [_, inner @ .., _] if inner.iter().any(String::is_empty) => {
@@ -101,7 +106,7 @@ impl Allow {
             let step = |(at, segment): (usize, &Segment)| match segment {
                 Segment::AnyDepth => 1 << at,
                 Segment::One(texts) => {
-                    u64::from(name.is_none_or(|name| fits(texts, name))) << (at + 1)
+                    u64::from(name.is_none_or(|name| fits(texts, &composed(name)))) << (at + 1)
                 }
             };
             skip(
@@ -123,12 +128,20 @@ impl Allow {
     /// What everything that it allows is at or below.
     pub(crate) fn root(&self) -> Option<Uri> {
         let literal = |segment: &Segment| match segment {
-            Segment::One(texts) if texts.len() == 1 => texts.first().cloned(),
+            // Any other text has more than one spelling.
+            Segment::One(texts) if texts.len() == 1 => {
+                texts.first().filter(|text| text.is_ascii()).cloned()
+            }
             _ => None,
         };
         let root = Uri::parse(&format!("{}:", self.scheme.as_ref()?)).ok()?;
         Some(root.join(&Vec::from_iter(self.segments.iter().map_while(literal))))
     }
+}
+
+/// A file is found by its name in either normal form.
+fn composed(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() { name.into() } else { name.nfc().collect() }
 }
 
 /// Whether `name` is `texts` with anything between them.
@@ -152,6 +165,17 @@ impl Caller {
             &self.scopes,
             &self.allow,
         ))
+    }
+
+    /// The same caller, who may also see what is at and below `uri`.
+    pub(crate) fn with_all_of(&self, uri: &Uri) -> Self {
+        let literal = uri.segments().into_iter().take(LONGEST_PATTERN - 1);
+        let segments = literal.map(|name| Segment::One(vec![composed(&name).into_owned()]));
+        let allow = Allow {
+            scheme: Some(uri.scheme().to_owned()),
+            segments: segments.chain([Segment::AnyDepth]).collect(),
+        };
+        Self { allow: [self.allow.as_slice(), &[allow]].concat(), ..self.clone() }
     }
 
     pub(crate) fn sight(&self, uri: &Uri) -> Sight {
@@ -200,6 +224,7 @@ mod tests {
             ("x:///a/*", "x:///%61/b?c=d", "allowed"),
             ("x:///a/*", "x:///a/b/c", ""),
             ("x:///**/*.md", "x:///a/b.md", "allowed above"),
+            ("x:///caf\u{e9}", "x:///cafe\u{301}", "allowed"),
             ("x:///a%2A", "x:///ab", ""),
             ("**", "y:///a", "allowed above whole"),
         ] {

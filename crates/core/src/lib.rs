@@ -37,7 +37,7 @@ mod view;
 
 pub use call::{Call, Progress};
 pub use caller::{Allow, Caller};
-pub use catalog::{Catalog, CatalogBuilder, Completion, Page};
+pub use catalog::{Catalog, CatalogBuilder, Completion, Page, Prompt};
 pub use change::{Live, Observer, Signal, Subscriber, Update, Watch};
 pub use content::{Body, Content, Item, Seekable, Version};
 pub use convert::{

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// A listed resource, or a template.
@@ -44,7 +45,7 @@ pub struct Facts {
 }
 
 /// Who a resource is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Audience {
     /// The person.
@@ -54,7 +55,7 @@ pub enum Audience {
 }
 
 /// A picture that a host may show beside a resource.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Icon {
     /// An `https:` or `data:` URI.

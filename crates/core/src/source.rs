@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use crate::caller::Sight;
 use crate::{
     Caller, Content, Database, Facts, Findable, Masker, Mount, Origin, Result, Uri, Vars, Watch,
 };
@@ -154,9 +155,19 @@ pub struct Request<'a> {
 impl Request<'_> {
     /// Whether the answer may name what is at `path` below the mount.
     pub fn shows(&self, path: &[&str]) -> bool {
-        let path: Vec<String> = path.iter().map(|name| (*name).to_owned()).collect();
-        let seen = self.caller.zip(self.mount).filter(|_| self.is_direct);
-        seen.is_none_or(|(caller, mount)| caller.sight(&mount.uri().join(&path)).is_visible())
+        self.sight(path).is_visible()
+    }
+
+    /// Whether the answer may hold what is at `path` below the mount.
+    pub fn allows(&self, path: &[&str]) -> bool {
+        self.sight(path).is_allowed
+    }
+
+    fn sight(&self, path: &[&str]) -> Sight {
+        let Some((caller, mount)) = self.caller.zip(self.mount).filter(|_| self.is_direct) else {
+            return Sight::ALL;
+        };
+        caller.sight(&mount.uri().join(&Vec::from_iter(path.iter().map(|name| (*name).to_owned()))))
     }
 
     /// Whether the answer may link to `uri`.

@@ -32,24 +32,20 @@ pub(crate) async fn search(catalog: &Catalog, query: &Query, deadline: Instant) 
     let patience = deadline.saturating_duration_since(Instant::now()) / 2;
     let opening = wanted.into_iter().map(|(index, shelf)| async move {
         let units = tokio::time::timeout(patience, shelf.units(within, None)).await;
-        (
-            index,
-            units
-                .unwrap_or_else(|_| Err(resourcery_core::Error::failed("it is slow to answer")))
-                .map_err(|error| unreadable(&shelf.name, &error)),
-        )
+        let mut units =
+            units.unwrap_or_else(|_| Err(resourcery_core::Error::failed("it is slow to answer")));
+        let gaps = match &mut units {
+            Ok(units) => std::mem::take(&mut units.gaps),
+            Err(error) => vec![unreadable(&shelf.name, error)],
+        };
+        (units.ok().map(|units| (index, units)), shelf.gaps_for(catalog, gaps))
     });
     let (mut opened, mut gaps) = (Vec::new(), Vec::new());
     let mut opening =
         futures::stream::iter(Vec::from_iter(opening)).buffered(OPENED_AT_ONCE).boxed();
-    while let Some((index, units)) = opening.next().await {
-        match units {
-            Ok(mut units) => {
-                gaps.append(&mut units.gaps);
-                opened.push((index, units));
-            }
-            Err(gap) => gaps.push(gap),
-        }
+    while let Some((units, more)) = opening.next().await {
+        opened.extend(units);
+        gaps.extend(more);
     }
 
     let (catalog, query) = (catalog.clone(), query.clone());

@@ -45,14 +45,10 @@ pub(crate) async fn search(
         let searched =
             shelves.iter().enumerate().filter(|(_, shelf)| shelf.overlaps(query.within.as_ref()));
         for (index, shelf) in searched {
-            let Some((gaps, is_whole)) = gaps.get(&index).zip(shelf.is_whole_for(catalog)) else {
-                continue;
-            };
-            if is_whole {
-                found.gaps.extend(gaps.reasons.iter().cloned());
+            let Some(gaps) = gaps.get(&index) else { continue };
+            found.gaps.extend(shelf.gaps_for(catalog, gaps.reasons.clone()));
+            if shelf.is_whole_for(catalog) == Some(true) {
                 found.skipped += gaps.folders;
-            } else if !gaps.reasons.is_empty() {
-                found.gaps.push(format!("{} could not be searched in full.", shelf.name));
             }
         }
         found.is_indexing = progress.is_some();

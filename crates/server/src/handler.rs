@@ -10,9 +10,9 @@ use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
     CustomRequest, CustomResult, DiscoverResult, ErrorCode, GetPromptRequestParams,
     GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
-    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference,
-    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
+    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
+    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+    Reference, ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
     UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
@@ -21,7 +21,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use crate::exchange::{Exchange, call_of};
 use crate::progress::reported;
 use crate::subscriptions::{self, Standing};
-use crate::{Server, instructions, tools, wire};
+use crate::{Server, instructions, prompts, tools, wire};
 
 type Context = RequestContext<RoleServer>;
 type Result<T> = std::result::Result<T, ErrorData>;
@@ -97,6 +97,7 @@ impl ServerHandler for Session {
             .enable_resources_subscribe()
             .enable_resources_list_changed()
             .enable_prompts()
+            .enable_prompts_list_changed()
             .enable_completions()
             .build();
         capabilities.tools = self.server.options().tools.then(Default::default);
@@ -116,9 +117,11 @@ impl ServerHandler for Session {
         request: InitializeRequestParams,
         context: Context,
     ) -> Result<InitializeResult> {
-        let subscriber = self.server.live().subscriber(call_of(&context, self.is_remote).caller);
-        let subscriber = subscriber.map_err(|error| wire::error(&error, None))?;
-        self.standing.get_or_init(|| Standing::start(subscriber, context.peer.clone()));
+        let (live, call) = (self.server.live(), call_of(&context, self.is_remote));
+        let subscriber =
+            live.subscriber(call.caller.clone()).map_err(|error| wire::error(&error, None))?;
+        let prompts = prompts::Changes::new(live, call);
+        self.standing.get_or_init(|| Standing::start(subscriber, prompts, context.peer.clone()));
         let mut result = self.negotiate_initialize(&request)?;
         result.instructions = Some(self.instructions(&context));
         context.peer.set_peer_info(request);
@@ -206,15 +209,23 @@ impl ServerHandler for Session {
         request: CompleteRequestParams,
         context: Context,
     ) -> Result<CompleteResult> {
-        let Reference::Resource(template) = &request.r#ref else {
-            return Ok(CompleteResult::default());
+        let exchange = self.exchange(&context, "completion/complete", None);
+        let template = match request.r#ref {
+            Reference::Resource(template) => Some(template.uri),
+            Reference::Prompt(prompt) => exchange
+                .catalog()
+                .prompt(&prompt.name)
+                .ok()
+                .map(|prompt| prompt.template.to_string()),
+            _ => None,
         };
-        let exchange = self.exchange(&context, "completion/complete", Some(&template.uri));
+        let Some(template) = template else { return Ok(CompleteResult::default()) };
+        let exchange = Exchange { uri: Some(&template), ..exchange };
         let known: Vars =
             request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
         let (catalog, argument) = (exchange.catalog(), &request.argument);
         let found = exchange
-            .answer(catalog.complete(&template.uri, &argument.name, &argument.value, &known))
+            .answer(catalog.complete(&template, &argument.name, &argument.value, &known))
             .await?;
         let has_more = found.total > found.values.len();
         let completion = CompletionInfo::with_pagination(
@@ -227,15 +238,23 @@ impl ServerHandler for Session {
             .map_err(|message| ErrorData::internal_error(message, None))
     }
 
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListPromptsResult> {
+        refuse_cursor(page)?;
+        let exchange = self.exchange(&context, "prompts/list", None);
+        let prompts = exchange.answer(async { Ok(prompts::list(&exchange.catalog())) }).await?;
+        Ok(ListPromptsResult::with_all_items(prompts))
+    }
+
     async fn get_prompt(
         &self,
         request: GetPromptRequestParams,
-        _: Context,
+        context: Context,
     ) -> Result<GetPromptResponse> {
-        Err(ErrorData::invalid_params(
-            format!("there is no prompt `{}`; see prompts/list", request.name),
-            None,
-        ))
+        prompts::get(self.exchange(&context, "prompts/get", None), request).await.map(Into::into)
     }
 
     async fn list_tools(

@@ -2,14 +2,17 @@
 
 mod audit;
 mod auth;
+mod blocks;
 #[cfg(feature = "client")]
 pub mod client;
 mod exchange;
+mod explorer;
 mod handler;
 mod http;
 mod instructions;
 mod metrics;
 mod progress;
+mod prompts;
 mod server;
 mod stdio;
 mod subscriptions;

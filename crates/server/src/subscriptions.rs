@@ -16,8 +16,8 @@ use rmcp::{ErrorData, Peer, RoleServer, Service};
 use tokio::task::AbortHandle;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::Server;
 use crate::handler::Session;
+use crate::{Server, prompts};
 
 /// The subscriptions of a session that began with a handshake. They end with it.
 pub(crate) struct Standing {
@@ -26,17 +26,22 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
-    pub(crate) fn start(subscriber: Subscriber, peer: Peer<RoleServer>) -> Self {
+    pub(crate) fn start(
+        subscriber: Subscriber,
+        mut prompts: prompts::Changes,
+        peer: Peer<RoleServer>,
+    ) -> Self {
         let subscriber = Arc::new(subscriber);
         let updates = subscriber.clone();
         let sender = tokio::spawn(async move {
             loop {
-                let sent = match updates.next().await {
-                    Update::Resource(uri) => {
+                let sent = match next(&updates, &mut prompts).await {
+                    Some(Update::Resource(uri)) => {
                         peer.notify_resource_updated(ResourceUpdatedNotificationParam::new(&*uri))
                             .await
                     }
-                    Update::List => peer.notify_resource_list_changed().await,
+                    Some(Update::List) => peer.notify_resource_list_changed().await,
+                    None => peer.notify_prompt_list_changed().await,
                 };
                 if sent.is_err() && peer.is_transport_closed() {
                     return;
@@ -50,6 +55,14 @@ impl Standing {
 impl Drop for Standing {
     fn drop(&mut self) {
         self.sender.abort();
+    }
+}
+
+/// The next update, or `None` for a change of the prompts.
+async fn next(subscriber: &Subscriber, prompts: &mut prompts::Changes) -> Option<Update> {
+    tokio::select! {
+        update = subscriber.next() => Some(update),
+        () = prompts.next() => None,
     }
 }
 
@@ -110,12 +123,15 @@ pub(crate) async fn listen(
             Some(early) => early.clone(),
             None => subscribe(session, request, context.requested()).await?,
         };
+        let call = session.exchange(request, "subscriptions/listen", None).call;
+        let mut prompts = prompts::Changes::new(session.server.live(), call);
         gate.iter().for_each(|gate| gate.token.cancel());
         loop {
             // One that cannot be sent is one that the client did not ask for, or it has gone.
-            let _ = match subscriber.next().await {
-                Update::Resource(uri) => context.sink().notify_resource_updated(&*uri).await,
-                Update::List => context.sink().notify_resource_list_changed().await,
+            let _ = match next(&subscriber, &mut prompts).await {
+                Some(Update::Resource(uri)) => context.sink().notify_resource_updated(&*uri).await,
+                Some(Update::List) => context.sink().notify_resource_list_changed().await,
+                None => context.sink().notify_prompt_list_changed().await,
             };
         }
     };

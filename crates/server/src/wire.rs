@@ -58,8 +58,7 @@ pub(crate) fn error(error: &Error, uri: Option<&str>) -> ErrorData {
 pub(crate) fn resource(Resource { uri, metadata, facts }: Resource) -> model::Resource {
     let mut resource = model::Resource::new(uri, metadata.name.clone().unwrap_or_default());
     resource.annotations = annotations(&metadata, facts.modified.and_then(timestamp));
-    resource.icons =
-        (!metadata.icons.is_empty()).then(|| metadata.icons.into_iter().map(icon).collect());
+    resource.icons = icons(metadata.icons);
     resource.title = metadata.title;
     resource.description = metadata.description;
     resource.mime_type = metadata.mime_type;
@@ -89,6 +88,10 @@ fn annotations(metadata: &Metadata, last_modified: Option<String>) -> Option<Ann
     annotations.priority = metadata.priority;
     annotations.last_modified = last_modified;
     (annotations != Annotations::default()).then_some(annotations)
+}
+
+pub(crate) fn icons(icons: Vec<Icon>) -> Option<Vec<model::Icon>> {
+    (!icons.is_empty()).then(|| icons.into_iter().map(icon).collect())
 }
 
 fn icon(Icon { src, mime_type, sizes }: Icon) -> model::Icon {

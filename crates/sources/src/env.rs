@@ -6,12 +6,13 @@ use async_trait::async_trait;
 use resourcery_core::{
     Content, Entry, Error, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Syntax, Watch,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Configure, Context, one_or_many};
 
 /// The keys of an `env` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// The variables that start with one of these are served.

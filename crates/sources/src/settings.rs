@@ -7,6 +7,7 @@ use std::{fmt, marker::PhantomData};
 
 use encoding_rs::Encoding;
 use resourcery_core::{Converter, Error, Limits, Result, Source, encoding_for};
+use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -14,7 +15,7 @@ use serde::{Deserialize, Deserializer};
 /// A kind of source that a config can name.
 pub trait Configure: Source + Sized {
     /// The keys of its table, besides those that every source takes.
-    type Settings: DeserializeOwned;
+    type Settings: DeserializeOwned + JsonSchema;
 
     /// Makes the source, without connecting to anything.
     fn configure(settings: Self::Settings, context: &Context) -> Result<Self>;
@@ -132,8 +133,9 @@ impl Context {
 }
 
 /// The value of an `encoding` key.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
+#[schemars(with = "String")]
 pub struct EncodingLabel(pub &'static Encoding);
 
 impl TryFrom<String> for EncodingLabel {

@@ -129,7 +129,17 @@ fn a_caller_with_part_of_a_repository_gets_no_patches() {
     let mut guest = Session::http_as(&server.url, MODERN, Some("guest-token"));
     assert_eq!(guest.text("git:///files/open/a.md"), "tea");
     assert_eq!(column(&guest.json("git:///files")["entries"], "name"), ["open"]);
-    for uri in ["commits/HEAD", "diff", "status", "blame/open/a.md", "files/closed?rev=HEAD"] {
+    repo.git("branch classified");
+    assert_eq!(guest.complete("git:///commits{?rev,path,limit}", "path", ""), ["open/"]);
+    assert_lacks(guest.miss("git:///files/open/a.md?rev=clasified"), HIDDEN);
+    for uri in [
+        "commits?path=closed",
+        "commits/HEAD",
+        "diff",
+        "status",
+        "blame/open/a.md",
+        "files/closed?rev=HEAD",
+    ] {
         assert_lacks(guest.miss(&format!("git:///{uri}")), HIDDEN);
     }
 }

@@ -34,6 +34,7 @@ const CLOSED: &str = "
     uri = 'classified://plan'
     text = 'classified tea'
     description = 'A classified plan'
+    prompt = true
     [[resources]]
     uri = 'classified://{id}'
     text = 'classified {id}'
@@ -140,10 +141,11 @@ fn surfaces() -> Vec<(&'static str, Value)> {
         ("search", json!({ "query": "tea" })),
         ("query", json!({ "source": "db", "sql": "SELECT * FROM classified" })),
     ];
-    let lists = ["server/discover", "resources/list", "resources/templates/list"];
+    let lists = ["server/discover", "resources/list", "resources/templates/list", "prompts/list"];
     let complete = |(template, name, value)| json!({ "ref": { "type": "ref/resource", "uri": template }, "argument": { "name": name, "value": value } });
     let call = |(name, arguments)| json!({ "name": name, "arguments": arguments });
     (lists.into_iter().map(|method| (method, json!({}))))
+        .chain([("prompts/get", json!({ "name": "plan" }))])
         .chain(reads.map(|uri| ("resources/read", json!({ "uri": uri }))))
         .chain(completions.map(|asked| ("completion/complete", complete(asked))))
         .chain(tools.map(|asked| ("tools/call", call(asked))))
@@ -249,4 +251,77 @@ fn cursors_next_uris_and_sessions_grant_nothing() {
         let request = request.header("mcp-session-id", admin.http_session_id());
         assert_eq!(request.bearer_auth("guest-token").send().unwrap().status(), 404);
     }
+}
+
+fn serve_guest(allow: &str, config: &str) -> (Scratch, Listening) {
+    let guest =
+        format!("[[auth.tokens]]\nname = 'guest'\ntoken = 'guest-token'\nallow = [{allow}]");
+    let files = [("docs/open/a.md", "green tea"), ("docs/classified/b.txt", "classified tea")];
+    let scratch = Scratch::with(&format!("{DOCS}{guest}\n{config}"), &files);
+    let server = scratch.listen();
+    (scratch, server)
+}
+
+#[test]
+fn a_wildcard_shows_only_the_folders_that_hold_a_match() {
+    let (_scratch, server) = serve_guest("'docs:///**/*.md'", "");
+    let mut guest = session(&server, "guest");
+    assert_eq!(column(&guest.json("docs:///")["entries"], "name"), ["open"]);
+    assert_lacks(guest.text("docs:///?as=tree"), HIDDEN);
+    assert_lacks(guest.complete("docs://{/path*}", "path", "").concat(), HIDDEN);
+    assert_lacks(guest.complete("docs://{/path*}", "path", "cla").concat(), HIDDEN);
+    assert_lacks(guest.miss("docs:///clasified"), HIDDEN);
+    guest.miss("docs:///classified");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_does_not_lead_out_of_a_part_of_a_template() {
+    let (scratch, server) = serve_guest(
+        "'alias://open/**', 'file://open/**'",
+        "[[resources]]\nuri = 'alias://{+path}'\nfrom = 'docs:///{+path}'
+        [[resources]]\nuri = 'file://{+path}'\nfile = 'docs/{+path}'",
+    );
+    scratch.link("docs/open/link.txt", "../classified/b.txt");
+    scratch.link("docs/open/folder", "../classified");
+    let mut guest = with_index(&server, "guest");
+    for scheme in ["alias", "file"] {
+        assert_eq!(guest.text(&format!("{scheme}://open/a.md")), "green tea");
+        ["link.txt", "folder", "folder/b.txt"]
+            .iter()
+            .for_each(|name| drop(guest.miss(&format!("{scheme}://open/{name}"))));
+    }
+    for mode in ["ranked", "literal"] {
+        let hits = guest.json(&format!("search:///?q=tea&mode={mode}"))["hits"].take();
+        assert_eq!(column(&hits, "uri"), ["file://open/a.md"]);
+    }
+}
+
+#[test]
+fn a_row_is_allowed_by_its_real_key() {
+    let (scratch, server) = serve_guest(
+        "'db:///pairs/acme,*', 'db:///numbers/0*', 'db:///tables/pairs/schema'",
+        "[sources.db]\nkind = 'sql'\nurl = 'sqlite:shop.db'\nsearch = true",
+    );
+    let tables = "CREATE TABLE pairs (org TEXT, id INTEGER, PRIMARY KEY (org, id));
+        CREATE TABLE numbers (id INTEGER PRIMARY KEY); CREATE TABLE tables (classified TEXT);
+        INSERT INTO pairs VALUES ('acme', 1), ('acme,x', 1); INSERT INTO numbers VALUES (2);";
+    rusqlite::Connection::open(scratch.path("shop.db")).unwrap().execute_batch(tables).unwrap();
+    let mut guest = session(&server, "guest");
+    assert_eq!(guest.json("db:///pairs/acme,1?columns=id"), json!({ "id": 1 }));
+    guest.miss("db:///pairs/acme%2Cx,1");
+    guest.miss("db:///numbers/02");
+    assert_lacks(guest.text("db:///"), HIDDEN);
+    let hits = guest.json("search:///?q=acme&mode=literal&in=db:///pairs")["hits"].take();
+    assert_eq!(column(&hits, "uri"), ["db:///pairs/acme,1"]);
+}
+
+#[test]
+fn a_gap_in_a_search_names_nothing_forbidden() {
+    let config =
+        "[[resources]]\nuri = 'x://{id}'\ntext = 'tea'\nlist.from = 'docs:///classified/b.txt'";
+    let (_scratch, server) = serve_guest("'x://1'", config);
+    let answer = session(&server, "guest").read("search:///?q=tea&mode=literal").to_string();
+    assert_has(&answer, "could not be searched");
+    assert_lacks(&answer, HIDDEN);
 }

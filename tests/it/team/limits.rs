@@ -52,6 +52,10 @@ fn a_caller_with_too_much_in_flight_holds_up_nobody_else() {
     assert_eq!(refused.status(), 429);
     assert_has(refused.text().unwrap(), "`concurrent` limit of 2");
     assert_eq!(read_as(&server, "guest-token").status(), 200);
+    let disguised = post(&server.url)
+        .header("mcp-protocol-version", LEGACY)
+        .header("mcp-method", "subscriptions/listen");
+    assert_eq!(disguised.bearer_auth("admin-token").send().unwrap().status(), 429);
 
     drop(closed);
     slow.iter().for_each(|id| drop(admin.wait_for(|message| message["id"] == *id)));

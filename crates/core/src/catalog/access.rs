@@ -8,10 +8,11 @@ use std::sync::Arc;
 
 use super::Catalog;
 use super::router::{Endpoint, Target};
+use super::trail::Trail;
 use crate::caller::Sight;
 use crate::{
-    Call, Caller, Child, Content, Error, Facts, Folder, Item, Mounted, Needs, Result, StoredFile,
-    Template, Uri, Vars,
+    Call, Caller, Child, ChildKind, Content, Error, Facts, Folder, Item, Mounted, Needs, Result,
+    StoredFile, Template, Uri, Vars,
 };
 
 impl Catalog {
@@ -102,6 +103,15 @@ impl Catalog {
         self.could_allow(&declared.template, &Vars::default())
     }
 
+    /// Whether the caller is allowed only some of the URIs of `template`.
+    pub(super) fn has_part_of(&self, template: &Template) -> bool {
+        let has_all = |uri: Uri| match template.depth() {
+            Some(_) => self.sight(&uri).is_allowed,
+            None => self.sight(&uri.truncated(template.fixed_depth())).is_whole,
+        };
+        self.caller().is_some() && !template.sample().is_ok_and(has_all)
+    }
+
     /// Whether a URI of `template` that has the `known` values may be allowed.
     pub(super) fn could_allow(&self, template: &Template, known: &Vars) -> bool {
         const ANY: &str = "\0";
@@ -153,9 +163,13 @@ impl Catalog {
         source: &Mounted,
         needs: Needs,
         uri: &Uri,
+        trail: &Trail,
     ) -> Result<Content> {
-        let Some(caller) = self.restricted_in(source).filter(|_| needs == Needs::Itself) else {
-            return content;
+        let caller = match self.restricted_in(source).filter(|_| needs == Needs::Itself) {
+            Some(caller) if trail.is_callers() => caller.clone(),
+            // A link from there could lead to what another URI of the template stands for.
+            Some(caller) if trail.is_confined => Arc::new(caller.with_all_of(uri)),
+            _ => return content,
         };
         let mount = source.mount.uri();
         // A link is another spelling of what it points at.
@@ -211,22 +225,34 @@ impl Visible {
             Some(self.uri.join(std::slice::from_ref(&child.name))),
             real.map(|real| below(&self.mount, &real)),
         ];
-        let sights = spellings.into_iter().flatten().map(|uri| self.caller.sight(&uri));
-        sights
-            .into_iter()
-            .all(|sight| if child.is_file() { sight.is_allowed } else { sight.is_visible() })
+        let mut sights = spellings.iter().flatten().map(|uri| self.caller.sight(uri));
+        let leads_on = || {
+            let below = self.below(child);
+            below.folder.children().is_ok_and(|all| all.iter().any(|child| below.shows(child)))
+        };
+        // A pattern such as `**/*.md` is above every folder, and must not give all their names away.
+        sights.clone().all(|sight| sight.is_allowed)
+            || (child.kind == ChildKind::Folder && sights.all(Sight::is_visible) && leads_on())
+    }
+
+    fn below(&self, child: &Child) -> Self {
+        let (folder, uri) =
+            (self.folder.subfolder(child), self.uri.join(std::slice::from_ref(&child.name)));
+        Self { folder, uri, mount: self.mount.clone(), caller: self.caller.clone() }
     }
 }
 
 impl Folder for Visible {
     fn children(&self) -> Result<Vec<Child>> {
-        Ok(self.folder.children()?.into_iter().filter(|child| self.shows(child)).collect())
+        let mut children = self.folder.children()?;
+        children.retain(|child| self.shows(child));
+        let is_root = self.uri.segments().len() == self.mount.segments().len();
+        let is_there = !children.is_empty() || is_root || self.caller.sight(&self.uri).is_allowed;
+        is_there.then_some(children).ok_or_else(Error::not_found)
     }
 
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
-        let (folder, uri) =
-            (self.folder.subfolder(child), self.uri.join(std::slice::from_ref(&child.name)));
-        Box::new(Self { folder, uri, mount: self.mount.clone(), caller: self.caller.clone() })
+        Box::new(self.below(child))
     }
 
     fn facts(&self, child: &Child) -> Option<Facts> {

@@ -87,6 +87,7 @@ impl CatalogBuilder {
         };
         let catalog = Catalog { shared: Arc::new(shared), call: Default::default() };
         problems.extend(catalog.collisions());
+        problems.extend(catalog.prompt_collisions());
         problems.extend(catalog.cycle());
         problems.extend(catalog.declared.iter().filter_map(|one| catalog.mistake_in_query(one)));
         if problems.is_empty() { Ok(catalog) } else { Err(problems) }

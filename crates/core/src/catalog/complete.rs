@@ -9,7 +9,7 @@ use super::{Catalog, fuzzy};
 use crate::folder::Walk;
 use crate::task::guarded;
 use crate::view::{Form, Views};
-use crate::{Mode, Result, Syntax, Template, Uri, Value, Vars, blocking};
+use crate::{Mode, Request, Result, Syntax, Template, Uri, Value, Vars, blocking};
 
 /// How many files and folders are looked at for one answer.
 const MAX_VISITED: usize = 200_000;
@@ -107,9 +107,20 @@ impl Catalog {
                     _ => Vec::new(),
                 }),
                 Target::Declared(index) => self.declared_candidates(index, typing, trail).await,
+                Target::Source(index, _)
+                    if trail.is_callers()
+                        && self.restricted_in(&self.sources[index]).is_some()
+                        && endpoint.template.segments_variable() == Some(typing.variable) =>
+                {
+                    self.visible_paths(endpoint, typing).await
+                }
                 Target::Source(index, ref route) => {
                     let mounted = &self.sources[index];
-                    let request = mounted.request(route, typing.known);
+                    let request = Request {
+                        caller: self.restricted_in(mounted).map(|caller| &**caller),
+                        is_direct: trail.is_callers(),
+                        ..mounted.request(route, typing.known)
+                    };
                     let values =
                         mounted.source.complete(request, typing.variable, typing.typed).await;
                     // The key of a row may be a token.

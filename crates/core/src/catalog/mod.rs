@@ -12,6 +12,7 @@ mod late;
 mod list;
 mod look;
 mod paths;
+mod prompts;
 mod query;
 mod resolve;
 mod router;
@@ -29,6 +30,7 @@ pub use complete::Completion;
 use late::LateRoutes;
 pub use list::Page;
 use paths::KnownPaths;
+pub use prompts::Prompt;
 use router::Router;
 use trail::Trail;
 

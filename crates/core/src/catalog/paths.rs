@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::Catalog;
+use super::complete::Typing;
 use super::router::{Endpoint, Target};
 use super::trail::Trail;
 use crate::folder::Walk;
-use crate::{Observer, Result, Uri, Vars, blocking, lock};
+use crate::{Error, Observer, Result, Uri, Value, Vars, blocking, complete_path, lock};
 
 /// How many files and folders of one tree are kept.
 const MOST_PATHS: usize = 1_000_000;
@@ -25,6 +26,21 @@ struct Known {
 }
 
 impl Catalog {
+    /// What the caller sees in the folder that has been typed so far.
+    pub(super) async fn visible_paths(
+        &self,
+        endpoint: &Endpoint,
+        typing: Typing<'_>,
+    ) -> Result<Vec<String>> {
+        let mut path: Vec<String> = typing.typed.split('/').map(str::to_owned).collect();
+        path.pop();
+        let mut vars = typing.known.clone();
+        vars.set(typing.variable, Value::Many(path.clone()));
+        let uri = Uri::parse(&endpoint.template.expand(&vars))?;
+        let located = self.folder_at(&uri, &Trail::default()).await.ok_or_else(Error::not_found)?;
+        blocking(move |_| complete_path(&*located.folder, &path)).await
+    }
+
     /// If `variable` is a path in a tree that is cheap to walk, every such path, ended by a NUL and
     /// from shallow to deep. Those of folders end in a slash.
     pub(super) async fn all_paths(

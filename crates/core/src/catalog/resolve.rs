@@ -126,11 +126,7 @@ impl Catalog {
         let identity =
             (index, &route.path, vars, page, uri.last_segment_items(), masker.is_some(), viewer);
         let content = self.fetch(Leaf::source(mounted), identity, trail, read).await;
-        let content = if trail.is_callers() {
-            self.narrowed(content, mounted, route.needs, uri)
-        } else {
-            content
-        }?;
+        let content = self.narrowed(content, mounted, route.needs, uri, trail)?;
         let locate = |folder| {
             let own = mounted.mount.join(&uri.segments()[mounted.mount.uri().segments().len()..]);
             let access = if mounted.expose { Access::Direct } else { Access::None };
@@ -190,6 +186,9 @@ impl Catalog {
     ) -> Result<Resolved> {
         let declared = &self.declared[index];
         let vars = declared.bind(vars)?;
+        let mut trail = trail.clone();
+        trail.is_confined |= trail.is_callers() && self.has_part_of(&declared.template);
+        let trail = &trail;
         if !trail.may_reach(declared.search != Some(false)) {
             return Err(Error::not_found());
         }

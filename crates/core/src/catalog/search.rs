@@ -88,6 +88,7 @@ impl Catalog {
         let is_known = shelves.iter().any(|shelf| shelf.base.starts_with(within))
             || !self.resolve(within, &trail).await.is_err_and(|error| error.is_not_found())
             || trail.was_refused()
+            || (self.sight(within).is_above && !self.sees_all_of(within))
             || shelves.iter().any(|shelf| {
                 shelf.index < self.declared.len()
                     && shelf.overlaps(Some(within))
@@ -127,7 +128,9 @@ impl Catalog {
         let mut units = guarded(self.limits.timeout, Box::pin(gather)).await?;
         units.listed.retain(|unit| is_within(&unit.uri, within) && self.allows(&unit.uri));
         units.tree.iter_mut().for_each(|tree| {
-            tree.viewer = self.caller().and(tree.alias.as_ref()).map(|_| self.clone())
+            let is_partial =
+                tree.alias.as_ref().is_some_and(|alias| self.has_part_of(&alias.template));
+            tree.viewer = is_partial.then(|| self.clone());
         });
         Ok(units)
     }
@@ -360,7 +363,9 @@ impl Catalog {
     /// Gives the one of `units` its content, or adds one for each of its rows.
     async fn fill(&self, units: &mut Vec<Unit>, row_key: &[String], trail: &Trail) -> Result<()> {
         let (unit, uri) = (&units[0], Uri::parse(&units[0].uri)?);
-        let resolved = self.resolve(&uri, trail).await?;
+        // A caller may be allowed rows and not their table. Those that they are not are dropped later.
+        let reader = if row_key.is_empty() { self.clone() } else { self.unrestricted() };
+        let resolved = reader.resolve(&uri, trail).await?;
         let blank = Unit::blank(&uri, resolved.masker(), &self.conversions);
         let matter = match resolved.into_plain_shape() {
             Ok(Shape::Item(item)) => Matter::Item(Box::new(item)),

@@ -17,6 +17,8 @@ pub(super) struct Trail {
     refresh: Refresh,
     /// Whether one of those has `redact = false`.
     pub(super) is_unmasked: bool,
+    /// Whether the caller is allowed only some of the URIs of the first of those.
+    pub(super) is_confined: bool,
     /// Which page of a source is wanted, if not the first.
     pub(super) page: Option<String>,
     /// Whether a later part is wanted.

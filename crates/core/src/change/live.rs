@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 
 use super::subscriber::Usage;
 use super::watcher::{LIST_KEY, State, Subject, Viewer, Watcher};
@@ -16,7 +16,7 @@ const TURNS: usize = 4;
 
 /// A catalog that can be replaced while it is served.
 pub struct Live {
-    catalog: Mutex<Catalog>,
+    catalog: watch::Sender<Catalog>,
     watchers: Mutex<HashMap<String, Weak<Watcher>>>,
     pub(super) turns: Semaphore,
     pub(super) usage: Mutex<HashMap<Option<String>, Usage>>,
@@ -26,7 +26,7 @@ impl Live {
     /// Starts with `catalog`.
     pub fn new(catalog: Catalog) -> Arc<Self> {
         Arc::new(Self {
-            catalog: Mutex::new(catalog),
+            catalog: watch::Sender::new(catalog),
             watchers: Mutex::default(),
             turns: Semaphore::new(TURNS),
             usage: Mutex::default(),
@@ -35,13 +35,18 @@ impl Live {
 
     /// The current catalog. A request keeps the one that it started with.
     pub fn catalog(&self) -> Catalog {
-        lock(&self.catalog).clone()
+        self.catalog.borrow().clone()
+    }
+
+    /// The current catalog, and each that replaces it.
+    pub fn catalogs(&self) -> watch::Receiver<Catalog> {
+        self.catalog.subscribe()
     }
 
     /// Serves `catalog` from now on. Subscriptions carry over, and those whose content differs
     /// under it get an update. The list is announced in any case.
     pub fn replace(&self, catalog: Catalog) {
-        let _old = std::mem::replace(&mut *lock(&self.catalog), catalog);
+        let _old = self.catalog.send_replace(catalog);
         self.list_watchers().for_each(|state| state.stray());
         let watchers: Vec<_> = lock(&self.watchers).values().cloned().collect();
         watchers.iter().filter_map(Weak::upgrade).for_each(|watcher| watcher.state.signal.raise());

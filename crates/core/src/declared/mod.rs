@@ -48,6 +48,8 @@ pub struct Declared {
     pub search: Option<bool>,
     /// Whether its handler looks at the caller.
     pub is_personal: bool,
+    /// Whether it is offered as a prompt too.
+    pub is_prompt: bool,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -90,6 +92,7 @@ impl Declared {
             redact: true,
             search: None,
             is_personal: false,
+            is_prompt: false,
             origin: Origin::default(),
         }
     }

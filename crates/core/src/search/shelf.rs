@@ -29,6 +29,17 @@ impl Shelf {
         catalog.shelves_show(self.index).then(|| catalog.sees_all_of(&self.base))
     }
 
+    /// What the caller of `catalog` may be told of `gaps`, which may name anything on this shelf.
+    pub fn gaps_for(&self, catalog: &Catalog, gaps: Vec<String>) -> Vec<String> {
+        match self.is_whole_for(catalog) {
+            Some(true) => gaps,
+            Some(false) if !gaps.is_empty() => {
+                vec![format!("{} could not be searched in full.", self.name)]
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// What it holds at or below `within`. With a `watch`, that hears of any change to it.
     pub async fn units(&self, within: Option<&Uri>, watch: Option<Watch>) -> Result<Units> {
         self.catalog.units_of(self.index, within, watch).await
@@ -124,7 +135,9 @@ impl Tree {
                     }
                     None => [&folder_uri, &*crate::uri_data(&child.name)].concat(),
                 };
-                if viewer.as_ref().is_some_and(|viewer| !viewer.allows(&uri))
+                if viewer
+                    .as_ref()
+                    .is_some_and(|viewer| child.stored_at.is_some() || !viewer.allows(&uri))
                     || within.as_ref().is_some_and(|within| {
                         !Uri::parse(&uri).is_ok_and(|uri| uri.starts_with(within))
                     })

@@ -3,7 +3,6 @@
 use std::io;
 use std::time::Duration;
 
-use axum::Router;
 use axum::extract::Request;
 use axum::routing::{any, get};
 use axum::serve::ListenerExt;
@@ -12,7 +11,7 @@ use tokio::net::TcpListener;
 
 use super::PATH;
 use super::answer::{METADATA_PATH, plain};
-use crate::Server;
+use crate::{Server, explorer};
 
 /// How much longer than `timeout` a stop waits for answers to be sent.
 const GRACE: Duration = Duration::from_secs(1);
@@ -34,7 +33,7 @@ impl Server {
             self.http_service((!address.ip().is_unspecified()).then(|| address.to_string()));
         let (stopping, for_metrics) = (service.stopping.clone(), service.clone());
         let protocol = any(async move |request: Request| service.handle(request).await);
-        let router = Router::new()
+        let router = explorer::routes()
             .route(PATH, protocol.clone())
             .route(METADATA_PATH, protocol.clone())
             .route(&format!("{METADATA_PATH}/{{*resource}}"), protocol)

@@ -22,6 +22,7 @@ use http::{Method, Request, Response, StatusCode};
 use http_body_util::combinators::BoxBody;
 use presence::Presence;
 use resourcery_core::{Caller, Error, Result, format_size};
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use session_id::{Origin, SessionIds};
@@ -82,8 +83,7 @@ impl Endpoint {
             Ok(caller) => caller,
             Err(challenge) => return challenge,
         };
-        let is_stream = head.method == Method::GET
-            || header(&head, "mcp-method") == Some("subscriptions/listen");
+        let is_stream = head.method == Method::GET || is_listen(&head);
         let (name, limits) =
             (caller.as_ref().map(|caller| caller.name.as_str()), *self.server.catalog().limits());
         let ticket = match self.admission.admit(name, is_stream, &limits).await {
@@ -175,7 +175,7 @@ impl Endpoint {
                 );
             }
         }
-        let opened = (header(&head, "mcp-method") == Some("subscriptions/listen")).then(|| {
+        let opened = is_listen(&head).then(|| {
             let (gate, opened) = Gate::new();
             head.extensions.insert(gate);
             opened
@@ -259,6 +259,12 @@ async fn revoked(server: &Server, token: Option<String>, caller: Option<Arc<Call
         }
     };
     let _ = tokio::time::timeout(left.unwrap_or(Duration::MAX), outlive).await;
+}
+
+/// Only from the stateless revision on is the header checked against the body.
+fn is_listen(request: &Parts) -> bool {
+    header(request, "mcp-method") == Some("subscriptions/listen")
+        && header(request, "mcp-protocol-version") >= Some(ProtocolVersion::V_2026_07_28.as_str())
 }
 
 fn header<'a>(request: &'a Parts, name: &str) -> Option<&'a str> {

@@ -6,21 +6,17 @@ mod search;
 use std::sync::Arc;
 
 use resourcery_core::{
-    Budget, Call, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Reply, Resource, Result,
-    Uri, did_you_mean, format_size, search_uri,
+    Budget, Call, Catalog, Data, Error, FolderEntry, Limits, Live, Part, Resource, Result, Uri,
+    did_you_mean, format_size, search_uri,
 };
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonObject, Tool, ToolAnnotations};
 use serde_json::{Value, json};
 
+use crate::blocks::{self, MAX_IMAGE_BYTES};
 use crate::exchange::Exchange;
 use crate::progress::reported;
-use crate::wire;
 
-/// The types that models accept.
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// In base64, this stays under the 1 MB at which some hosts drop a result.
-const MAX_IMAGE_BYTES: usize = 700 * 1024;
 /// Kept free in a result for its notices, besides the length of a URI.
 const NOTICE_ROOM: usize = 512;
 
@@ -150,7 +146,8 @@ fn budget(limits: &Limits, uri: &str) -> Budget {
 }
 
 async fn read(live: &Live, call: Call, uri: &str) -> Result<Vec<ContentBlock>> {
-    let Reply { parts, notices, .. } = live.read(uri, call, |limits| budget(limits, uri)).await?;
+    let reply = live.read(uri, call, |limits| budget(limits, uri)).await?;
+    let parts = &reply.parts;
     let text_size = |part: &Part| if let Data::Text(text) = &part.data { text.len() } else { 0 };
     if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > live.catalog().limits().tool
     {
@@ -160,34 +157,7 @@ async fn read(live: &Live, call: Call, uri: &str) -> Result<Vec<ContentBlock>> {
         )));
     }
 
-    let mut image_room = MAX_IMAGE_BYTES;
-    let mut block = |part: Part| match (part.data, part.uri) {
-        (Data::Text(text), Some(own)) => ContentBlock::text(format!("## {own}\n\n{text}")),
-        (Data::Text(text), None) => ContentBlock::text(text),
-        (Data::Blob(bytes), own) => {
-            let is_image = IMAGE_TYPES.contains(&part.mime_type.as_str());
-            if is_image && bytes.len() <= image_room {
-                image_room -= bytes.len();
-                return ContentBlock::image(wire::base64(&bytes), part.mime_type);
-            }
-            let why = match is_image {
-                true => format!(
-                    "a tool result holds {} of images at most",
-                    format_size(MAX_IMAGE_BYTES as u64)
-                ),
-                false => "it is binary".to_owned(),
-            };
-            ContentBlock::text(format!(
-                "{} ({}, {}) is not shown: {why}. The user can attach it as a resource.",
-                own.as_deref().unwrap_or(uri),
-                part.mime_type,
-                format_size(bytes.len() as u64)
-            ))
-        }
-    };
-    let mut blocks: Vec<_> = parts.into_iter().map(&mut block).collect();
-    blocks.extend((!notices.is_empty()).then(|| ContentBlock::text(notices.join("\n"))));
-    Ok(blocks)
+    Ok(blocks::of(uri, reply))
 }
 
 async fn list(catalog: &Catalog, uri: Option<&str>) -> Result<String> {

@@ -12,6 +12,7 @@ use events::Events;
 use resourcery_core::{
     Content, Entry, Error, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -23,7 +24,7 @@ const STREAMS: &str = "/{group}/streams";
 const MAX_STREAMS: usize = 200;
 
 /// The keys of a `cloudwatch` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// The name of each log group at AWS, by its name here.

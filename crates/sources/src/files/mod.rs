@@ -21,6 +21,7 @@ use resourcery_core::{
 };
 #[cfg(any(feature = "git", feature = "logs"))]
 pub(crate) use root::io_error;
+use schemars::JsonSchema;
 use serde::Deserialize;
 #[cfg(any(feature = "git", feature = "s3"))]
 pub(crate) use visibility::Visibility;
@@ -30,7 +31,7 @@ pub(crate) use {root::version, secrets::is_secret};
 use crate::{Configure, Context, EncodingLabel, one_or_many};
 
 /// The keys of a `files` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// The folder or file.

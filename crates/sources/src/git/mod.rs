@@ -16,8 +16,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use repo::Repo;
 use resourcery_core::{
-    Cancel, Content, Entry, Findable, Item, JSON_TYPE, Needs, Rank, Request, Result, Route, Source,
-    Watch, blocking,
+    Cancel, Content, Entry, Error, Findable, Item, JSON_TYPE, Needs, Rank, Request, Result, Route,
+    Source, Watch, blocking,
 };
 
 use crate::files::Policy;
@@ -130,6 +130,12 @@ impl Source for Git {
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
+        // The history of a file would tell that it is there.
+        if request.route == COMMITS
+            && request.vars.text("path").is_some_and(|path| !shows_path(&request, &path))
+        {
+            return Err(Error::not_found());
+        }
         let (route, vars, watch) =
             (request.route.to_owned(), request.vars.clone(), request.watch.cloned());
         let (mount, masker) = (request.mount.cloned(), request.masker.cloned());
@@ -164,11 +170,24 @@ impl Source for Git {
     ) -> Result<Vec<String>> {
         let (variable, typed, rev) =
             (variable.to_owned(), typed.to_owned(), request.vars.text("rev"));
-        self.with(move |repo, cancel| match variable.as_str() {
-            "rev" | "from" | "to" => refs::revisions(&repo, cancel),
+        let (is_path, knows_revisions) = (
+            variable == "path",
+            ["branches", "tags", "commits"].iter().all(|name| request.allows(&[name])),
+        );
+        let complete = self.with(move |repo, cancel| match variable.as_str() {
+            "rev" | "from" | "to" if knows_revisions => refs::revisions(&repo, cancel),
             "path" => tree::complete(repo, rev.as_deref(), &typed),
             _ => Ok(Vec::new()),
-        })
-        .await
+        });
+        let mut values = complete.await?;
+        values.retain(|value| !is_path || shows_path(&request, value));
+        Ok(values)
     }
+}
+
+fn shows_path(request: &Request, path: &str) -> bool {
+    let names = path.split('/').filter(|name| !["", "."].contains(name));
+    ["files", "blame"]
+        .into_iter()
+        .any(|root| request.shows(&Vec::from_iter([root].into_iter().chain(names.clone()))))
 }

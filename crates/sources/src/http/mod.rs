@@ -14,6 +14,7 @@ use pages::Pages;
 use resourcery_core::{
     Content, Entry, Error, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Vars, Watch,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
@@ -25,7 +26,7 @@ use crate::{Configure, Context, one_or_many};
 const ROOT: &str = "";
 
 /// The keys of an `http` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Settings {
     /// What the routes are below.

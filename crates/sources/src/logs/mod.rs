@@ -23,6 +23,7 @@ use resourcery_core::{
     Content, Entry, Error, JSON_TYPE, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
     blocking,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use stream::Stream;
@@ -31,7 +32,7 @@ use timeline::Timeline;
 use crate::{Configure, Context, EncodingLabel};
 
 /// The keys of a `logs` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// The files of each stream, by its name. A file's name may be a glob.

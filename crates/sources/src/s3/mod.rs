@@ -15,12 +15,13 @@ use resourcery_core::{
     Content, Entry, Error, FOLDER_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
     complete_path, list_files,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Configure, Context, EncodingLabel, one_or_many};
 
 /// The keys of an `s3` source.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// `s3://BUCKET/PREFIX`.

@@ -40,6 +40,7 @@ use resourcery_core::{
     Request, Result, Route, Source, Watch,
 };
 use rows::TableRows;
+use schemars::JsonSchema;
 use scope::Scope;
 use selection::Selection;
 use serde::{Deserialize, Deserializer};
@@ -53,7 +54,7 @@ const ROWS: &str = "/{table}{?columns,where*,order,limit}";
 const ROW: &str = "/{table}/{key}{?columns}";
 
 /// The keys of a `sql` source. It has no `Debug`, since the URL may hold a password.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// Where the database is.
@@ -228,7 +229,10 @@ impl Source for Sql {
 }
 
 fn shows_table(request: &Request, label: &str) -> bool {
-    request.shows(&[label]) || request.shows(&["tables", label, "schema"])
+    // Every schema is below a table that is named `tables`.
+    let has_rows =
+        if label == "tables" { request.allows(&[label]) } else { request.shows(&[label]) };
+    has_rows || request.shows(&["tables", label, "schema"])
 }
 
 impl Db {

@@ -71,7 +71,7 @@ impl Lookup {
         self.item(&fetched.ok()?.ok()?, shown, request)
     }
 
-    /// The query, and how many of its columns are shown. The rest are for links.
+    /// The query, and how many of its columns are shown. The rest are for links and for the key.
     fn query(&self, db: &Db, request: &Request, guard: Option<&String>) -> Result<(Query, usize)> {
         let selection = Selection {
             filters: self.key_filters(request)?,
@@ -81,7 +81,7 @@ impl Lookup {
         let unshown =
             self.table.columns.iter().filter(|column| !selection.columns.contains(column));
         unshown
-            .filter(|column| self.links.need(&column.name))
+            .filter(|column| self.links.need(&column.name) || self.table.key().contains(column))
             .for_each(|column| select.output(column));
         guard.iter().for_each(|guard| select.condition(guard));
         Ok((select.finish(1, 0, usize::MAX), selection.columns.len()))
@@ -116,6 +116,11 @@ impl Lookup {
         let (row, layout) = (fetched.rows.first()?, Layout::new(fetched, |index, _| index < shown));
         let value_of =
             |name: &str| row.get(fetched.columns.iter().position(|own| own == name)?)?.text();
+        // The engine finds a row by other spellings of its key too, such as `02` for `2`.
+        let key = key_text(self.table.key().iter().map(|column| value_of(&column.name)));
+        if !request.allows(&[&self.table.name.label, &key.unwrap_or_default()]) {
+            return None;
+        }
         let mut item = Item::json(layout.object(row));
         item.notices = layout.notices;
         item.notices.extend(self.links.notices(request, &value_of));
@@ -161,8 +166,10 @@ pub(super) async fn keys(db: &Db, label: &str, typed: &str) -> Result<Vec<String
             );
         }
     }
-    let comma = if columns.len() > 1 { "%2C" } else { "," };
-    let part = |value: &Value| Some(value.text()?.replace(',', comma));
-    let text = |row: &Vec<Value>| Some(row.iter().map(part).collect::<Option<Vec<_>>>()?.join(","));
-    Ok(rows.iter().filter_map(text).collect())
+    Ok(rows.iter().filter_map(|row| key_text(row.iter().map(Value::text))).collect())
+}
+
+fn key_text(parts: impl ExactSizeIterator<Item = Option<String>>) -> Option<String> {
+    let comma = if parts.len() > 1 { "%2C" } else { "," };
+    Some(parts.map(|part| Some(part?.replace(',', comma))).collect::<Option<Vec<_>>>()?.join(","))
 }

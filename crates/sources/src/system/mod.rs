@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use resourcery_core::{
     Content, Entry, Error, Item, JSON_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
 };
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Configure, Context};
@@ -17,7 +18,7 @@ use crate::{Configure, Context};
 const ROUTES: [&str; 6] = ["/cpu", "/disks", "/memory", "/network", "/processes", "/status"];
 
 /// A `system` source has no keys of its own.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {}
 

@@ -11,6 +11,7 @@ use resourcery_core::{
     Content, Entry, Error, Item, PLAIN_TYPE, Rank, Request, Result, Route, Source, Watch,
 };
 use robots::RobotRules;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
@@ -18,7 +19,7 @@ use crate::fetch::{Fetcher, Gate, Pass};
 use crate::{Configure, Context, one_or_many};
 
 /// The keys of a `web` source.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     /// The hosts that are fetched.

@@ -1,0 +1,78 @@
+//! Declared resources as prompts, which hosts show as slash commands.
+
+use resourcery_core::{Budget, Call, Catalog, Error, Limits, Live, Prompt};
+use rmcp::ErrorData;
+use rmcp::model::{
+    self, GetPromptRequestParams, GetPromptResult, PromptArgument, PromptMessage, Role,
+};
+use tokio::sync::watch;
+
+use crate::exchange::Exchange;
+use crate::{blocks, wire};
+
+pub(crate) fn list(catalog: &Catalog) -> Vec<model::Prompt> {
+    let describe = |Prompt { name, template, metadata }| {
+        let required = template.required_variables();
+        let argument =
+            |name: &str| PromptArgument::new(name).with_required(required.contains(&name));
+        let arguments = template.variables().into_iter().map(argument).collect();
+        let mut prompt = model::Prompt::new(name, metadata.description, Some(arguments));
+        prompt.title = metadata.title;
+        prompt.icons = wire::icons(metadata.icons);
+        prompt
+    };
+    catalog.prompts().map(describe).collect()
+}
+
+/// The content comes as plain text, since some hosts ignore a resource in a message.
+pub(crate) async fn get(
+    exchange: Exchange<'_>,
+    request: GetPromptRequestParams,
+) -> Result<GetPromptResult, ErrorData> {
+    let refuse = |error: Error| wire::error(&error, None);
+    let prompt = exchange.catalog().prompt(&request.name).map_err(refuse)?;
+    let arguments = request.arguments.into_iter().flatten().filter(|(_, value)| !value.is_null());
+    let arguments = arguments.map(|(name, value)| {
+        (name, value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    });
+    let uri = prompt.uri(arguments).map_err(refuse)?;
+
+    let exchange = Exchange { uri: Some(&uri), ..exchange };
+    let budget =
+        |limits: &Limits| Budget { image: Some(blocks::MAX_IMAGE_BYTES), ..limits.read_budget() };
+    let read = exchange.server.live().read(&uri, exchange.call.clone(), budget);
+    let reply = exchange.run(read, resourcery_core::Reply::size).await;
+    let reply = reply.map_err(|error| wire::error(&error, Some(&uri)))?;
+    let message = |block| PromptMessage::new(Role::User, block);
+    let mut result =
+        GetPromptResult::new(blocks::of(&uri, reply).into_iter().map(message).collect());
+    result.description = prompt.metadata.description;
+    Ok(result)
+}
+
+/// Tells when a new config or a library's handle changes one caller's prompts.
+pub(crate) struct Changes {
+    catalogs: watch::Receiver<Catalog>,
+    call: Call,
+    known: Vec<model::Prompt>,
+}
+
+impl Changes {
+    pub(crate) fn new(live: &Live, call: Call) -> Self {
+        let catalogs = live.catalogs();
+        let known = list(&catalogs.borrow().for_call(call.clone()));
+        Self { catalogs, call, known }
+    }
+
+    /// Dropping the future loses none.
+    pub(crate) async fn next(&mut self) {
+        while self.catalogs.changed().await.is_ok() {
+            let now = list(&self.catalogs.borrow().for_call(self.call.clone()));
+            if now != self.known {
+                self.known = now;
+                return;
+            }
+        }
+        std::future::pending().await
+    }
+}

@@ -59,6 +59,7 @@ def with_arguments(server: Server, *arguments: str) -> Server:
 @dataclass(frozen=True)
 class Lineup:
     ours: Server
+    floor: Server
     reference: Server
     fastmcp: Server
     rust: Server
@@ -89,6 +90,12 @@ def lineup(binary: Path) -> Lineup:
             name="resourcery",
             command=lambda folder: [binary, "serve", folder],
             version_command=[binary, "--version"],
+            read=read_as_resource,
+        ),
+        floor=Server(
+            name="the floor",
+            command=lambda folder: [TOOLS / "floor", folder / SAMPLE],
+            version_command=["rustc", "--version"],
             read=read_as_resource,
         ),
         reference=Server(

@@ -20,8 +20,9 @@ READS = ROUNDS * PER_ROUND
 def measure(servers: Lineup, folder: Path) -> Result:
     sample = write_sample(folder)
     text = sample.read_text()
-    ours = servers.ours
-    contenders = [ours, replace(ours, name=f"{ours.name}, over pipes", pipes=True), *servers.peers]
+    ours, floor = servers.ours, servers.floor
+    over_pipes = replace(ours, name=f"{ours.name}, over pipes", pipes=True)
+    contenders = [ours, over_pipes, floor, *servers.peers]
 
     with ExitStack() as stack:
         clients = {server: stack.enter_context(connect(server, folder)) for server in contenders}
@@ -40,7 +41,8 @@ def measure(servers: Lineup, folder: Path) -> Result:
         title="Reading a 4 KiB file",
         method=(
             f"{READS:,} reads, one at a time, after {WARM_UP:,} to warm up. The servers take turns "
-            f"of {PER_ROUND}. Those without resources are asked through `read_text_file`."
+            f"of {PER_ROUND}. Those without resources are asked through `read_text_file`. "
+            "The floor is a loop that only takes a line, reads the file, escapes it and replies."
         ),
         columns=["Server", "Median", "CPU time per read", "Peak memory"],
         rows=[
@@ -58,6 +60,8 @@ def measure(servers: Lineup, folder: Path) -> Result:
                 latency[ours] / latency[fastest],
                 limit=0.6,
             ),
+            Target("Median read, against the floor", latency[ours] / latency[floor], limit=1.5),
+            Target("CPU time per read, against the floor", cpu[ours] / cpu[floor], limit=2.5),
             Target(
                 "Peak memory, against the reference server",
                 memory[ours] / memory[servers.reference],

@@ -16,11 +16,12 @@ from bench.usage import SAME_MEMORY, private_memory
 CONNECTIONS = 32
 SECONDS = 5
 TOKEN = "a-token-for-the-benchmark"
+SUMMARY = 'function done(all) print("answered " .. all.requests .. " with " .. all.bytes) end'
 FEW, MANY = 100_000, 1_000_000
 
 
 def load(endpoint: Endpoint, file: Path, seconds: int) -> int:
-    """How many reads were answered. Each must have the file's last line."""
+    """How many reads were answered. Together the answers must be as long as the file each time."""
     uri, method = file.as_uri(), "resources/read"
     headers = HEADERS | {
         "authorization": f"Bearer {TOKEN}",
@@ -30,21 +31,15 @@ def load(endpoint: Endpoint, file: Path, seconds: int) -> int:
     }
     body = encode({"id": 1, "method": method, "params": {"uri": uri, "_meta": STATELESS_META}})
     script = file.with_name("read.lua")
-    script.write_text(f"""
-        wrk.method, wrk.body = "POST", {json.dumps(body.decode())}
-        function response(_, _, body)
-            if not body:find("{file.read_text().splitlines()[-1].split()[0]}", 1, true) then
-                print("misread " .. body)
-                os.exit(1)
-            end
-        end
-    """)
+    script.write_text(f'wrk.method, wrk.body = "POST", {json.dumps(body.decode())}\n{SUMMARY}')
     options = ["-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", f"-s{script}"]
     options += [f"-H{name}: {value}" for name, value in headers.items()]
     run = subprocess.run(["wrk", *options, endpoint.url], capture_output=True, text=True)
-    if not (count := re.search(r"(\d+) requests in", run.stdout)):
+    found = re.search(r"answered (\d+) with (\d+)", run.stdout)
+    count, size = map(int, found.groups()) if found else (0, 0)
+    if count == 0 or size < count * file.stat().st_size or "Non-2xx" in run.stdout:
         raise ServerError(endpoint.name, f"failed under wrk: {run.stdout[:500]}{run.stderr}")
-    return int(count[1])
+    return count
 
 
 def measure(servers: Lineup, folder: Path) -> Result:

@@ -179,7 +179,13 @@ impl Caller {
     }
 
     pub(crate) fn sight(&self, uri: &Uri) -> Sight {
-        let segments = uri.segments();
+        let mut segments = uri.segments();
+        // In a composite key, a comma within a part must not pass for one between parts.
+        if let (Some(last), items @ [_, _, ..]) =
+            (segments.last_mut(), &uri.last_segment_items()[..])
+        {
+            *last = Vec::from_iter(items.iter().map(|item| item.replace(',', "%2C"))).join(",");
+        }
         let climbs = segments
             .iter()
             .flat_map(|segment| segment.split(['/', '\\']))
@@ -225,6 +231,7 @@ mod tests {
             ("x:///a/*", "x:///a/b/c", ""),
             ("x:///**/*.md", "x:///a/b.md", "allowed above"),
             ("x:///caf\u{e9}", "x:///cafe\u{301}", "allowed"),
+            ("x:///a,*", "x:///a%2Cb,c", ""),
             ("x:///a%2A", "x:///ab", ""),
             ("**", "y:///a", "allowed above whole"),
         ] {

@@ -53,17 +53,19 @@ pub async fn blocking<T: Send + 'static>(
 }
 
 /// Turns a panic or an overrun of `timeout` into an error.
-pub(crate) async fn guarded<T>(
+pub(crate) fn guarded<T>(
     timeout: Duration,
     work: impl Future<Output = Result<T>>,
-) -> Result<T> {
-    match tokio::time::timeout(timeout, AssertUnwindSafe(work).catch_unwind()).await {
+) -> impl Future<Output = Result<T>> {
+    // Inline, it would be held twice by each future around it, and copied with them.
+    let work = AssertUnwindSafe(Box::pin(work)).catch_unwind();
+    tokio::time::timeout(timeout, work).map(move |outcome| match outcome {
         Ok(Ok(result)) => result,
         Ok(Err(_)) => Err(panicked()),
         Err(_) => Err(Error::failed(format!(
             "timed out after {timeout:?}; ask for less, or raise `timeout` under [limits]"
         ))),
-    }
+    })
 }
 
 /// Locks `mutex`, even if a request panicked while holding it.

@@ -147,7 +147,7 @@ impl ServerHandler for Session {
             }
             self.server.live().list(cursor.as_deref(), exchange.call.clone()).await
         };
-        let page = exchange.answer(list).await?;
+        let page = exchange.answer(Box::pin(list)).await?;
         let mut result = ListResourcesResult::with_all_items(
             page.resources.into_iter().map(wire::resource).collect(),
         );
@@ -201,7 +201,7 @@ impl ServerHandler for Session {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Result<()> {
-        subscriptions::listen(self, context).await
+        Box::pin(subscriptions::listen(self, context)).await
     }
 
     async fn complete(
@@ -254,7 +254,8 @@ impl ServerHandler for Session {
         request: GetPromptRequestParams,
         context: Context,
     ) -> Result<GetPromptResponse> {
-        prompts::get(self.exchange(&context, "prompts/get", None), request).await.map(Into::into)
+        let exchange = self.exchange(&context, "prompts/get", None);
+        Box::pin(prompts::get(exchange, request)).await.map(Into::into)
     }
 
     async fn list_tools(

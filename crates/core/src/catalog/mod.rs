@@ -142,7 +142,7 @@ impl Catalog {
         };
         match guarded(self.limits.timeout, read).await {
             Err(error) if error.is_not_found() => {
-                Err(self.describe_miss(uri, &parsed, error).await)
+                Err(Box::pin(self.describe_miss(uri, &parsed, error)).await)
             }
             outcome => outcome,
         }

@@ -80,7 +80,9 @@ impl Catalog {
         );
         let resolved = match endpoint.target {
             Target::Search => Box::pin(self.read_search(&found.vars, trail)).await?,
-            Target::Declared(index) => self.read_declared(index, found.vars, uri, trail).await?,
+            Target::Declared(index) => {
+                Box::pin(self.read_declared(index, found.vars, uri, trail)).await?
+            }
             Target::Source(index, ref route) => {
                 // A client that fills `{/path*}` with one string sends `a%2Fb`. In a URI that an
                 // alias built, the same would let a value pick a folder.

@@ -125,7 +125,7 @@ impl Catalog {
                 None => self.declared_units(index, within, &trail).await,
             }
         };
-        let mut units = guarded(self.limits.timeout, Box::pin(gather)).await?;
+        let mut units = guarded(self.limits.timeout, gather).await?;
         units.listed.retain(|unit| is_within(&unit.uri, within) && self.allows(&unit.uri));
         units.tree.iter_mut().for_each(|tree| {
             let is_partial =

@@ -68,7 +68,7 @@ impl Auth {
                 Err(Refusal::BadToken("the token has expired"))
             }
             (Some(caller), _) => Ok(Arc::new(caller)),
-            (None, Some(oauth)) => oauth.identify(token).await.map(Arc::new),
+            (None, Some(oauth)) => Box::pin(oauth.identify(token)).await.map(Arc::new),
             (None, None) => Err(Refusal::BadToken("the token is not known")),
         }
     }

@@ -103,7 +103,7 @@ impl Endpoint {
         let token = bearer_token(&head.headers).map(str::to_owned);
         head.headers.remove(AUTHORIZATION);
         head.extensions.insert(Identity(caller.clone()));
-        let (answer, visit) = self.dispatch(head, body, caller.as_deref().map(Caller::key)).await;
+        let (answer, visit) = self.dispatch(head, body, caller.as_deref()).await;
         if answer.status() == StatusCode::PAYLOAD_TOO_LARGE {
             self.note_refusal(name, "limited");
             return plain(
@@ -137,17 +137,16 @@ impl Endpoint {
         &self,
         mut head: Parts,
         body: B,
-        caller: Option<u64>,
+        caller: Option<&Caller>,
     ) -> (Answer, Option<presence::Visit>)
     where
         B: http_body::Body<Error: Display> + Send + 'static,
     {
         let sealed = head.headers.remove(SESSION_ID);
         let (mut protocol, mut visit) = (&self.protocol, None);
-        match sealed
-            .as_ref()
-            .map(|sealed| self.ids.open(sealed.to_str().unwrap_or_default(), caller))
-        {
+        match sealed.as_ref().map(|sealed| {
+            self.ids.open(sealed.to_str().unwrap_or_default(), caller.map(Caller::key))
+        }) {
             None => {}
             Some(Origin::Own(id)) => {
                 // The id of an event in the answer to one request has a slash.
@@ -181,7 +180,7 @@ impl Endpoint {
             opened
         });
 
-        let mut answer = protocol.handle(Request::from_parts(head, body)).await;
+        let mut answer = Box::pin(protocol.handle(Request::from_parts(head, body))).await;
         if let Some(opened) = opened {
             opened.await;
         }
@@ -189,7 +188,8 @@ impl Endpoint {
             let own = id.to_str().unwrap_or_default().to_owned();
             // So that one which is never used again ends too.
             visit = visit.or(self.presence.visit(own.as_str().into()).await);
-            *id = HeaderValue::try_from(self.ids.seal(&own, caller)).unwrap_or(id.clone());
+            *id = HeaderValue::try_from(self.ids.seal(&own, caller.map(Caller::key)))
+                .unwrap_or(id.clone());
         }
         (answer, visit)
     }

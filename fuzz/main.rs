@@ -1,0 +1,100 @@
+//! What must hold of each parser, whatever the input. `FUZZ` names the one to try.
+#![no_main]
+
+mod served;
+
+use std::sync::LazyLock;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use crc32fast::Hasher;
+use iri_string::types::UriStr;
+use resourcery_core::{Allow, Masker, Syntax, Template, Uri, uri_data};
+use served::SERVED;
+
+static NAME: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ").unwrap_or_default());
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let text = String::from_utf8_lossy(bytes);
+    let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
+    match NAME.as_str() {
+        "uri" => uri(&text),
+        "template" => template(first, rest),
+        "cursor" => cursor(bytes),
+        "filter" => filter(&text),
+        "log" => log(first, rest),
+        "mask" => mask(first, rest),
+        other => panic!("nothing is named `{other}`"),
+    }
+});
+
+/// What we emit is valid, and reads back as the same resource.
+fn uri(text: &str) {
+    let _ = Allow::parse(text);
+    let Ok(uri) = Uri::parse(text) else { return };
+    let emitted = uri.to_string();
+    assert!(UriStr::new(&emitted).is_ok(), "{emitted}");
+    let again = Uri::parse(&emitted).expect("what we emit parses");
+    assert_eq!((again.segments(), again.to_string()), (uri.segments(), emitted));
+}
+
+/// Matching is the inverse of expansion.
+fn template(template: &str, uri: &str) {
+    let (Ok(template), Ok(uri)) =
+        (Template::parse(&format!("x://{template}")), Uri::parse(&format!("x://{uri}")))
+    else {
+        return;
+    };
+    let Some(found) = template.matches(&uri) else { return };
+    let expanded = template.expand(&found.vars);
+    let again = template.matches(&Uri::parse(&expanded).expect("an expansion parses"));
+    assert!(again.is_some(), "{template} does not match its own {expanded}");
+}
+
+/// A real cursor, with some of its bytes changed, for each kind of answer that has parts.
+fn cursor(bytes: &[u8]) {
+    let Some((which, changes)) = bytes.split_first() else { return };
+    let (start, token) = &SERVED.continuations[*which as usize % SERVED.continuations.len()];
+    let token = BASE64_URL_SAFE_NO_PAD.decode(token).expect("a cursor is base64");
+    let (old, sum) = token.split_last_chunk().expect("a cursor ends in a checksum");
+    let mut new = old.to_vec();
+    new.resize(old.len().max(changes.len()), 0);
+    new.iter_mut().zip(changes).for_each(|(byte, change)| *byte ^= change);
+
+    // A CRC is linear, so the new one follows from the old without knowing what else it covers.
+    let mut crc = Hasher::new_with_initial(u32::from_le_bytes(*sum) ^ crc32fast::hash(old));
+    crc.combine(&Hasher::new_with_initial_len(0, (new.len() - old.len()) as u64));
+    new.extend((crc.finalize() ^ crc32fast::hash(&new)).to_le_bytes());
+    let token = BASE64_URL_SAFE_NO_PAD.encode(new);
+    if start.is_empty() {
+        SERVED.list(&token)
+    } else {
+        drop(SERVED.read(&format!("{start}{token}")))
+    }
+}
+
+/// No query gets at a hidden column.
+fn filter(query: &str) {
+    for uri in ["db:///items?", "db:///items/", "docs:///app.log?", "logs:///app?"] {
+        let answer = SERVED.read(&format!("{uri}{query}")).unwrap_or_default();
+        assert!(!answer.contains(served::HIDDEN), "{uri}{query}");
+    }
+}
+
+/// Any text is a log, and any time is understood or refused.
+fn log(time: &str, text: &str) {
+    SERVED.write("other.log", text);
+    for query in [format!("since={}", uri_data(time)), "until=2024-06-01&level=warn".to_owned()] {
+        SERVED.read(&format!("logs:///other?{query}"));
+    }
+}
+
+/// No line number moves, and JSON stays JSON.
+fn mask(name: &str, text: &str) {
+    let syntaxes = [Syntax::Prose, Syntax::Log, Syntax::Json, Syntax::of(name, "")];
+    for syntax in syntaxes {
+        let masked = Masker::default().mask(text, &syntax);
+        assert_eq!(masked.matches('\n').count(), text.matches('\n').count());
+        let is_json = |text: &str| serde_json::from_str::<serde_json::Value>(text).is_ok();
+        assert!(syntax != Syntax::Json || !is_json(text) || is_json(&masked), "{masked}");
+    }
+}

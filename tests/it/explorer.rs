@@ -18,6 +18,19 @@ fn the_page_needs_no_token_and_runs_only_its_own_scripts() {
 }
 
 #[test]
+fn the_page_works_under_any_name_that_the_server_has() {
+    let scratch = Scratch::with("server.hosts = 'context.example.com'", &[]);
+    let server = scratch.listen();
+    let status = |host: &str, origin: &str| {
+        let request = stateless(&server.url, "resources/list", json!({}));
+        request.header("host", host).header("origin", origin).send().unwrap().status()
+    };
+    assert_eq!(status("context.example.com", "https://context.example.com"), 200);
+    assert_eq!(status("context.example.com", "https://other.example.com"), 403);
+    assert_eq!(status("other.example.com", "https://other.example.com"), 403);
+}
+
+#[test]
 #[ignore = "needs Node and Chromium"]
 fn it_works_in_a_browser() {
     let mut npm = Command::new("npm");

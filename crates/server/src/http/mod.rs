@@ -16,7 +16,7 @@ use admission::{Admission, Excess};
 use answer::{Answer, METADATA_PATH, plain};
 use bytes::Bytes;
 use futures::FutureExt;
-use http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, ORIGIN, RETRY_AFTER};
 use http::request::Parts;
 use http::{Method, Request, Response, StatusCode};
 use http_body_util::combinators::BoxBody;
@@ -102,6 +102,11 @@ impl Endpoint {
         // Nothing further on needs the token, so nothing can log it or pass it on.
         let token = bearer_token(&head.headers).map(str::to_owned);
         head.headers.remove(AUTHORIZATION);
+        // The explorer's own origin is as good as its `Host`, which rmcp checks.
+        let origin = header(&head, "origin").and_then(|origin| Some(origin.split_once("://")?.1));
+        if origin.is_some() && origin == header(&head, "host") {
+            head.headers.remove(ORIGIN);
+        }
         head.extensions.insert(Identity(caller.clone()));
         let (answer, visit) = self.dispatch(head, body, caller.as_deref()).await;
         if answer.status() == StatusCode::PAYLOAD_TOO_LARGE {

@@ -1,0 +1,35 @@
+// An answer just as a model gets it. All of the text is in the page, to be found and selected, and
+// the browser lays out only the blocks in sight.
+
+import { el } from "../dom.js";
+import { renderBlob } from "./media.js";
+
+const BLOCK_LENGTH = 8192;
+
+/** @param {string} text */
+function blocksOf(text) {
+  const blocks = [];
+  for (let start = 0; start < text.length; ) {
+    const end = text.indexOf("\n", start + BLOCK_LENGTH) + 1 || text.length;
+    blocks.push(el("span", {}, text.slice(start, end)));
+    start = end;
+  }
+  return blocks;
+}
+
+/**
+ * @param {import("../mcp/resources.js").Reply} reply
+ * @param {import("./preview.js").Context} context
+ */
+export function renderExact({ items }, context) {
+  return items.map((item, index) =>
+    el(
+      "section",
+      { class: "member" },
+      items.length > 1 && el("h2", {}, `Item ${index + 1} · ${item.uri}`),
+      item.text === undefined
+        ? renderBlob(item, context)
+        : el("pre", { class: "exact" }, blocksOf(item.text)),
+    ),
+  );
+}

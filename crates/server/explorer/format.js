@@ -1,0 +1,26 @@
+const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+
+/** @param {number} value */
+export const formatNumber = (value) => NUMBERS.format(value);
+
+/** @param {number} bytes */
+export function formatSize(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * Spells out the characters with which a name could pass for another, such as U+202E.
+ * @param {string} name
+ */
+export function plainName(name) {
+  const spell = (/** @type {string} */ found) => `\\u{${found.charCodeAt(0).toString(16)}}`;
+  return name.replace(/[\p{Cc}\p{Bidi_Control}]/gu, spell);
+}

@@ -1,0 +1,72 @@
+import { McpError, request } from "./client.js";
+
+/** @typedef {{ uri: string, mimeType: string, text?: string, blob?: string, next?: string }} Item */
+/** @typedef {{ items: Item[], notice?: string }} Reply */
+
+/**
+ * One part of a resource.
+ * @param {string} uri
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Reply>}
+ */
+export async function read(uri, signal) {
+  const { contents } = await request("resources/read", { uri }, signal);
+  /** @type {Reply} */
+  const reply = { items: [] };
+  for (const { _meta, ...item } of contents) {
+    if (_meta?.["resourcery/notice"]) reply.notice = item.text;
+    else reply.items.push({ mimeType: "", ...item, next: _meta?.["resourcery/next"] });
+  }
+  return reply;
+}
+
+/**
+ * @param {string} uri
+ * @param {AbortSignal} [signal]
+ */
+export async function readJson(uri, signal) {
+  const [{ text = "", next }] = (await read(uri, signal)).items;
+  return { value: JSON.parse(text), next };
+}
+
+/**
+ * What a model gets in a host that offers it only tools.
+ * @param {string} uri
+ * @param {AbortSignal} signal
+ * @returns {Promise<Reply>}
+ */
+export async function readByTool(uri, signal) {
+  const result = await request("tools/call", { name: "read", arguments: { uri } }, signal);
+  /** @type {{ text?: string, data?: string, mimeType?: string }[]} */
+  const content = result.content;
+  if (result.isError) throw new McpError("failed", content[0].text ?? "");
+  /** @type {Item[]} */
+  const items = content.map(({ text, data, mimeType = "text/plain" }) => ({
+    uri,
+    mimeType,
+    text,
+    blob: data,
+  }));
+  // A tool has no `_meta`: its notices are a last item, which names the next part in words.
+  const notice = items.length > 1 && items[items.length - 1].text;
+  if (!notice) return { items };
+  items[0].next = /\bread (\S+[?&]_\w+=[\w-]+)/.exec(notice)?.[1];
+  return { items: items.slice(0, -1), notice };
+}
+
+/**
+ * @param {string} template
+ * @param {string} name
+ * @param {Record<string, string>} values What has been typed for this variable and the others.
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{ values: string[], hasMore?: boolean }>}
+ */
+export async function complete(template, name, values, signal) {
+  const others = Object.entries(values).filter(([other, value]) => other !== name && value);
+  const params = {
+    ref: { type: "ref/resource", uri: template },
+    argument: { name, value: values[name] ?? "" },
+    context: { arguments: Object.fromEntries(others) },
+  };
+  return (await request("completion/complete", params, signal)).completion;
+}

@@ -1,0 +1,73 @@
+// A browser has six connections to an origin for all its tabs. So the page holds one stream, for
+// the open resource and the list together, and lets go of it while it is hidden.
+
+import { McpError, request } from "./client.js";
+
+/** @typedef {"live" | "refused" | "offline"} Status */
+/** @typedef {{ uri: string, onStatus: (status: Status) => void, onUpdate: () => void }} Watcher */
+
+const LONGEST_RETRY_MS = 10_000;
+
+/** Tells of `list` when resources may have come or gone, and of `unauthorized`. */
+export const serverEvents = new EventTarget();
+
+/** @type {Watcher | undefined} */
+let watcher;
+let stream = new AbortController();
+let mayHaveMissedEvents = false;
+
+async function connect() {
+  stream.abort();
+  stream = new AbortController();
+  const { signal } = stream;
+  mayHaveMissedEvents ||= document.hidden;
+  let failures = 0;
+
+  /** @type {(method: string, params: any) => void} */
+  const onNotification = (method, params) => {
+    if (signal.aborted) return;
+    if (method === "notifications/resources/updated") watcher?.onUpdate();
+    if (method === "notifications/resources/list_changed")
+      serverEvents.dispatchEvent(new Event("list"));
+    if (method === "notifications/subscriptions/acknowledged") {
+      watcher?.onStatus(params.notifications.resourceSubscriptions?.length ? "live" : "refused");
+      if (mayHaveMissedEvents) serverEvents.dispatchEvent(new Event("list"));
+      mayHaveMissedEvents = false;
+      failures = 0;
+    }
+  };
+
+  let resourceSubscriptions = watcher ? [watcher.uri] : [];
+  while (!signal.aborted && !document.hidden) {
+    const notifications = { resourceSubscriptions, resourcesListChanged: true };
+    const end = await request(
+      "subscriptions/listen",
+      { notifications },
+      signal,
+      onNotification,
+    ).catch((error) => error);
+    if (signal.aborted) return;
+    const kind = end instanceof McpError && end.kind;
+    if (kind === "unauthorized") return void serverEvents.dispatchEvent(new Event(kind));
+    if ((kind === "invalid" || kind === "missing") && resourceSubscriptions.length) {
+      resourceSubscriptions = [];
+      continue;
+    }
+    mayHaveMissedEvents = true;
+    watcher?.onStatus("offline");
+    const delay = Math.min(250 * 2 ** failures++, LONGEST_RETRY_MS);
+    await new Promise((resolve) => setTimeout(resolve, delay));
+  }
+}
+
+/**
+ * Watches the list and this resource, in place of the last one, until the signal.
+ * @param {Watcher | undefined} next
+ * @param {AbortSignal} signal
+ */
+export function watch(next, signal) {
+  watcher = next;
+  document.addEventListener("visibilitychange", connect, { signal });
+  signal.addEventListener("abort", () => stream.abort());
+  connect();
+}

@@ -1,0 +1,93 @@
+// A text field with suggestions. `<datalist>` would filter the server's fuzzy matches out again.
+
+import { el, fill } from "../dom.js";
+import { plainName } from "../format.js";
+
+/**
+ * @param {HTMLInputElement} input It must have an id.
+ * @param {(signal: AbortSignal) => Promise<{ values: string[], hasMore?: boolean }>} suggest
+ */
+export function combobox(input, suggest) {
+  const list = el("ul", { id: `${input.id}-options`, role: "listbox", tabindex: -1, hidden: true });
+  let asking = new AbortController();
+  /** @type {string[]} */
+  let values = [];
+  let active = -1;
+
+  /** @param {number} index */
+  function activate(index) {
+    active = index;
+    for (const [at, option] of [...list.children].entries())
+      option.ariaSelected = String(at === index);
+    input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
+    list.children[index]?.scrollIntoView({ block: "nearest" });
+  }
+
+  /**
+   * @param {string[]} suggested
+   * @param {string | false} [note]
+   */
+  function show(suggested, note) {
+    values = suggested;
+    const options = values.map((value, index) =>
+      el(
+        "li",
+        { id: `${list.id}-${index}`, role: "option", click: () => choose(value) },
+        plainName(value),
+      ),
+    );
+    fill(list, options, note && el("li", { class: "note", role: "none" }, note));
+    list.hidden = !list.firstChild;
+    input.ariaExpanded = String(!list.hidden);
+    activate(-1);
+  }
+
+  function close() {
+    asking.abort();
+    show([]);
+  }
+
+  async function ask() {
+    asking.abort();
+    asking = new AbortController();
+    const { signal } = asking;
+    try {
+      const found = await suggest(signal);
+      if (!signal.aborted) show(found.values, found.hasMore && "There are more. Keep typing.");
+    } catch (error) {
+      if (!signal.aborted) show([], `No suggestions: ${/** @type {Error} */ (error).message}`);
+    }
+  }
+
+  /** @param {string} value */
+  function choose(value) {
+    input.value = value;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    // A folder goes on to what is in it.
+    if (!value.endsWith("/")) close();
+  }
+
+  input.role = "combobox";
+  input.ariaAutoComplete = "list";
+  input.ariaExpanded = "false";
+  input.setAttribute("aria-controls", list.id);
+  input.addEventListener("focus", ask);
+  input.addEventListener("input", () => {
+    activate(-1);
+    ask();
+  });
+  input.addEventListener("blur", close);
+  input.addEventListener("keydown", (event) => {
+    if (event.key === "Tab" && active >= 0) return choose(values[active]);
+    if (event.key === "ArrowDown" && !values.length) ask();
+    else if (event.key === "ArrowDown") activate((active + 1) % values.length);
+    else if (event.key === "ArrowUp") activate((active > 0 ? active : values.length) - 1);
+    else if (event.key === "Enter" && active >= 0) choose(values[active]);
+    else if (event.key === "Escape" && !list.hidden) close();
+    else return;
+    event.preventDefault();
+  });
+  // Keeps the focus in the field, whose blur would close the list before the click lands.
+  list.addEventListener("mousedown", (event) => event.preventDefault());
+  return el("div", { class: "combobox" }, input, list);
+}

@@ -1,0 +1,58 @@
+import { catalog } from "../catalog.js";
+import { byId, el, fill } from "../dom.js";
+import { counted } from "../format.js";
+import { linkify } from "../links.js";
+import { hrefOf } from "../route.js";
+import { emptyState } from "./states.js";
+
+const KEYS = [
+  ["/", "Search"],
+  ["u", "Edit the URI"],
+  ["t", "Go to the tree"],
+  ["c", "Go to the content"],
+  ["e", "Preview or exact text"],
+  ["n", "Next part"],
+];
+
+function instructions() {
+  const pieces = linkify(catalog.instructions);
+  for (const piece of pieces) {
+    if (typeof piece === "string" || !piece.text.includes("{")) continue;
+    piece.href = hrefOf(piece.text, "template");
+  }
+  return el("pre", { class: "panel" }, pieces);
+}
+
+export function showOverview() {
+  const { name, version, resources, templates, isCapped } = catalog;
+  if (
+    !resources.length &&
+    templates.every(({ uriTemplate }) => uriTemplate.startsWith("search:"))
+  ) {
+    const advice =
+      "Add a source to `resourcery.toml`, and it shows here when you save. If you gave a token, its `allow` may match nothing.";
+    fill(byId("content"), emptyState("There is nothing to show yet", advice));
+    return;
+  }
+  const facts = [
+    `${isCapped ? "Over " : ""}${counted(resources.length, "resource")}`,
+    counted(templates.length, "template"),
+    `version ${version}`,
+  ];
+  const keys = KEYS.map(([key, action]) => el("li", {}, el("kbd", {}, key), action));
+  fill(
+    byId("content"),
+    el(
+      "div",
+      { class: "page" },
+      el("h1", {}, name),
+      el("p", {}, `${facts.join(" · ")}. Pick from the tree, search, or type a URI.`),
+      el("h2", {}, "Address for hosts"),
+      el("pre", { class: "panel" }, new URL("mcp", location.href).href),
+      el("h2", {}, "What a model is told"),
+      instructions(),
+      el("h2", {}, "Keys"),
+      el("ul", { class: "keys" }, keys),
+    ),
+  );
+}

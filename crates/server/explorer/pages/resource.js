@@ -1,0 +1,156 @@
+// An open resource: read, shown in one of the modes, and read again whenever it changes.
+
+import { fillChunksInSight } from "../content/chunks.js";
+import { renderExact } from "../content/exact.js";
+import { isLog } from "../content/log.js";
+import { readForPreview, renderPreview } from "../content/preview.js";
+import { byId, fill } from "../dom.js";
+import { read, readByTool } from "../mcp/resources.js";
+import { watch } from "../mcp/subscription.js";
+import { go, hrefOf } from "../route.js";
+import { isLaterPart, paramOf, schemeOf, withParams } from "../uri.js";
+import { footerOf } from "./footer.js";
+import { errorState, loadingState } from "./states.js";
+import { TAIL_LINES, Toolbar } from "./toolbar.js";
+
+/** @typedef {import("../mcp/resources.js").Reply} Reply */
+
+const READERS = { preview: readForPreview, exact: read, tool: readByTool };
+/** How long the first read waits for the subscription, which saves reading twice. */
+const SUBSCRIPTION_WAIT_MS = 100;
+const REST_BETWEEN_READS_MS = 150;
+
+const content = byId("content");
+
+/** @param {string} uri */
+const startsAtTop = (uri) => Boolean(paramOf(uri, "lines")) || isLaterPart(uri);
+
+const isAtEnd = () => content.scrollHeight - content.scrollTop - content.clientHeight < 40;
+
+class ResourcePage {
+  #isReading = false;
+  #isStale = false;
+  /** What is on the screen, to tell a real change from a needless update. */
+  #shown = "";
+  #rendering = new AbortController();
+  /** @type {import("../content/preview.js").Memory} */
+  #memory = { folds: new Map(), samples: [] };
+
+  /**
+   * @param {string} uri
+   * @param {import("../route.js").Mode} mode
+   * @param {AbortSignal} signal
+   */
+  constructor(uri, mode, signal) {
+    this.uri = uri;
+    this.mode = mode;
+    this.signal = signal;
+    this.toolbar = new Toolbar(uri, mode, () => this.#resume());
+    signal.addEventListener("abort", () => this.#rendering.abort());
+    this.isTail = mode === "preview" && Boolean(paramOf(uri, "tail"));
+    if (this.isTail) this.#pauseWhileScrolledUp();
+  }
+
+  /** A tail's lines move up as new ones come, so it holds still for one who reads them. */
+  #pauseWhileScrolledUp() {
+    let wasAtEnd = true;
+    const onScroll = () => {
+      if (wasAtEnd === isAtEnd()) return;
+      wasAtEnd = !wasAtEnd;
+      this.toolbar.setPaused(!wasAtEnd);
+    };
+    content.addEventListener("scroll", onScroll, { signal: this.signal });
+  }
+
+  #resume() {
+    if (this.isTail) content.scrollTop = content.scrollHeight;
+    this.refresh();
+  }
+
+  /** Reads again. Calls that come during a read make one more, however many they are. */
+  async refresh() {
+    this.#isStale = true;
+    if (this.#isReading) return;
+    this.#isReading = true;
+    while (this.#isStale && !this.signal.aborted && !(this.toolbar.isPaused && this.#shown)) {
+      this.#isStale = false;
+      try {
+        await this.#show(await READERS[this.mode](this.uri, this.signal));
+      } catch (error) {
+        if (!this.signal.aborted) this.#showError(error);
+      }
+      await new Promise((resolve) => setTimeout(resolve, REST_BETWEEN_READS_MS));
+    }
+    this.#isReading = false;
+  }
+
+  /** @param {Reply} reply */
+  async #show(reply) {
+    const { uri, mode, signal } = this;
+    const fingerprint = JSON.stringify(reply);
+    if (signal.aborted || fingerprint === this.#shown) return;
+    const [first] = reply.items;
+    const follows = this.isTail || (reply.items.length === 1 && isLog(first) && !startsAtTop(uri));
+    if (follows && mode === "preview" && first.next && !this.isTail) {
+      // The first part of a long log is its oldest, and never changes.
+      return location.replace(hrefOf(withParams(uri, { tail: TAIL_LINES })));
+    }
+
+    const rendering = new AbortController();
+    const context = { signal: rendering.signal, memory: this.#memory };
+    const view = await (mode === "preview" ? renderPreview : renderExact)(reply, context);
+    if (signal.aborted) return rendering.abort();
+    this.#rendering.abort();
+    this.#rendering = rendering;
+
+    const { scrollTop, scrollLeft } = content;
+    const wasAtEnd = this.#shown ? isAtEnd() : mode === "preview";
+    const hadFocus = content.contains(document.activeElement);
+    this.#shown = fingerprint;
+    this.toolbar.offerViews(first);
+    fill(byId("footer"), footerOf(uri, mode, reply));
+    fill(content, view).removeAttribute("aria-busy");
+    const scroll = () =>
+      content.scrollTo(scrollLeft, follows && wasAtEnd ? content.scrollHeight : scrollTop);
+    scroll();
+    fillChunksInSight();
+    scroll();
+    if (hadFocus) content.focus();
+  }
+
+  /** @param {unknown} error */
+  #showError(error) {
+    this.#shown = "";
+    this.#rendering.abort();
+    fill(byId("footer"));
+    const retry = () => go(hrefOf(this.uri, this.mode));
+    fill(content, errorState(error, retry)).removeAttribute("aria-busy");
+  }
+}
+
+/**
+ * @param {string} uri
+ * @param {import("../route.js").Mode} mode
+ * @param {AbortSignal} signal Ends the page.
+ */
+export function showResource(uri, mode, signal) {
+  const page = new ResourcePage(uri, mode, signal);
+  const isSearch = schemeOf(uri) === "search";
+  fill(content, loadingState(isSearch ? "Searching…" : "Reading…")).ariaBusy = "true";
+  if (isSearch) {
+    // To watch a search, the server would run it again at every poll.
+    watch(undefined, signal);
+    page.refresh();
+    return;
+  }
+  const firstRead = setTimeout(() => page.refresh(), SUBSCRIPTION_WAIT_MS);
+  /** @param {import("../mcp/subscription.js").Status} status */
+  const onStatus = (status) => {
+    page.toolbar.setStatus(status);
+    if (status !== "live") return;
+    // Whatever changed before the subscription began was not announced.
+    clearTimeout(firstRead);
+    page.refresh();
+  };
+  watch({ uri, onStatus, onUpdate: () => page.refresh() }, signal);
+}

@@ -1,0 +1,41 @@
+import { el } from "../dom.js";
+import { message } from "../links.js";
+import { forgetToken, savedToken, saveToken } from "../mcp/token.js";
+import { state } from "./states.js";
+
+/**
+ * Asks for a token, in place of any that the server has just refused.
+ * @param {() => void} onSaved
+ */
+export function tokenForm(onSaved) {
+  const wasRefused = savedToken() !== null;
+  forgetToken();
+  const input = el("input", {
+    type: "password",
+    "aria-label": "Token",
+    placeholder: "Token",
+    autocomplete: "off",
+    required: true,
+    pattern: "\\s*[!-~]+\\s*",
+    title: "A token has only ASCII characters, and no spaces.",
+  });
+  /** @param {SubmitEvent} event */
+  const submit = (event) => {
+    event.preventDefault();
+    saveToken(input.value.trim());
+    onSaved();
+  };
+  const advice =
+    "Paste one from `[[auth.tokens]]` in its config, or an access token from its OAuth issuer. It is kept in this tab only.";
+  return state(
+    "This server needs a token",
+    el("p", {}, message(advice)),
+    wasRefused &&
+      el(
+        "p",
+        { class: "error", role: "alert" },
+        "That token was refused. It may be mistyped, expired or removed.",
+      ),
+    el("form", { class: "inline", submit }, input, el("button", { class: "primary" }, "Connect")),
+  );
+}

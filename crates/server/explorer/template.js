@@ -1,0 +1,43 @@
+// The expressions of RFC 6570 that the server accepts.
+
+const EXPRESSION = /\{([+/.?&]?)([^}]+)\}/g;
+
+/** @param {string} list */
+const namesIn = (list) => list.split(",").map((name) => name.replace(/\*$/, ""));
+
+/** @param {string} template */
+export function variablesOf(template) {
+  return [...template.matchAll(EXPRESSION)].flatMap(([, operator, list]) =>
+    namesIn(list).map((name) => ({ name, isRequired: operator === "" || operator === "+" })),
+  );
+}
+
+/**
+ * What comes before the first variable.
+ * @param {string} template
+ */
+export const prefixOf = (template) => template.split("{", 1)[0];
+
+/**
+ * Fills a template in. A required variable without a value stays as it is.
+ * @param {string} template
+ * @param {Record<string, string>} values
+ */
+export function expand(template, values) {
+  let hasQuery = template.replace(EXPRESSION, "").includes("?");
+  const uri = template.replace(EXPRESSION, (expression, operator, list) => {
+    const names = namesIn(list).filter((name) => Object.hasOwn(values, name) && values[name]);
+    if (operator === "?" || operator === "&") {
+      if (!names.length) return "";
+      const start = hasQuery ? "&" : "?";
+      hasQuery = true;
+      return start + names.map((name) => `${name}=${encodeURIComponent(values[name])}`).join("&");
+    }
+    if (!names.length) return operator === "" || operator === "+" ? expression : "";
+    const value = values[names[0]];
+    const segments = operator === "+" || list.endsWith("*") ? value.split("/") : [value];
+    return operator.replace("+", "") + segments.map(encodeURIComponent).join("/");
+  });
+  // Without a path, `docs://{/path*}` means the root.
+  return uri.replace(/^([^:]+:\/\/)(?=\?|$)/, "$1/");
+}

@@ -131,7 +131,10 @@ export function buildSections() {
     } else if (template && !uri.endsWith("/")) {
       template.children.push(resourceNode(resource, title ?? (name || nameOf(uri))));
     } else {
-      roots.set(roots.has(key) ? uri : key, resourceNode(resource, title ?? uri));
+      // The URL of a folder from the command line is long, and says most at its end.
+      const isLocalFolder = uri.startsWith("file:") && resource.mimeType === "inode/directory";
+      const label = title ?? (isLocalFolder ? nameOf(uri) : uri);
+      roots.set(roots.has(key) ? uri : key, resourceNode(resource, label));
     }
   }
 

@@ -1,0 +1,13 @@
+// The groups run in one process, so that they can share a browser.
+
+import { after } from "node:test";
+import { closeBrowser } from "./harness.mjs";
+import "./groups/assets.mjs";
+import "./groups/browsing.mjs";
+import "./groups/content.mjs";
+import "./groups/live.mjs";
+import "./groups/token.mjs";
+import "./groups/hostile.mjs";
+import "./groups/scale.mjs";
+
+after(closeBrowser);

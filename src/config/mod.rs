@@ -108,12 +108,11 @@ struct RedactKeys {
     patterns: BTreeMap<String, String>,
 }
 
-/// Whether the file of variables at `path` can be read, and gives `name` a value.
+/// The value of `name` in the file of variables at `path`.
 #[cfg(feature = "cli")]
-pub(crate) fn env_file_sets(path: &Path, name: &str) -> bool {
+pub(crate) fn variable_in(path: &Path, name: &str) -> Result<Option<String>, Problem> {
     let mut environment = Environment::default();
-    environment.load(path).is_ok()
-        && environment.from_file.get(name).is_some_and(|value| !value.is_empty())
+    environment.load(path).map(|()| environment.from_file.remove(name))
 }
 
 impl Setup {

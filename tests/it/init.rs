@@ -37,7 +37,8 @@ fn what_is_in_the_folder_is_served() {
     ["noise", "Thumbs"].iter().for_each(|part| assert_lacks(config_of(&scratch), part));
     let mut session = scratch.serve();
     assert_eq!(session.text("docs:///a.md"), "tea");
-    assert_eq!(session.text("project:///Docs/a.md"), "tea");
+    assert_eq!(session.text("project:///README.md"), "tea");
+    session.miss("project:///Docs/a.md");
     assert_has(session.text("logs:///web-app"), "oh");
     assert_has(session.text("db:///"), "orders");
     assert_eq!(session.text("api:///ping"), "pong");
@@ -70,6 +71,20 @@ fn a_secret_is_named_by_its_variable() {
     init(&scratch);
     assert_has(config_of(&scratch), "\nenv_file = \".env\"");
     assert_has(config_of(&scratch), "\nurl = \"${DATABASE_URL}\"");
+}
+
+#[test]
+fn nothing_is_served_twice_or_against_gitignore() {
+    let scratch = Scratch::new();
+    std::fs::copy(repository().join("examples/shop/shop.db"), scratch.path("dev #1?.db")).unwrap();
+    scratch.write(".env", "DATABASE_URL='file:./dev #1?.db'");
+    scratch.write(".gitignore", "docs/");
+    scratch.write("docs/private.md", "");
+    scratch.write("openapitools.json", "{}");
+    assert_lacks(init(&scratch), "commented out");
+    let config = config_of(&scratch);
+    let sources: Vec<&str> = config.lines().filter(|line| line.starts_with("[sources")).collect();
+    assert_eq!(sources, ["[sources.project]", "[sources.db]"]);
 }
 
 #[test]

@@ -60,9 +60,9 @@ fn each_host_gets_its_entry_in_its_file() {
 #[test]
 #[cfg(target_os = "linux")]
 fn other_entries_comments_and_line_ends_stay() {
-    let json = "// mine\n{\n\t\"mcpServers\": {\n\t\t\"other\": { \"command\": \"x\" }, // also mine\n\t\t\"tea-shop\": {\n\t\t\t\"command\": \"stale\",\n\t\t\t\"env\": { \"A\": \"1\" },\n\t\t},\n\t},\n}\n";
-    let toml = "# mine\nmodel = 'm'\n\n[mcp_servers.tea-shop]\ncommand = 'stale'\nenv = { A = '1' }\n\n[mcp_servers.other] # also mine\ncommand = 'x'\n";
-    let yaml = "# mine\nextensions:\n    tea-shop:\n        args:\n        - stale\n        envs: {A: '1'}\n    other:  # also mine\n        cmd: x\nGOOSE_MODEL: m\n";
+    let json = "// mine\n{\n\t\"mcpServers\": {\n\t\t\"other\": { \"command\": \"x\" }, // also mine\n\t\t\"tea-shop\": {\n\t\t\t\"command\": \"/stale/resourcery\",\n\t\t\t\"env\": { \"A\": \"1\" },\n\t\t},\n\t},\n}\n";
+    let toml = "# mine\nmodel = 'm'\n\n[mcp_servers.tea-shop]\n# why\ncommand = '/stale/resourcery' # kept\nenv = { A = '1' }\n\n[mcp_servers.other] # also mine\ncommand = 'x'\n";
+    let yaml = "# mine\nextensions:\n    tea-shop:\n        cmd: /stale/resourcery # kept\n        args:\n        - stale\n        envs: {A: '1'}\n    other:  # also mine\n        cmd: x\nGOOSE_MODEL: m\n";
     for (host, file, old) in [
         ("claude-code", ".mcp.json", json),
         ("codex", ".codex/config.toml", toml),
@@ -82,6 +82,7 @@ fn other_entries_comments_and_line_ends_stay() {
                 assert!(rest.any(|kept| kept == line), "{line} is gone from\n{new}");
             }
             assert!(new.contains(&binary()) && !new.contains("stale"), "{new}");
+            assert_eq!(new.contains("# kept"), old.contains("# kept"));
             assert_has(install(&scratch, &[host]).ok(), "Already has");
         }
     }
@@ -93,6 +94,8 @@ fn a_file_that_is_not_understood_is_left_alone() {
     for (host, file, old, why) in [
         ("claude-code", ".mcp.json", "{\"a\": 1 \"b\": 2}", "not valid JSON"),
         ("claude-code", ".mcp.json", "{\"mcpServers\": []}", "`mcpServers` is not an object"),
+        ("claude-code", ".mcp.json", r#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
+        ("claude-code", ".mcp.json", r#"{"mcpServers": {"tea-shop": {"url": "x"}}}"#, "--name"),
         ("claude-code", ".mcp.json", "[]", "an object"),
         ("codex", ".codex/config.toml", "a = 1\nb = ", "line 2"),
         ("goose", GOOSE, "a: [", "YAML"),
@@ -121,6 +124,7 @@ fn a_link_stays_a_link_and_a_mode_stays_too() {
         parsed(&scratch, "dotfiles/mcp.json")["mcpServers"]["notes"]["args"],
         json!(["serve", scratch.path("docs")])
     );
+    assert_has(install(&scratch, &["claude-code", "--name", "notes"]).ok(), "Replaced");
     assert_eq!(scratch.path(".mcp.json").metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
 

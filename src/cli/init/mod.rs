@@ -8,6 +8,8 @@ use std::path::Path;
 
 use resourcery_core::Severity;
 use survey::{Section, Survey};
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 use super::style::{ASIDE, GOOD, URI, WARNING, printable};
 use super::targets::DEFAULT_CONFIG;
@@ -66,7 +68,10 @@ pub(super) async fn run() -> Outcome {
 async fn disable_failures(server: &str, sections: &mut [Section]) -> bool {
     let starts = render(server, sections).1;
     let mut has_new = false;
-    for problem in check::local(Some(Path::new(DEFAULT_CONFIG)), &[]).await.problems {
+    // What it would log is said in the summary.
+    let report =
+        check::local(Some(Path::new(DEFAULT_CONFIG)), &[]).with_subscriber(NoSubscriber::new());
+    for problem in report.await.problems {
         let line = problem
             .location
             .filter(|place| &*place.file == DEFAULT_CONFIG)

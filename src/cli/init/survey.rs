@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use ignore::{DirEntry, WalkBuilder};
 use resourcery_sources::sql::is_sqlite_file;
-use walkdir::{DirEntry, WalkDir};
 
-use crate::config::env_file_sets;
+use crate::config::variable_in;
 
 const DEPTH: usize = 3;
 const MOST_LOOKED_AT: usize = 100_000;
@@ -26,6 +26,11 @@ const PASSED_OVER: [&str; 10] = [
     "testdata",
 ];
 const DATABASE_URL: &str = "DATABASE_URL";
+const ENV_FILE_HINT: &str =
+    "# env_file = \".env\"  # a desktop host does not pass on your shell's variables\n";
+const HIDE_HINT: &str = "# hide = [\"users.password_hash\"]";
+const API_HINTS: &str =
+    "# url = \"http://localhost:8000\"\n# headers = { Authorization = \"Bearer ${API_TOKEN}\" }";
 
 pub(super) struct Survey {
     /// The keys under `[server]`.
@@ -47,64 +52,23 @@ impl Survey {
         let name = folder.file_name().and_then(|name| name.to_str()).unwrap_or("resourcery");
         let mut survey =
             Self { server: format!("name = {}\n", quoted(name)), sections: Vec::new() };
-        let paths = paths_in(folder);
-        let find = |is_wanted: &dyn Fn(&str, &Path) -> bool| {
-            let is_found = |path: &&String| {
-                let name = path.rsplit('/').next().unwrap_or_default();
-                is_wanted(&name.to_lowercase(), &folder.join(path))
-            };
-            paths.iter().filter(is_found).take(MOST_OF_A_KIND).collect::<Vec<_>>()
-        };
-
-        survey.add(
-            "project",
-            "This folder, without secret files and what git ignores",
-            "files",
-            "path = \".\"",
-        );
-        let is_docs = |name: &str, path: &Path| {
-            ["docs", "doc", "documentation"].contains(&name) && path.is_dir()
-        };
-        if let Some(path) = find(&is_docs).first() {
-            survey.add(
-                "docs",
-                &format!("The documents in {path}"),
-                "files",
-                &format!("path = {}", quoted(path)),
-            );
-        }
-        if folder.join(".git").exists() {
+        survey.add_files(folder);
+        if folder.ancestors().any(|above| above.join(".git").exists()) {
             survey.add("git", "Commits, diffs and blame", "git", "path = \".\"");
         }
-        survey.add_database_url(folder);
-        let is_database = |name: &str, path: &Path| {
-            [".db", ".db3", ".sqlite", ".sqlite3"].iter().any(|end| name.ends_with(end))
-                && is_sqlite_file(path)
+
+        // Logs and databases are usually among what git ignores.
+        let paths = paths_in(folder, false);
+        let find = |is_wanted: fn(&str, &Path) -> bool| {
+            let is_found =
+                |path: &&String| is_wanted(&name_of(path).to_lowercase(), &folder.join(path));
+            paths.iter().filter(is_found).take(MOST_OF_A_KIND).collect::<Vec<_>>()
         };
-        for path in find(&is_database) {
-            let keys = format!(
-                "url = {}\n# hide = [\"users.password_hash\"]",
-                quoted(&format!("sqlite:{path}"))
-            );
-            survey.add("db", &format!("The SQLite file {path}"), "sql", &keys);
-        }
-        survey.add_logs(&find(&|name, path| {
-            name.ends_with(".log") && path.is_file() && !name.contains(['*', '?', '[', '{'])
-        }));
-        let is_api = |name: &str, _: &Path| {
-            name.rsplit_once('.').is_some_and(|(stem, end)| {
-                (stem.contains("openapi") || stem == "swagger")
-                    && ["json", "yaml", "yml"].contains(&end)
-            })
-        };
-        for path in find(&is_api) {
-            let hints = "# url = \"http://localhost:8000\"\n# headers = { Authorization = \"Bearer ${API_TOKEN}\" }";
-            survey.add(
-                "api",
-                &format!("The GET routes of {path}"),
-                "http",
-                &format!("openapi = {}\n{hints}", quoted(path)),
-            );
+        survey.add_databases(folder, &find(is_database));
+        survey.add_logs(&find(is_log));
+        for path in find(is_api) {
+            let keys = format!("openapi = {}\n{API_HINTS}", quoted(path));
+            survey.add("api", &format!("The GET routes of {path}"), "http", &keys);
         }
         survey
     }
@@ -120,23 +84,55 @@ impl Survey {
         });
     }
 
-    fn add_database_url(&mut self, folder: &Path) {
-        let file = [".env", ".env.local"]
-            .into_iter()
-            .find(|file| env_file_sets(&folder.join(file), DATABASE_URL));
-        match file {
-            Some(file) => self.server += &format!("env_file = \"{file}\"\n"),
-            None if std::env::var_os(DATABASE_URL).is_some_and(|url| !url.is_empty()) => {
-                self.server += "# env_file = \".env\"  # a desktop host does not pass on your shell's variables\n";
-            }
-            None => return,
-        }
+    fn add_files(&mut self, folder: &Path) {
+        let is_docs = |path: &String| {
+            ["docs", "doc", "documentation"].contains(&path.to_lowercase().as_str())
+                && folder.join(path).is_dir()
+        };
+        let docs = paths_in(folder, true).into_iter().find(is_docs);
+        // Or each document would be listed and found twice.
+        let exclude = docs.iter().map(|path| format!("\nexclude = \"/{path}\"  # it is docs:///"));
+        let keys = format!("path = \".\"{}", String::from_iter(exclude));
         self.add(
-            "db",
-            &format!("The database at {DATABASE_URL}"),
-            "sql",
-            &format!("url = \"${{{DATABASE_URL}}}\""),
+            "project",
+            "This folder, without secret files and what git ignores",
+            "files",
+            &keys,
         );
+        if let Some(path) = docs {
+            self.add(
+                "docs",
+                &format!("The documents in {path}"),
+                "files",
+                &format!("path = \"{path}\""),
+            );
+        }
+    }
+
+    fn add_databases(&mut self, folder: &Path, files: &[&String]) {
+        let in_file = |file: &'static str| {
+            let found =
+                folder.join(file).is_file().then(|| variable_in(Path::new(file), DATABASE_URL))?;
+            let url = found
+                .inspect_err(|problem| tracing::warn!("{problem}; it is passed over"))
+                .ok()??;
+            Some((url, format!("env_file = \"{file}\"\n")))
+        };
+        let in_shell = || Some((std::env::var(DATABASE_URL).ok()?, ENV_FILE_HINT.to_owned()));
+        let found = [".env.local", ".env"].into_iter().find_map(in_file).or_else(in_shell);
+        // Served twice, a database would show through one what the other hides.
+        let is_other =
+            |url: &str| !url.is_empty() && !files.iter().any(|file| url.contains(name_of(file)));
+        if let Some((_, line)) = found.filter(|(url, _)| is_other(url)) {
+            self.server += &line;
+            let keys = format!("url = \"${{{DATABASE_URL}}}\"\n{HIDE_HINT}");
+            self.add("db", &format!("The database at {DATABASE_URL}"), "sql", &keys);
+        }
+        for path in files {
+            let start = if path.contains(['?', '#', '%']) { "./" } else { "sqlite:" };
+            let keys = format!("url = {}\n{HIDE_HINT}", quoted(&format!("{start}{path}")));
+            self.add("db", &format!("The SQLite file {path}"), "sql", &keys);
+        }
     }
 
     fn add_logs(&mut self, paths: &[&String]) {
@@ -161,20 +157,38 @@ impl Survey {
     }
 }
 
-/// From shallow to deep, with slashes. Git's ignore rules are no help: they hide logs and databases.
-fn paths_in(folder: &Path) -> Vec<String> {
+fn is_database(name: &str, path: &Path) -> bool {
+    [".db", ".db3", ".sqlite", ".sqlite3"].iter().any(|end| name.ends_with(end))
+        && is_sqlite_file(path)
+}
+
+/// Its name has to serve as a glob.
+fn is_log(name: &str, path: &Path) -> bool {
+    name.ends_with(".log") && path.is_file() && !name.contains(['*', '?', '[', '{'])
+}
+
+fn is_api(name: &str, _: &Path) -> bool {
+    [".json", ".yaml", ".yml"].iter().any(|end| name.ends_with(end))
+        && name.split(['.', '-', '_']).any(|word| ["openapi", "swagger"].contains(&word))
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or_default()
+}
+
+/// From shallow to deep, with slashes.
+fn paths_in(folder: &Path, heeds_git: bool) -> Vec<String> {
     let is_own = |entry: &DirEntry| {
         entry
             .file_name()
             .to_str()
             .is_some_and(|name| !name.starts_with('.') && !PASSED_OVER.contains(&name))
     };
-    let walk = WalkDir::new(folder).min_depth(1).max_depth(DEPTH).into_iter().filter_entry(is_own);
-    let mut paths: Vec<(usize, PathBuf)> = walk
-        .flatten()
-        .take(MOST_LOOKED_AT)
-        .map(|entry| (entry.depth(), entry.into_path()))
-        .collect();
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(heeds_git).require_git(false).max_depth(Some(DEPTH)).filter_entry(is_own);
+    let entries = walk.build().skip(1).flatten().take(MOST_LOOKED_AT);
+    let mut paths: Vec<(usize, PathBuf)> =
+        entries.map(|entry| (entry.depth(), entry.into_path())).collect();
     paths.sort();
     let relative = |(_, path): (usize, PathBuf)| {
         Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))

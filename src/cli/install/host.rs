@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use resourcery_core::DataFormat;
 use serde_json::json;
 
 use super::{Edit, Entry, json, toml, yaml};
@@ -71,10 +72,18 @@ impl Host {
         }
     }
 
-    pub(super) fn editor(self) -> Edit {
+    pub(super) fn format(self) -> DataFormat {
         match self {
-            Self::Codex => toml::edit,
-            Self::Goose => yaml::edit,
+            Self::Codex => DataFormat::Toml,
+            Self::Goose => DataFormat::Yaml,
+            _ => DataFormat::Json,
+        }
+    }
+
+    pub(super) fn editor(self) -> Edit {
+        match self.format() {
+            DataFormat::Toml => toml::edit,
+            DataFormat::Yaml => yaml::edit,
             _ => json::edit,
         }
     }

@@ -9,7 +9,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(super) use host::Host;
+use resourcery_convert::Formats;
+use resourcery_core::{Converter, DataFormat, hash};
 use resourcery_sources::sql;
+use serde_json::Value;
 
 use super::args::Install;
 use super::style::GOOD;
@@ -17,7 +20,7 @@ use super::targets::{self, DEFAULT_CONFIG};
 use super::{Failure, Outcome};
 
 /// The keys of an entry that we set. Any others in it are the user's, and stay.
-type Entry = serde_json::Map<String, serde_json::Value>;
+type Entry = serde_json::Map<String, Value>;
 /// Gives the text of a file with the entry in its place, or why the file cannot be understood.
 type Edit = fn(text: &str, section: &str, name: &str, entry: &Entry) -> Result<String, String>;
 
@@ -28,13 +31,23 @@ pub(super) fn run(options: &Install) -> Outcome {
     let setup = targets::setup(config.as_deref(), targets, targets::search_for(None, &[]));
     let needs_shell = setup.uses_process_variables;
     let (_, server, _) = setup.start()?;
-    let name = options.name.clone().unwrap_or(server.name);
-    // What hosts allow in the name of a tool, of which this becomes a part.
-    let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-");
+    let name = slug(options.name.as_ref().unwrap_or(&server.name));
 
     let program = std::env::current_exe()?;
     let entry = host.entry(&name, as_text(&program)?, arguments(config.as_deref(), targets)?);
-    let edit = |text: &str| host.editor()(text, host.section(), &name, &entry);
+    let mut was_there = false;
+    let mut edit = |text: &str| {
+        let new = host.editor()(text, host.section(), &name, &entry)?;
+        let own =
+            |text| parse(host.format(), text).map(|mut all| all[host.section()][&name].take());
+        let (before, after) = (own(text)?, own(&new)?);
+        was_there = !before.is_null();
+        if was_there && !is_ours(&before, &program) {
+            return Err(format!("another server there is named `{name}`, so ours needs --name"));
+        }
+        let is_set = entry.iter().all(|(key, value)| after[key] == *value);
+        is_set.then_some(new).ok_or(format!("it has `{}` or `{name}` twice", host.section()))
+    };
     if options.print {
         return Ok(write!(io::stdout(), "{}", edit("").map_err(Failure::new)?)?);
     }
@@ -59,9 +72,39 @@ pub(super) fn run(options: &Install) -> Outcome {
             program.display()
         );
     }
-    let (verdict, next) =
-        if is_changed { ("Added", " Restart the host to load it.") } else { ("Already has", "") };
+    let (verdict, next) = match (is_changed, was_there) {
+        (false, _) => ("Already has", ""),
+        (true, false) => ("Added", " Restart the host to load it."),
+        (true, true) => {
+            ("Replaced", " To have several, give each a --name. Restart the host to load it.")
+        }
+    };
     Ok(writeln!(anstream::stdout(), "{}: {GOOD}{verdict} `{name}`.{GOOD:#}{next}", path.display())?)
+}
+
+/// What hosts allow in the name of a tool, of which this becomes a part.
+fn slug(name: &str) -> String {
+    let slug = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-");
+    if slug.trim_matches('-').is_empty() {
+        format!("resourcery-{:04x}", hash(name) as u16)
+    } else {
+        slug
+    }
+}
+
+fn parse(format: DataFormat, text: &str) -> Result<Value, String> {
+    if text.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with(['#', '/']))
+    {
+        return Ok(Value::Null);
+    }
+    let converted =
+        Formats::default().json(format, text.to_owned()).map_err(|error| error.to_string())?;
+    serde_json::from_str(&converted.json).map_err(|error| error.to_string())
+}
+
+fn is_ours(entry: &Value, program: &Path) -> bool {
+    let command = entry["command"].as_str().or(entry["cmd"].as_str());
+    command.is_some_and(|command| Path::new(command).file_stem() == program.file_stem())
 }
 
 /// With absolute paths, since a host starts the server in a folder of its own.
@@ -91,7 +134,7 @@ fn as_text(path: &Path) -> Outcome<String> {
 /// Edits a file, keeping its byte-order mark and line ends. Tells whether that changed it.
 fn update(
     path: &Path,
-    edit: impl Fn(&str) -> Result<String, String>,
+    edit: impl FnOnce(&str) -> Result<String, String>,
 ) -> Result<bool, Box<dyn std::error::Error>> {
     // A link into a repository of dotfiles stays a link.
     let path = &if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
@@ -100,13 +143,16 @@ fn update(
             return Err("it is over the limit of 256 MiB".into());
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        _ => std::fs::read_to_string(path)?,
+        _ => String::from_utf8(std::fs::read(path)?).map_err(|_| "it is not saved as UTF-8")?,
     };
     let (mark, text) = old.split_at(old.len() - old.trim_start_matches('\u{feff}').len());
     let text = text.replace("\r\n", "\n");
     let new = edit(&text)?;
     if new == text {
         return Ok(false);
+    }
+    if path.metadata().is_ok_and(|facts| facts.permissions().readonly()) {
+        return Err("it is read-only".into());
     }
     let new = if old.contains("\r\n") { new.replace('\n', "\r\n") } else { new };
     replace(path, &[mark, &new].concat())?;

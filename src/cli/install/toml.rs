@@ -16,10 +16,16 @@ pub(super) fn edit(text: &str, section: &str, name: &str, entry: &Entry) -> Resu
     let own = table(table(document.as_table_mut(), section)?, name)?;
     let mut is_changed = false;
     for (key, new) in entry {
-        if own.get(key).and_then(Item::as_value).map(as_json).as_ref() != Some(new) {
-            own.insert(key, as_toml(new).into());
-            is_changed = true;
+        match own.get_mut(key).and_then(Item::as_value_mut) {
+            Some(old) if as_json(old) == *new => continue,
+            Some(old) => {
+                let comments = old.decor().clone();
+                *old = as_toml(new);
+                *old.decor_mut() = comments;
+            }
+            None => drop(own.insert(key, as_toml(new).into())),
         }
+        is_changed = true;
     }
     Ok(if is_changed { document.to_string() } else { text.to_owned() })
 }

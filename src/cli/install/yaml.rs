@@ -5,23 +5,23 @@
 
 use std::ops::Range;
 
-use resourcery_convert::Formats;
-use resourcery_core::{Converter, DataFormat};
-use serde_json::{Value, json};
+use resourcery_core::DataFormat;
+use serde_json::json;
 
-use super::Entry;
+use super::{Entry, parse};
 
 const STEP: usize = 2;
 
 pub(super) fn edit(text: &str, section: &str, name: &str, entry: &Entry) -> Result<String, String> {
-    let old = parse(text)?;
+    let old = parse(DataFormat::Yaml, text)?;
     if ![&old, &old[section], &old[section][name]]
         .iter()
         .all(|value| value.is_object() || value.is_null())
     {
         return Err(format!("it has no mapping `{section}.{name}` to add to"));
     }
-    let (mut wanted, mut lines) = (old.clone(), Vec::from_iter(text.lines().map(str::to_owned)));
+    let (mut wanted, mut lines) =
+        (old.clone(), Vec::from_iter(text.lines().filter(|line| *line != "{}").map(str::to_owned)));
     for (key, value) in entry.iter().filter(|(key, value)| old[section][name][key] != **value) {
         wanted[section][name][key] = value.clone();
         let all = 0..lines.len();
@@ -29,23 +29,14 @@ pub(super) fn edit(text: &str, section: &str, name: &str, entry: &Entry) -> Resu
         let (block, indent) = open(&mut lines, block, indent, name);
         let own = find(&lines, block.clone(), indent, key).unwrap_or(block.end..block.end);
         // JSON is YAML too.
-        lines.splice(own, [format!("{:indent$}{key}: {value}", "")]);
+        let comments: String = lines[own.clone()].iter().filter_map(|line| comment(line)).collect();
+        lines.splice(own, [format!("{:indent$}{key}: {value}{comments}", "")]);
     }
     let new = if wanted == old { text.to_owned() } else { lines.join("\n") + "\n" };
-    let is_right = parse(&new).is_ok_and(|now| now == wanted);
+    let is_right = parse(DataFormat::Yaml, &new).is_ok_and(|now| now == wanted);
     is_right
         .then_some(new)
         .ok_or(format!("its `{section}` is written in a way that cannot be added to safely"))
-}
-
-fn parse(text: &str) -> Result<Value, String> {
-    if !text.lines().any(has_content) {
-        return Ok(json!({}));
-    }
-    let converted = Formats::default()
-        .json(DataFormat::Yaml, text.to_owned())
-        .map_err(|error| error.to_string())?;
-    serde_json::from_str(&converted.json).map_err(|error| error.to_string())
 }
 
 /// The lines below `key`, which is added if need be, and their indent.
@@ -91,6 +82,13 @@ fn find(
     };
     let last = block.filter(|at| has_content(&lines[*at])).take_while(is_within).last();
     Some(start..last.unwrap_or(start) + 1)
+}
+
+fn comment(line: &str) -> Option<&str> {
+    let is_unquoted = |at: &usize| {
+        ['"', '\''].iter().all(|quote| line[..*at].matches(*quote).count().is_multiple_of(2))
+    };
+    Some(&line[line.match_indices(" #").map(|(at, _)| at).find(is_unquoted)?..])
 }
 
 fn has_content(line: &str) -> bool {

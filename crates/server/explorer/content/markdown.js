@@ -126,8 +126,10 @@ function renderBlock(token, document) {
       return renderMarkdownTable(token, document);
     case "hr":
       return el("hr");
-    case "html":
-      return el("pre", { class: "markup" }, token.text.trimEnd());
+    case "html": {
+      const text = token.text.trimEnd().replace(/^<!-- page (\d+) -->$/, "Page $1");
+      return el("pre", { class: "markup" }, text);
+    }
   }
 }
 

@@ -48,7 +48,7 @@ pub use library::limits::Limits;
 pub use library::params::Params;
 pub use library::resource::{Audience, Entry, IntoList, Resource, Typed};
 pub use library::server::Server;
-pub use library::service::HttpService;
+pub use library::service::{HttpBody, HttpService};
 pub use library::source::Source;
 #[cfg(feature = "sql")]
 pub use library::sql::Sql;

@@ -1,6 +1,6 @@
 //! The `resourcery` command.
 
-/// Under load over HTTP, glibc's took a quarter of the time.
+/// It saves a quarter of the time of a request over HTTP, against glibc's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

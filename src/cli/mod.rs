@@ -16,6 +16,7 @@ mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
@@ -92,7 +93,8 @@ fn run(command: Command) -> Outcome {
         Command::Serve { http: Some(_), .. } => Builder::new_multi_thread(),
         _ => Builder::new_current_thread(),
     };
-    let runtime = runtime.enable_all().build()?;
+    // Idle threads are woken in turn, so with a longer wait, steady work would keep all of a burst's.
+    let runtime = runtime.thread_keep_alive(Duration::from_secs(1)).enable_all().build()?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Serve { targets, config, http, allow_unauthenticated } => {

@@ -304,3 +304,13 @@ fn nesting_and_fan_out_have_limits() {
     assert_has(session.refusal("c://3"), "limit of 16");
     assert_has(session.refusal("f://0/0"), "at most 5000 resources");
 }
+
+#[test]
+fn what_lies_too_deep_is_said_to_be_left_out() {
+    let config = format!("{DOCS}[[resources]]\nuri = 'all://texts'\nfrom = ['docs:///**/*.txt']");
+    let scratch = Scratch::with(&config, &[(&format!("docs/{}deep.txt", "a/".repeat(128)), "")]);
+    let mut session = scratch.serve();
+    for uri in ["all://texts", "docs:///?as=tree&depth=128"] {
+        assert_has(session.read(uri).to_string(), "over 128 levels deep");
+    }
+}

@@ -218,3 +218,25 @@ fn what_cannot_be_read_says_why() {
     );
     assert_eq!(session.json("docs:///old.xml?as=json"), json!({ "city": "München" }));
 }
+
+#[test]
+fn later_parts_of_a_selection_notice_a_change() {
+    let rows =
+        |state: &str| json!(Vec::from_iter((0..500).map(|id| json!({ "id": id, "state": state }))));
+    let scratch = Scratch::with(
+        &format!("limits.read = 2048\n{DOCS}"),
+        &[("docs/a.json", &rows("sent").to_string())],
+    );
+    let mut session = scratch.serve();
+    for (field, expected) in
+        [("id", Vec::from_iter((0..500).map(Value::from))), ("state", vec![json!("sent"); 500])]
+    {
+        let parts = session.parts(&format!("docs:///a.json?select=$[*].{field}"));
+        let values =
+            parts.iter().flat_map(|part| serde_json::from_str::<Vec<Value>>(part).unwrap());
+        assert_eq!(Vec::from_iter(values), expected);
+    }
+    let next = next_uri(&session.read("docs:///a.json?select=$[*].state")).unwrap();
+    scratch.write("docs/a.json", rows("paid").to_string());
+    assert_has(session.refusal(&next), "changed");
+}

@@ -1,13 +1,12 @@
 //! Who is calling, and which URIs they may see.
 
 use std::borrow::Cow;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::SystemTime;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::uri::escape::{self, Unit};
-use crate::{Error, Result, Uri};
+use crate::{Error, Result, Uri, hash};
 
 /// The most segments of a pattern. Each is one bit of a set of places in it.
 const LONGEST_PATTERN: usize = 63;
@@ -160,11 +159,7 @@ impl Caller {
 
     /// A number that is the same for those who would get the same answers.
     pub fn key(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one((
-            &self.name,
-            &self.scopes,
-            &self.allow,
-        ))
+        hash((&self.name, &self.scopes, &self.allow))
     }
 
     /// The same caller, who may also see what is at and below `uri`.

@@ -153,12 +153,12 @@ impl<'a> Walk<'a> {
 
     /// Says what the walk had to leave out, if anything.
     pub(crate) fn notice(&self) -> Option<String> {
-        (self.skipped > 0).then(|| {
-            format!(
-                "{} folders were left out: they could not be read, or lie over {MAX_DEPTH} levels deep.",
-                self.skipped
-            )
-        })
+        let subject = match self.skipped {
+            0 => return None,
+            1 => "1 folder was".to_owned(),
+            count => format!("{count} folders were"),
+        };
+        Some(format!("{subject} left out, as unreadable or over {MAX_DEPTH} levels deep."))
     }
 }
 
@@ -193,4 +193,10 @@ pub fn list_files(
 pub fn complete_path(folder: &dyn Folder, path: &[String]) -> Result<Vec<String>> {
     let prefix: String = path.iter().flat_map(|segment| [segment.as_str(), "/"]).collect();
     Ok(sorted_children(folder)?.iter().map(|child| format!("{prefix}{}", child.label())).collect())
+}
+
+/// The folder that a path which is being typed has come to.
+pub fn typed_folder(typed: &str) -> Vec<String> {
+    let folder = typed.rsplit_once('/').map(|(folder, _)| folder);
+    folder.into_iter().flat_map(|folder| folder.split('/')).map(str::to_owned).collect()
 }

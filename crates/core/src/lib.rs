@@ -7,6 +7,7 @@
 //! This crate knows no protocol and no driver. A [`Source`] hands back [`Content`], and the
 //! [`Catalog`] does everything that applies to all of them.
 
+mod body;
 mod call;
 mod caller;
 mod catalog;
@@ -17,6 +18,7 @@ mod database;
 mod declared;
 mod error;
 mod folder;
+mod hash;
 mod lazy;
 mod limits;
 mod list;
@@ -35,11 +37,12 @@ mod token;
 mod uri;
 mod view;
 
+pub use body::{Body, Seekable, Version, is_young};
 pub use call::{Call, Progress};
 pub use caller::{Allow, Caller};
 pub use catalog::{Catalog, CatalogBuilder, Completion, Page, Prompt};
 pub use change::{Live, Observer, Signal, Subscriber, Update, Watch};
-pub use content::{Body, Content, Item, Seekable, Version};
+pub use content::{Content, Item};
 pub use convert::{
     Converted, Converter, DataFormat, Document, FittedImage, Original, Page as DocumentPage,
     RowLayout, RowStream, TextPlace,
@@ -49,14 +52,13 @@ pub use declared::{
     Backing, Completer, Declared, Enumeration, Handler, Inline, List, Lister, Param, ParamType,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use folder::{Child, ChildKind, Folder, StoredFile, complete_path, list_files};
+pub use folder::{Child, ChildKind, Folder, StoredFile, complete_path, list_files, typed_folder};
+pub use hash::hash;
 pub use lazy::{Lazy, Opened, Wanted};
 pub use limits::{Budget, Limits, format_size};
 pub use markdown::{table_header, table_row};
-pub use mask::{Masker, Syntax, is_secret_name};
-pub use media::{
-    FOLDER_TYPE, JSON as JSON_TYPE, MARKDOWN as MARKDOWN_TYPE, PLAIN as PLAIN_TYPE, encoding_for,
-};
+pub use mask::{CONFIGURED_MARKER, Masker, Syntax, is_secret_name};
+pub use media::{FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for};
 pub use nearest::{did_you_mean, nearest};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use reply::{Data, FolderEntry, Part, Reply};
@@ -68,5 +70,5 @@ pub use search::{
 pub use source::{Entry, Mounted, Needs, Rank, Refresh, Request, Route, Source};
 pub use task::{Cancel, blocking, lock};
 pub use template::{Template, Value, Vars};
-pub use uri::escape::{encode as uri_data, make_valid as valid_uri};
+pub use uri::escape::{decode as uri_text, encode as uri_data, make_valid as valid_uri};
 pub use uri::{Mount, Uri};

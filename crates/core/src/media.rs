@@ -11,7 +11,7 @@ pub const JSON: &str = "application/json";
 /// The type of plain text.
 pub const PLAIN: &str = "text/plain";
 /// The type of Markdown.
-pub const MARKDOWN: &str = "text/markdown";
+pub(crate) const MARKDOWN: &str = "text/markdown";
 const BINARY: &str = "application/octet-stream";
 
 /// How much of the start of a body decides what it is.

@@ -247,7 +247,7 @@ pub struct Rank {
 
 impl Rank {
     /// Whether an entry at `path` comes later.
-    pub fn precedes(&self, path: &[String]) -> bool {
+    pub(crate) fn precedes(&self, path: &[String]) -> bool {
         (self.depth, self.path.as_slice()) < (path.len(), path)
     }
 

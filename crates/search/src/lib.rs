@@ -20,7 +20,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 pub use index::cache_folder;
 use indexer::Indexer;
-use resourcery_core::{Catalog, Found, Mode, Query, Result, SearchEngine};
+use resourcery_core::{Catalog, Found, Mode, Query, Result, SearchEngine, hash};
 
 /// The search of one server. It does nothing until it is first used.
 pub struct Search(Arc<Indexer>);
@@ -44,11 +44,6 @@ impl SearchEngine for Search {
 
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 fn unreadable(shelf: &str, error: &resourcery_core::Error) -> String {

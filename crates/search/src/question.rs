@@ -21,6 +21,8 @@ pub(crate) struct Question {
     pub(crate) phrases: Vec<Phrase>,
     /// Terms that follow one another in the query, and so are better found that way.
     pub(crate) pairs: Vec<Phrase>,
+    /// Says what of it does not count.
+    pub(crate) notice: Option<String>,
 }
 
 impl Question {
@@ -62,7 +64,12 @@ impl Question {
             question.terms = fillers;
         }
         let mut seen = std::collections::HashSet::new();
-        question.terms.retain(|term| seen.len() < MOST_TERMS && seen.insert(term.clone()));
+        question.terms.retain(|term| seen.insert(term.clone()));
+        question.notice =
+            (question.terms.len() > MOST_TERMS || question.phrases.len() > MOST_PAIRS).then(|| {
+                format!("Only the query's first {MOST_TERMS} words and {MOST_PAIRS} phrases count.")
+            });
+        question.terms.truncate(MOST_TERMS);
         question.pairs.truncate(MOST_PAIRS);
         question.phrases.truncate(MOST_PAIRS);
         question

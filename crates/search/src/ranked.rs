@@ -96,6 +96,7 @@ fn find(
             first.uri
         ));
     }
+    found.notices.extend(question.notice.clone());
     if question.terms.is_empty() {
         found
             .notices

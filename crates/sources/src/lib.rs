@@ -18,6 +18,7 @@ pub mod git;
 pub mod http;
 #[cfg(feature = "logs")]
 pub mod logs;
+mod own_files;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod settings;
@@ -28,7 +29,8 @@ pub mod system;
 #[cfg(feature = "web")]
 pub mod web;
 
-pub use settings::{Configure, Context, EncodingLabel, OwnFiles, one_or_many};
+pub use own_files::OwnFiles;
+pub use settings::{Configure, Context, EncodingLabel, one_or_many};
 
 /// An error and its causes, each once.
 #[cfg(any(feature = "cloudwatch", feature = "fetch", feature = "s3", feature = "sql"))]

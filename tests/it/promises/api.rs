@@ -6,8 +6,8 @@ use std::fmt::{Debug, Display};
 use std::time::{Duration, SystemTime};
 
 use resourcery::{
-    Audience, Caller, Content, Entry, Error, Files, Handle, Handler, HttpService, IntoContent,
-    IntoList, Json, Limits, Params, Resource, Server, Source, Sql, Typed,
+    Audience, Caller, Content, Entry, Error, Files, Handle, Handler, HttpBody, HttpService,
+    IntoContent, IntoList, Json, Limits, Params, Resource, Server, Source, Sql, Typed,
 };
 
 use crate::harness::*;
@@ -125,7 +125,7 @@ fn signatures() {
     }
 
     shared::<(Caller, Entry, Error, Files, Handle, HttpService, Sql, Typed)>();
-    shown::<(Caller, Content, Entry, Files, Typed)>();
+    shown::<(Caller, Content, Entry, Files, HttpBody, Typed)>();
     copied::<(Audience, Json<u8>, Limits, Params<u8>)>();
     content::<Result<Option<String>, std::io::Error>>();
     content::<&'static str>();

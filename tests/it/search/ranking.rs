@@ -73,3 +73,10 @@ fn a_hit_in_a_long_text_points_at_its_part() {
         assert_eq!(hit["line"], line);
     }
 }
+
+#[test]
+fn a_query_that_is_cut_says_so() {
+    let scratch = Scratch::with(DOCS, &[("docs/a.md", "tea")]);
+    let words = Vec::from_iter((100..165).map(|number| number.to_string())).join("%20");
+    assert_has(notices(&scratch.serve().read(&format!("search:///?q={words}"))), "first 64 words");
+}

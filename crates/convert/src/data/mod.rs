@@ -74,10 +74,16 @@ fn one_or_array<T: std::borrow::Borrow<str>>(
     values.first().map(|only| only.borrow().to_owned())
 }
 
+/// The parser's own limit.
+const DEEPEST_TOML: usize = 80;
+
 fn from_toml(text: &str) -> Result<Converted, String> {
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         let line = line_at(text, error.span().map_or(0, |span| span.start));
-        format!("{} on line {line}", error.message().trim_end())
+        let is_deep = error.message().contains("recursion");
+        let why =
+            if is_deep { too_deep(DEEPEST_TOML) } else { error.message().trim_end().to_owned() };
+        format!("{why} on line {line}")
     })?;
     Ok(Converted { json: toml_value(table.into()).to_string(), notices: Vec::new() })
 }
@@ -105,8 +111,8 @@ fn quoted(text: &str) -> String {
     serde_json::to_string(text).unwrap_or_default()
 }
 
-fn too_deep() -> String {
-    format!("it nests deeper than the limit of {} levels", Converted::DEEPEST)
+fn too_deep(levels: usize) -> String {
+    format!("it nests deeper than the limit of {levels} levels")
 }
 
 fn too_expansive(culprit: &str) -> String {

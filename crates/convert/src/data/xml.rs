@@ -51,7 +51,9 @@ fn read(reader: &mut Reader<&[u8]>) -> Outcome<Converted> {
     loop {
         match reader.read_event().map_err(|error| error.to_string())? {
             // An element that repeats adds a level of its own.
-            Event::Start(_) if open.len() * 2 >= Converted::DEEPEST => return Err(too_deep()),
+            Event::Start(_) if open.len() * 2 >= Converted::DEEPEST => {
+                return Err(too_deep(Converted::DEEPEST / 2));
+            }
             Event::Start(tag) => {
                 open.push(std::mem::replace(&mut current, Element::new(&tag, &entities)?))
             }

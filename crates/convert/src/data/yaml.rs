@@ -57,7 +57,7 @@ impl<'a> Composer<'a> {
 
     fn node(&mut self, event: Event<'a>, depth: usize) -> Outcome<String> {
         if depth >= Converted::DEEPEST {
-            return Err(too_deep());
+            return Err(too_deep(Converted::DEEPEST));
         }
         let mut json = if let Some((value, style)) = event.scalar() {
             let is_text = !matches!(style, ScalarStyle::Plain { .. })

@@ -38,6 +38,13 @@ fn cause(error: ConvertError) -> String {
     match error {
         ConvertError::Encrypted => ENCRYPTED.to_owned(),
         ConvertError::ResourceLimit { limit, detail } => {
+            let limit = match limit {
+                "max_entry_bytes" => "128 MiB for one piece",
+                "max_total_bytes" => "512 MiB in all",
+                "max_xml_nodes" => "2,000,000 XML nodes",
+                "max_grid_slots" => "4,000,000 cells",
+                other => other,
+            };
             format!("the document expands past a limit ({limit}: {detail}); split it into several")
         }
         error => damaged(error),

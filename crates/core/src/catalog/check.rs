@@ -131,7 +131,7 @@ impl Catalog {
             return self.check_parameters(&uri, &trail);
         }
         if is_glob(&uri) {
-            if self.expand_glob(&uri, &trail).await?.is_empty() {
+            if self.expand_glob(&uri, &trail).await?.0.is_empty() {
                 return Err(Error::invalid(format!("nothing matches {target}")));
             }
             return Ok(());

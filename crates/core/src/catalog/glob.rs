@@ -18,8 +18,12 @@ pub(super) fn is_glob(uri: &Uri) -> bool {
 
 impl Catalog {
     /// The fixed declared resources and the files that `glob` matches, each with its query.
-    /// Stops soon after there are more than a bundle may have.
-    pub(super) async fn expand_glob(&self, glob: &Uri, trail: &Trail) -> Result<Vec<String>> {
+    /// Stops soon after there are more than a bundle may have. With them comes a notice of any folders left out.
+    pub(super) async fn expand_glob(
+        &self,
+        glob: &Uri,
+        trail: &Trail,
+    ) -> Result<(Vec<String>, Option<String>)> {
         let matcher = compile(glob)?;
         let declared = self.declared.iter().enumerate().filter(|(index, resource)| {
             resource.template.is_fixed()
@@ -33,32 +37,31 @@ impl Catalog {
         let fixed_depth =
             glob.segment_units().take_while(|segment| !segment.contains(&STAR)).count();
         let base = glob.truncated(fixed_depth);
+        let mut notice = None;
         if let Some(located) = self.folder_at(&base, trail).await {
             let is_deep = glob.path().windows(2).any(|pair| pair == [STAR, STAR]);
             let depth =
                 if is_deep { usize::MAX } else { glob.segment_units().count() - fixed_depth };
-            found.extend(
-                blocking(move |cancel| {
-                    let mut files = Vec::new();
-                    let mut walk = Walk::new(located.folder, depth, cancel);
-                    while let Some(visit) =
-                        walk.next_folder()?.filter(|_| files.len() <= MAX_MEMBERS)
-                    {
-                        let here = visit.children.iter().filter(|child| child.is_file());
-                        let here = here.map(|child| base.join(&visit.path_of(child)));
-                        files.extend(here.filter(|uri| matcher.is_match(uri.segments().join("/"))));
-                    }
-                    files.sort_by_cached_key(Uri::segments);
-                    Ok(files)
-                })
-                .await?,
-            );
+            let files;
+            (files, notice) = blocking(move |cancel| {
+                let mut files = Vec::new();
+                let mut walk = Walk::new(located.folder, depth, cancel);
+                while let Some(visit) = walk.next_folder()?.filter(|_| files.len() <= MAX_MEMBERS) {
+                    let here = visit.children.iter().filter(|child| child.is_file());
+                    let here = here.map(|child| base.join(&visit.path_of(child)));
+                    files.extend(here.filter(|uri| matcher.is_match(uri.segments().join("/"))));
+                }
+                files.sort_by_cached_key(Uri::segments);
+                Ok((files, walk.notice()))
+            })
+            .await?;
+            found.extend(files);
         }
         let with_query = |uri: Uri| {
             let query = [uri.query(), glob.query()].concat();
             uri.with_query(query).to_string()
         };
-        Ok(found.into_iter().map(with_query).collect())
+        Ok((found.into_iter().map(with_query).collect(), notice))
     }
 }
 

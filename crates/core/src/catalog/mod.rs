@@ -19,6 +19,8 @@ mod router;
 mod search;
 mod suggest;
 mod trail;
+mod units;
+mod visible;
 
 use std::ops::Deref;
 use std::sync::Arc;

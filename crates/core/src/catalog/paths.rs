@@ -8,7 +8,9 @@ use super::complete::Typing;
 use super::router::{Endpoint, Target};
 use super::trail::Trail;
 use crate::folder::Walk;
-use crate::{Error, Observer, Result, Uri, Value, Vars, blocking, complete_path, lock};
+use crate::{
+    Error, Observer, Result, Uri, Value, Vars, blocking, complete_path, lock, typed_folder,
+};
 
 /// How many files and folders of one tree are kept.
 const MOST_PATHS: usize = 1_000_000;
@@ -32,8 +34,7 @@ impl Catalog {
         endpoint: &Endpoint,
         typing: Typing<'_>,
     ) -> Result<Vec<String>> {
-        let mut path: Vec<String> = typing.typed.split('/').map(str::to_owned).collect();
-        path.pop();
+        let path = typed_folder(typing.typed);
         let mut vars = typing.known.clone();
         vars.set(typing.variable, Value::Many(path.clone()));
         let uri = Uri::parse(&endpoint.template.expand(&vars))?;

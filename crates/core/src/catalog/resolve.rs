@@ -260,15 +260,13 @@ impl Catalog {
         let mut wanted: Vec<(String, Result<Uri>)> = Vec::new();
         for target in targets {
             match target.target(vars) {
-                Ok(uri) if is_glob(&uri) => match self.expand_glob(&uri, trail).await? {
-                    found if found.is_empty() => {
-                        let nothing = Error::new(ErrorKind::NotFound, "nothing matches this glob");
-                        wanted.push((target.expand(vars), Err(nothing)));
-                    }
-                    found => {
-                        wanted.extend(found.into_iter().map(|uri| (uri.clone(), Uri::parse(&uri))))
-                    }
-                },
+                Ok(uri) if is_glob(&uri) => {
+                    let (found, notice) = self.expand_glob(&uri, trail).await?;
+                    let nothing = || Error::new(ErrorKind::NotFound, "nothing matches this glob");
+                    let gap = notice.map(Error::failed).or_else(|| found.is_empty().then(nothing));
+                    wanted.extend(found.into_iter().map(|uri| (uri.clone(), Uri::parse(&uri))));
+                    wanted.extend(gap.map(|gap| (target.expand(vars), Err(gap))));
+                }
                 uri => wanted.push((target.expand(vars), uri)),
             }
         }

@@ -32,7 +32,9 @@ pub(super) struct Router {
 struct Scheme {
     /// A lookup, so that thousands of fixed URIs cost what one does.
     fixed: HashMap<Vec<Unit>, Vec<usize>>,
-    variable: Vec<usize>,
+    /// By the segments before the first variable, each with its rank among all.
+    variable: HashMap<Vec<Unit>, Vec<(usize, usize)>>,
+    longest_start: usize,
 }
 
 impl Router {
@@ -41,12 +43,16 @@ impl Router {
         let mut order: Vec<usize> = (0..endpoints.len()).collect();
         order.sort_by_cached_key(|index| endpoints[*index].template.specificity());
         let mut by_scheme = HashMap::<String, Scheme>::new();
-        for index in order {
+        for (rank, index) in order.into_iter().enumerate() {
             let template = &endpoints[index].template;
             let scheme = by_scheme.entry(template.scheme().to_owned()).or_default();
             match template.fixed_path() {
                 Some(path) => scheme.fixed.entry(canonical(path)).or_default().push(index),
-                None => scheme.variable.push(index),
+                None => {
+                    let start = canonical(template.fixed_start());
+                    scheme.longest_start = scheme.longest_start.max(start.len());
+                    scheme.variable.entry(start).or_default().push((rank, index));
+                }
             }
         }
         Self { endpoints, by_scheme }
@@ -62,9 +68,15 @@ impl Router {
 
     pub(super) fn matches(&self, uri: &Uri) -> Vec<(&Endpoint, Match)> {
         let Some(scheme) = self.by_scheme.get(uri.scheme()) else { return Vec::new() };
-        let fixed = scheme.fixed.get(&canonical(uri.path())).into_iter().flatten();
+        let path = canonical(uri.path());
+        let ends = (0..=path.len().min(scheme.longest_start))
+            .filter(|end| path.get(*end).is_none_or(|unit| *unit == Unit::SLASH));
+        let mut variable: Vec<&(usize, usize)> =
+            ends.filter_map(|end| scheme.variable.get(&path[..end])).flatten().collect();
+        variable.sort_unstable();
+        let fixed = scheme.fixed.get(&path).into_iter().flatten();
         fixed
-            .chain(&scheme.variable)
+            .chain(variable.into_iter().map(|(_, index)| index))
             .map(|index| &self.endpoints[*index])
             .filter_map(|endpoint| Some((endpoint, endpoint.template.matches(uri)?)))
             .collect()

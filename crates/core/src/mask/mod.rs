@@ -4,6 +4,7 @@
 //! a view can seek, and mask only what it shows, and every view finds the same secrets.
 
 mod assignment;
+mod finder;
 mod names;
 mod private_key;
 mod shapes;
@@ -29,6 +30,8 @@ use crate::{Error, Result};
 pub(crate) const MARGIN: usize = 16 * 1024;
 const MARKER_START: &str = "[REDACTED:";
 const CONFIGURED: &str = "configured";
+/// What stands for one of the server's own secrets.
+pub const CONFIGURED_MARKER: &str = "[REDACTED:configured]";
 
 /// What a config adds to the built-in kinds of secret.
 #[derive(Clone, Debug, Default)]

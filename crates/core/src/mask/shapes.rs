@@ -3,9 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex_automata::meta::Regex;
-use regex_automata::util::syntax;
-use regex_automata::{Input, Match};
+use super::finder::Finder;
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
@@ -55,14 +53,9 @@ const SHAPES: &[(Shape, &str)] = &[
 ];
 
 /// Compiled on first use, which keeps it out of start-up.
-static ALL: LazyLock<Regex> = LazyLock::new(|| {
+pub(super) static ALL: LazyLock<Finder> = LazyLock::new(|| {
     let patterns: Vec<&str> = SHAPES.iter().map(|(_, pattern)| *pattern).collect();
-    Regex::builder()
-        .syntax(syntax::Config::new().unicode(false).utf8(false))
-        // Its literals, such as `key`, are too common to be worth looking for first.
-        .configure(Regex::config().utf8_empty(false).auto_prefilter(false))
-        .build_many(&patterns)
-        .expect("the built-in patterns are valid")
+    Finder::new(&patterns).expect("the built-in patterns are valid")
 });
 
 pub(super) fn kinds<'a>() -> impl Iterator<Item = &'a str> {
@@ -75,7 +68,7 @@ pub(super) fn find(
     bytes: &[u8],
     range: Range<usize>,
 ) -> impl Iterator<Item = (Shape, Range<usize>)> {
-    ALL.find_iter(Input::new(bytes).range(range)).filter_map(|found: Match| {
+    ALL.find(bytes, range).into_iter().filter_map(|found| {
         let (shape, text) = (SHAPES[found.pattern().as_usize()].0, &bytes[found.range()]);
         let secret = match shape {
             Shape::Secret(URL_PASSWORD) => {

@@ -63,7 +63,7 @@ impl Template {
     }
 
     /// Whether there are no variables.
-    pub fn is_fixed(&self) -> bool {
+    pub(crate) fn is_fixed(&self) -> bool {
         self.variables().is_empty()
     }
 
@@ -96,6 +96,12 @@ impl Template {
             [Token::Literal(units)] => Some(units),
             _ => None,
         }
+    }
+
+    /// Whole segments that the path of every match starts with.
+    pub(crate) fn fixed_start(&self) -> &[Unit] {
+        let Some(Token::Literal(units)) = self.path.first() else { return &[] };
+        &units[..units.iter().rposition(|unit| *unit == Unit::SLASH).unwrap_or(0)]
     }
 
     fn names(&self, wanted: impl Fn(Form) -> bool) -> Vec<&str> {

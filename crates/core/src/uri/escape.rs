@@ -75,7 +75,8 @@ pub(crate) fn text(units: &[Unit]) -> String {
     String::from_utf8_lossy(&units.iter().map(|unit| unit.byte()).collect::<Vec<u8>>()).into_owned()
 }
 
-pub(crate) fn decode(text: &str) -> String {
+/// Undoes percent-encoding, once.
+pub fn decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 

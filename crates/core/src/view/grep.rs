@@ -63,6 +63,10 @@ impl Pattern {
             .size_limit(MAX_COMPILED_PATTERN)
             .build(pattern)
             .map_err(|error| {
+                if error.to_string().contains("size limit") {
+                    let limit = format_size(MAX_COMPILED_PATTERN as u64);
+                    return Error::invalid(format!("`{name}` compiles to more than the limit of {limit}; use smaller repetitions"));
+                }
                 Error::invalid(format!(
                     "`{name}` is not a usable regular expression (a `\\` before punctuation matches \
                      it literally): {error}"

@@ -5,15 +5,18 @@
 //! that has only grown, as logs do: there, just the new bytes are searched.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::grep::{Grep, Place};
 use super::text::Text;
 use super::{Conversions, Form, Request, Resolved, Shape, Views};
 use crate::limits::MAX_WHOLE;
-use crate::{Body, Budget, Error, Item, Lazy, Opened, Reply, Result, Rows, Uri, Wanted, blocking};
+use crate::{
+    Body, Budget, Error, Item, Lazy, Opened, Reply, Result, Rows, Uri, Wanted, blocking, hash,
+    is_young,
+};
 
 /// The most of a body that is read again to see whether it has changed.
 const EXACT_SIZE: u64 = 1024 * 1024;
@@ -21,8 +24,6 @@ const EXACT_SIZE: u64 = 1024 * 1024;
 const EXACT_LINES: u64 = 10_000;
 /// How much of each end of a body shows that it has only grown.
 const SAMPLE: u64 = 4096;
-/// File times advance in ticks, so a write this soon after another may leave the version as it is.
-const TICK: Duration = Duration::from_millis(10);
 
 /// What one look at a resource found.
 #[derive(Clone, Debug, Default)]
@@ -263,8 +264,7 @@ pub(crate) fn version_of(item: &mut Item, is_wary: bool) -> Result<u64> {
         // A body without a version is in memory already.
         return Ok(hash(item.body.read(0..item.body.size())?));
     };
-    let is_young =
-        is_wary && item.modified.is_some_and(|time| time.elapsed().is_ok_and(|age| age < TICK));
+    let is_young = is_wary && is_young(item.modified);
     Ok(hash((version, item.body.size(), is_young.then(Instant::now))))
 }
 
@@ -316,10 +316,4 @@ fn matches_nothing_new(
     };
     let (old, new) = (output_to(before.size)?, output_to(now.size)?);
     Ok(new.next.is_none() && old.text == new.text)
-}
-
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }

@@ -20,7 +20,7 @@ fn read_in_parts(bytes: &[u8], query: &str, budget: usize) -> String {
             uri,
             Budget { text: budget, ..Budget::WHOLE },
             resume,
-            Arc::default(),
+            super::Conversions::new(None, 0),
         ))
         .unwrap();
         let part = reply.parts.remove(0);

@@ -21,7 +21,9 @@ pub(super) fn draw(
     request: &Request,
 ) -> Result<(Item, Vec<String>)> {
     let may_trim = views.depth.is_none() && views.selection.is_all();
-    let mut walk = Walk::new(root, views.depth.unwrap_or(usize::MAX), request.cancel);
+    // At the limit, the walk has to go on in order to say what is past it.
+    let depth = views.depth.filter(|depth| *depth < MAX_DEPTH).unwrap_or(usize::MAX);
+    let mut walk = Walk::new(root, depth, request.cancel);
     let (mut tree, mut size, mut notices) = (Tree::new(), 0, Vec::new());
     while let Some(visit) = walk.next_folder()? {
         let level = visit.path.len();

@@ -5,7 +5,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, HeaderName, LAST_MODIFIED, LOCATION};
 use http::{HeaderMap, StatusCode};
-use resourcery_core::{Body, Error, Item, Masker, PLAIN_TYPE, Result, Syntax, encoding_for};
+use resourcery_core::{
+    Body, CONFIGURED_MARKER, Error, Item, Masker, PLAIN_TYPE, Result, Syntax, encoding_for,
+};
 use url::Url;
 
 use super::host;
@@ -58,7 +60,7 @@ impl Response {
         }
         let body = String::from_utf8_lossy(&self.body).replace("\\/", "/");
         let body =
-            secrets.iter().fold(body, |body, secret| body.replace(secret, "[REDACTED:configured]"));
+            secrets.iter().fold(body, |body, secret| body.replace(secret, CONFIGURED_MARKER));
         let body = masker.map(|masker| masker.mask(&body, &Syntax::Prose)).unwrap_or(body);
         let is_page = self.header(CONTENT_TYPE).is_some_and(|found| found.contains("html"));
         let body = if is_page { without_markup(&body) } else { body };

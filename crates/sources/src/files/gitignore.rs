@@ -142,9 +142,18 @@ impl Rules {
 
     /// Whether `absolute` is ignored. As in git, the nearest file that mentions it decides.
     pub(super) fn ignore(&self, absolute: &Path, is_dir: bool) -> Result<bool> {
+        // Each folder is a start of the next, and comparing them name by name is slow in a deep tree.
+        let text = absolute.to_str();
+        let is_within = absolute.starts_with(&self.folder);
+        let below = |folder: &Path| {
+            let rest =
+                text.filter(|_| is_within).and_then(|text| text.get(folder.as_os_str().len()..));
+            let rest = rest.map(|rest| Path::new(rest.trim_start_matches(std::path::is_separator)));
+            rest.or_else(|| absolute.strip_prefix(folder).ok())
+        };
         for rules in std::iter::successors(Some(self), |rules| rules.above.as_deref()) {
             for matcher in rules.own.get_or_init(|| rules.load()).as_ref().map_err(Error::clone)? {
-                let Ok(relative) = absolute.strip_prefix(&rules.folder) else { break };
+                let Some(relative) = below(&rules.folder) else { break };
                 let found = matcher.matched(relative, is_dir);
                 if !found.is_none() {
                     return Ok(found.is_ignore());

@@ -17,7 +17,7 @@ use folder::Node;
 pub(crate) use policy::Policy;
 use resourcery_core::{
     Content, Entry, FOLDER_TYPE, Item, Rank, Request, Result, Route, Source, Watch, blocking,
-    complete_path, list_files,
+    complete_path, list_files, typed_folder,
 };
 #[cfg(any(feature = "git", feature = "logs"))]
 pub(crate) use root::io_error;
@@ -154,8 +154,7 @@ impl Source for Files {
     }
 
     async fn complete(&self, _: Request<'_>, _variable: &str, typed: &str) -> Result<Vec<String>> {
-        let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
-        path.pop();
+        let path = typed_folder(typed);
         let files = self.clone();
         blocking(move |_| match files.find(&path, None)? {
             Node::Folder(folder) => complete_path(&folder, &path),

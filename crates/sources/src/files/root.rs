@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
-use resourcery_core::{Error, Facts, Result, Version, Watch};
+use resourcery_core::{Error, Facts, Result, Version, Watch, hash, is_young};
 
 use super::policy::Policy;
 
@@ -61,11 +61,8 @@ impl Root {
             (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
         }
         let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
-        // File times advance in ticks, so another write just now would leave them as they are.
-        let is_young =
-            modified.is_some_and(|time| time.elapsed().is_ok_and(|age| age.as_millis() < 10));
         let encoding = self.policy.encoding.map(encoding_rs::Encoding::name);
-        (metadata.len(), modified, encoding, is_young.then(std::time::Instant::now))
+        (metadata.len(), modified, encoding, is_young(modified).then(std::time::Instant::now))
             .hash(&mut hasher);
         Ok(hasher.finish())
     }
@@ -91,13 +88,7 @@ pub(crate) fn version(metadata: &Metadata) -> Version {
     #[cfg(not(unix))]
     let (file, changed) = (metadata.created().ok(), ());
     let content = (file, changed, metadata.len(), metadata.modified().ok());
-    Version { file: digest(file), content: digest(content) }
-}
-
-fn digest(value: impl Hash) -> u32 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish() as u32
+    Version { file: hash(file) as u32, content: hash(content) as u32 }
 }
 
 pub(super) fn hidden(path: &Path, why: &str) -> Error {

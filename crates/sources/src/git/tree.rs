@@ -6,7 +6,7 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use resourcery_core::{
     Body, Child, ChildKind, Content, Error, Facts, Folder, Item, Result, complete_path, lock,
-    uri_data,
+    typed_folder, uri_data,
 };
 
 use super::repo::{Repo, broken};
@@ -51,8 +51,7 @@ pub(super) fn read(repo: Repo, rev: Option<&str>, path: &str) -> Result<Content>
 }
 
 pub(super) fn complete(repo: Repo, rev: Option<&str>, typed: &str) -> Result<Vec<String>> {
-    let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
-    path.pop();
+    let path = typed_folder(typed);
     match read(repo, rev, &path.join("/"))? {
         Content::Folder(folder) => complete_path(&*folder, &path),
         _ => Ok(Vec::new()),

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use resourcery_core::{Converted, Converter, DataFormat, Error, Result, blocking, format_size};
+use resourcery_core::{
+    Converted, Converter, DataFormat, Error, Result, blocking, format_size, uri_text,
+};
 use serde_json::Value;
 use url::Url;
 
@@ -97,6 +99,12 @@ impl OpenApi {
                     .get(gate.with_settings(url.clone()), gate)
                     .await?
                     .succeeded(&gate.secrets, None)?;
+                if response.body.len() > Converted::LARGEST {
+                    return Err(Error::failed(format!(
+                        "it is over the limit of {}",
+                        format_size(Converted::LARGEST as u64)
+                    )));
+                }
                 Ok((response.body.into(), Some(response.url)))
             }
         }
@@ -240,9 +248,7 @@ impl Document {
     fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value> {
         for _ in 0..=DEEPEST {
             let Some(reference) = value["$ref"].as_str() else { return Ok(value) };
-            let pointer = reference
-                .strip_prefix('#')
-                .map(|pointer| percent_encoding::percent_decode_str(pointer).decode_utf8_lossy());
+            let pointer = reference.strip_prefix('#').map(uri_text);
             let target = pointer.and_then(|pointer| self.0.pointer(&pointer));
             value = target.ok_or_else(|| {
                 Error::failed(format!("`{reference}` is not within the document"))

@@ -1,6 +1,6 @@
 //! One GET route, and how the values of its variables go into a request.
 
-use resourcery_core::{Error, Needs, Result, Route, Template, Uri, Vars, uri_data};
+use resourcery_core::{Error, Needs, Result, Route, Template, Uri, Vars, uri_data, uri_text};
 
 /// Templates need a scheme, which is no part of a request.
 const SCHEME: &str = "x:";
@@ -89,9 +89,7 @@ impl Operation {
     pub(super) fn target(&self, vars: &Vars) -> Result<String> {
         let mut target = self.template.expand(vars).split_off(SCHEME.len());
         // Many servers decode a slash, or drop what follows a semicolon, before they resolve dots.
-        let path =
-            percent_encoding::percent_decode_str(target.split('?').next().unwrap_or_default())
-                .decode_utf8_lossy();
+        let path = uri_text(target.split('?').next().unwrap_or_default());
         if path.split(['/', '\\']).any(|piece| matches!(piece.split(';').next(), Some("." | "..")))
         {
             return Err(Error::not_found().because("`.` and `..` are not allowed as segments"));

@@ -1,11 +1,10 @@
 //! The keys below one prefix, as a folder.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{Arc, Mutex};
 
 use object_store::ObjectMeta;
-use resourcery_core::{Child, ChildKind, Facts, Folder, Item, Result, StoredFile, lock};
+use resourcery_core::{Child, ChildKind, Facts, Folder, Item, Result, StoredFile, hash, lock};
 use tokio::runtime::Handle;
 
 use super::bucket::Bucket;
@@ -84,8 +83,7 @@ struct Listed(Arc<Bucket>, ObjectMeta);
 impl StoredFile for Listed {
     fn stamp(&self) -> Result<u64> {
         let encoding = self.0.settings.encoding.map(|label| label.0.name());
-        Ok(BuildHasherDefault::<DefaultHasher>::default()
-            .hash_one((object::version_tag(&self.1), encoding)))
+        Ok(hash((object::version_tag(&self.1), encoding)))
     }
 
     fn open(&self) -> Result<Item> {

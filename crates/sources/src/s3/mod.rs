@@ -13,7 +13,7 @@ use bucket::Bucket;
 use folder::Prefix;
 use resourcery_core::{
     Content, Entry, Error, FOLDER_TYPE, Rank, Request, Result, Route, Source, Watch, blocking,
-    complete_path, list_files,
+    complete_path, list_files, typed_folder,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -107,8 +107,7 @@ impl Source for S3 {
     }
 
     async fn complete(&self, _: Request<'_>, _: &str, typed: &str) -> Result<Vec<String>> {
-        let mut path: Vec<String> = typed.split('/').map(str::to_owned).collect();
-        path.pop();
+        let path = typed_folder(typed);
         self.0.admit(&path, true)?;
         let folder = self.folder(&path);
         blocking(move |_| complete_path(&folder, &path)).await

@@ -2,8 +2,7 @@
 //!
 //! No message here quotes the URL: where it is malformed, any piece may be part of a password.
 
-use percent_encoding::percent_decode_str;
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Result, uri_text};
 use url::{Host, Url};
 
 /// Where a database is.
@@ -70,16 +69,12 @@ fn looks_like_login(text: &str) -> bool {
 
 fn sqlite_path(rest: &str) -> Result<String> {
     let path = rest.split('?').next().unwrap_or_default();
-    let path = decode(path.strip_prefix("//").unwrap_or(path));
+    let path = uri_text(path.strip_prefix("//").unwrap_or(path));
     if matches!(path.trim_start_matches('/'), "" | ":memory:") {
         return Err(Error::invalid("`url` must name a file, as in sqlite:shop.db"));
     }
     let has_drive = cfg!(windows) && path.starts_with('/') && path.get(2..3) == Some(":");
     Ok(path[usize::from(has_drive)..].to_owned())
-}
-
-fn decode(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 impl Server {
@@ -103,10 +98,10 @@ impl Server {
         let plain = |name: &str| name.to_ascii_lowercase().replace(['-', '_'], "");
         let pairs =
             url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
-        let options: Vec<_> = pairs.map(|(name, value)| (plain(name), decode(value))).collect();
+        let options: Vec<_> = pairs.map(|(name, value)| (plain(name), uri_text(value))).collect();
         let pick = |names: &[&str], own: &str| {
             let given = options.iter().rfind(|(name, _)| names.contains(&name.as_str()));
-            let value = given.map_or_else(|| decode(own), |(_, value)| value.clone());
+            let value = given.map_or_else(|| uri_text(own), |(_, value)| value.clone());
             Some(value).filter(|value| !value.is_empty())
         };
         let host = match url.host() {

@@ -194,7 +194,7 @@ impl Fault {
     }
 
     pub(super) fn locked() -> Self {
-        Self::Failed("the database is locked by another connection; try again shortly".to_owned())
+        Self::Failed("the database is locked by another connection, for longer than the limit of 5 s or half of `timeout`; try again shortly".to_owned())
     }
 
     /// For a read by key, where a key of the wrong type is one that no row has.

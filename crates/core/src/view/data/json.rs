@@ -85,6 +85,12 @@ pub(super) fn pretty(json: &str) -> String {
     pretty + "\n"
 }
 
+/// Where in `json` its slice `value` is.
+pub(super) fn place_of(value: &str, json: &str) -> std::ops::Range<usize> {
+    let start = value.as_ptr().addr() - json.as_ptr().addr();
+    start..start + value.len()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -9,6 +9,7 @@ mod select;
 mod shape;
 mod stream;
 mod table;
+mod whole;
 
 use std::ops::Range;
 
@@ -17,15 +18,14 @@ use list::{ListPlace, Proof, Written};
 pub(super) use select::Select;
 use stream::{Batch, Stream};
 pub(super) use table::Table;
+pub(super) use whole::Whole;
 
 use super::params::{Form, Views};
 use super::part::Position;
 use super::subject::{Subject, decode};
 use super::witness::changed;
 use super::{Request, item};
-use crate::{
-    Converted, Data, DataFormat, Error, Item, Reply, Result, Syntax, format_size, mask, media,
-};
+use crate::{Converted, Data, DataFormat, Error, Item, Reply, Result, format_size, mask, media};
 
 /// How many bytes of rows an outline is drawn from.
 const OUTLINE_SAMPLE: usize = 1024 * 1024;
@@ -52,8 +52,8 @@ pub(super) fn render(subject: Subject, views: &Views, request: &Request) -> Resu
         findings.0 = stream.layout.notices();
         render_rows(stream, select, views, &mut findings, request)?
     } else {
-        let json = whole_json(subject, format, views, &mut findings, request)?;
-        render_whole(&json, select, views, &mut findings, request)?
+        let whole = Whole::open(subject, format, select, views, request)?;
+        render_whole(&whole, views, &mut findings, request)?
     };
     if request.masker.is_some() {
         let markers = reply.parts.iter().map(|part| mask::count_markers(part.data.as_bytes()));
@@ -72,27 +72,6 @@ fn format_of(subject: &Subject, views: &Views) -> Result<DataFormat> {
             "that view applies to JSON, JSON Lines, YAML, TOML, XML, CSV or TSV, and this is {mime_type}; try {advice}"
         ))
     })
-}
-
-fn whole_json(
-    mut subject: Subject,
-    format: DataFormat,
-    views: &Views,
-    findings: &mut Findings,
-    request: &Request,
-) -> Result<String> {
-    let encoding = subject.encoding(views, format == DataFormat::Xml)?;
-    let (text, notice) =
-        decode(&subject.bytes(Converted::LARGEST, "use `lines` or `grep`")?, encoding);
-    // In JSON, an alias or an attribute may no longer stand beside the name that gives it away.
-    let text = match format {
-        DataFormat::Yaml => request.masked(text, &Syntax::Yaml),
-        DataFormat::Xml => request.masked(text, &Syntax::Prose),
-        _ => text,
-    };
-    let Converted { json, notices } = request.conversions.converter()?.json(format, text)?;
-    findings.0.extend(notices.into_iter().chain(notice));
-    Ok(request.masked(json::compact(&json)?, &Syntax::Json))
 }
 
 fn list_mark<'a>(request: &Request<'a>) -> Result<Option<&'a ListMark>> {
@@ -130,9 +109,9 @@ fn render_rows(
                 format_size(Converted::LARGEST as u64)
             )));
         }
+        let json = list::array(&texts(&all), usize::MAX).text;
         return render_whole(
-            &list::array(&texts(&all), usize::MAX).text,
-            select,
+            &Whole::new(json, select, views, Findings::default())?,
             views,
             findings,
             request,
@@ -160,30 +139,19 @@ fn texts(batch: &Batch) -> Vec<&str> {
 }
 
 fn render_whole(
-    json: &str,
-    select: Option<Select>,
+    whole: &Whole,
     views: &Views,
     findings: &mut Findings,
     request: &Request,
 ) -> Result<Reply> {
-    let matches = select.map(|select| select.find(json)).transpose()?;
-    let values = match (views.form, matches) {
+    findings.0.extend_from_slice(&whole.notices);
+    let Whole { json, checksum, .. } = whole;
+    let values = match (views.form, whole.values()) {
         (Some(Form::Outline), matches) => {
             let path = views.select.as_deref().unwrap_or("$");
             return render_outline(path, matches.unwrap_or(vec![json]), true, views, request);
         }
-        (Some(Form::Table), Some(one)) if one.len() == 1 && one[0].starts_with('[') => {
-            table::rows_in(one[0])?.0
-        }
-        (Some(Form::Table), None) => {
-            let (rows, path) = table::rows_in(json)?;
-            findings.0.extend(path.map(|path| {
-                format!("These are the rows at {path}. `as=json` gives the rest too.")
-            }));
-            rows
-        }
-        (_, Some(matches)) => matches,
-        (_, None) if json.starts_with('[') => table::rows_in(json)?.0,
+        (_, Some(values)) => values,
         (_, None) => return item::render_made(Item::json(json::pretty(json)), views, request),
     };
 
@@ -208,17 +176,16 @@ fn render_whole(
         );
     }
 
-    let checksum = crc32fast::hash(json.as_bytes());
     let from = match list_mark(request)? {
         None => 0,
-        Some(ListMark { place, proof: Proof::Whole(then), .. }) if *then == checksum => place.row,
+        Some(ListMark { place, proof: Proof::Whole(then), .. }) if then == checksum => place.row,
         Some(_) => return Err(changed()),
     };
     let rest = values.get(from as usize..).ok_or_else(changed)?;
     let count = list::fitting(rest.iter().map(|value| value.len() + 2), request.budget.text);
     let written = write(&rest[..count], &[], views, request)?;
     let place = ListPlace { row: from + written.count as u64, ..ListPlace::default() };
-    let next = (written.count < rest.len()).then_some((place, Proof::Whole(checksum)));
+    let next = (written.count < rest.len()).then_some((place, Proof::Whole(*checksum)));
     finish(written, next, views, request)
 }
 

@@ -49,6 +49,25 @@ impl Select {
 
     /// The matches in `json`, as they are written there.
     pub(super) fn find<'a>(&self, json: &'a str) -> Result<Vec<&'a str>> {
+        let Some((wanted, each)) = self.by_row().filter(|_| json.starts_with('[')) else {
+            return self.find_at_once(json);
+        };
+        // A tree of all the rows would take many times the memory of their text.
+        let (mut found, Level::Array(rows)) = (Vec::new(), json::open(json)?) else {
+            return Ok(Vec::new());
+        };
+        for (_, row) in (0..).zip(rows).filter(|(index, _)| wanted.contains(index)) {
+            let alone = format!("[{row}]");
+            let places = each
+                .find_at_once(&alone)?
+                .into_iter()
+                .map(|value| json::place_of(value, &alone[1..]));
+            found.extend(places.map(|place| &row[place]));
+        }
+        Ok(found)
+    }
+
+    fn find_at_once<'a>(&self, json: &'a str) -> Result<Vec<&'a str>> {
         let tree = serde_json::from_str(&self.comparable(json)).map_err(json::invalid)?;
         let mut opened = HashMap::new();
         let mut step = |parent: &'a str, element: &PathElement| {
@@ -205,11 +224,12 @@ mod tests {
             "$[?@.b[0]>1]",
         ] {
             let select = Select::parse(path).unwrap();
-            let (range, each) = select.by_row().expect(path);
-            let wanted = (0..).zip(rows).filter(|(index, _)| range.contains(index));
-            let alone: Vec<String> = wanted.map(|(_, row)| format!("[{row}]")).collect();
-            let found: Vec<&str> = alone.iter().flat_map(|row| each.find(row).unwrap()).collect();
-            assert_eq!(found, select.find(&whole).unwrap(), "{path}");
+            assert!(select.by_row().is_some(), "{path}");
+            assert_eq!(
+                select.find(&whole).unwrap(),
+                select.find_at_once(&whole).unwrap(),
+                "{path}"
+            );
         }
         for path in ["$", "$[-1]", "$[0,2]", "$[::2]", "$..a", "$[?@.a>$[0].a]", "$[?@.a,0]"] {
             assert!(Select::parse(path).unwrap().by_row().is_none(), "{path}");

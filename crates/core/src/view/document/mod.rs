@@ -3,7 +3,6 @@
 mod headings;
 mod prepared;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use super::subject::{Subject, decode};
 use super::{Request, item, print};
 use crate::convert::DocumentKind;
 use crate::limits::{MAX_DOCUMENT, MAX_WHOLE};
-use crate::{Document, Error, Item, Original, Reply, Result, media};
+use crate::{Document, Error, Item, Original, Reply, Result, hash, media};
 
 /// Whether `subject` has headings without being converted.
 pub(super) fn is_markdown(subject: &Subject) -> bool {
@@ -50,12 +49,12 @@ pub(super) fn open(
 ) -> Result<Arc<Prepared>> {
     let kind = subject.document.or((!subject.is_text).then_some(DocumentKind::File));
     let encoding = subject.encoding(views, kind == Some(DocumentKind::Html))?;
-    let mut key = DefaultHasher::new();
+    let version = print::version_of(&mut subject.item, true)?;
     let Item { name, address, modified, .. } = &subject.item;
-    (kind, name, address, modified, encoding.name(), request.masker.is_some()).hash(&mut key);
-    key.write_u64(print::version_of(&mut subject.item, true)?);
+    let key =
+        hash((version, kind, name, address, modified, encoding.name(), request.masker.is_some()));
 
-    request.conversions.document(key.finish(), request.cancel, || {
+    request.conversions.documents.get(key, request.cancel, || {
         let limit = if kind.is_some() { MAX_DOCUMENT } else { MAX_WHOLE };
         let bytes = subject.bytes(limit, "split it into several")?;
         let Item { name, address, .. } = subject.item;

@@ -12,7 +12,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::guard;
 use super::run::fault;
-use crate::settings::real_path;
+use crate::own_files::real_path;
 use crate::sql::dialect::Dialect;
 use crate::sql::engine::Fault;
 

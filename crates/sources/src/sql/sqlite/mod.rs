@@ -4,14 +4,13 @@ mod file;
 mod guard;
 mod run;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::time::Duration;
 
 use async_trait::async_trait;
 pub use file::is_sqlite_file;
 use file::{File, Open};
-use resourcery_core::{Result, Watch, blocking};
+use resourcery_core::{Result, Watch, blocking, hash};
 
 use super::dialect::{Dialect, Introspection};
 use super::engine::{Connection, Engine, Fault, Fetched, Patience, Query};
@@ -93,9 +92,8 @@ impl Engine for Sqlite {
     }
 
     fn version(&self) -> Option<u64> {
-        let (stamp, mut hasher) = (self.0.stamp().ok()?, DefaultHasher::new());
-        (stamp.is_younger_than(SETTLING), stamp).hash(&mut hasher);
-        Some(hasher.finish())
+        let stamp = self.0.stamp().ok()?;
+        Some(hash((stamp.is_younger_than(SETTLING), stamp)))
     }
 }
 

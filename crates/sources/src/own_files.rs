@@ -1,0 +1,70 @@
+//! The files of the server itself, which no source may serve.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// The server's config and its databases. Clones share them, so the order of sources is no matter.
+#[derive(Clone, Debug, Default)]
+pub struct OwnFiles(Arc<RwLock<Vec<OwnFile>>>);
+
+#[derive(Debug)]
+struct OwnFile {
+    path: PathBuf,
+    is_rotated: bool,
+}
+
+impl OwnFiles {
+    /// Adds the file at `path`, which need not exist yet.
+    pub fn add(&self, path: &Path) {
+        self.push(OwnFile { path: real_path(path), is_rotated: false });
+    }
+
+    /// Also adds what it is renamed to, such as `audit.jsonl.1` and `audit-2024-01-31.jsonl`.
+    pub fn add_rotated(&self, path: &Path) {
+        self.push(OwnFile { path: real_path(path), is_rotated: true });
+    }
+
+    fn push(&self, file: OwnFile) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).push(file);
+    }
+
+    /// Whether the canonical `path` is one of them.
+    pub fn contains(&self, path: &Path) -> bool {
+        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        all.iter().any(|own| {
+            own.path.as_os_str().eq_ignore_ascii_case(path)
+                || (own.is_rotated && is_rotation(path, &own.path))
+        })
+    }
+}
+
+/// Whether `path` is `original` with a number or a date after its name or its stem.
+fn is_rotation(path: &Path, original: &Path) -> bool {
+    let goes_on = |start: &std::ffi::OsStr| {
+        let rest = path
+            .file_name()?
+            .to_str()?
+            .strip_prefix(start.to_str()?)?
+            .strip_prefix(['.', '-', '_'])?;
+        Some(
+            rest.starts_with(|first: char| first.is_ascii_digit())
+                || ["gz", "old", "bak"].contains(&rest),
+        )
+    };
+    path.parent() == original.parent()
+        && [original.file_name(), original.file_stem()]
+            .into_iter()
+            .flatten()
+            .any(|start| goes_on(start) == Some(true))
+}
+
+/// The canonical form of as much of `path` as exists, followed by the rest.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let through = |start: &Path| {
+        let mut real = start.canonicalize().ok()?;
+        real.extend(path.strip_prefix(start).ok()?);
+        Some(real)
+    };
+    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
+}

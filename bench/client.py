@@ -68,6 +68,16 @@ class Client:
                 return Reply(message["result"], sent, received)
         raise ServerError(self.name, f"exited before it answered {method}")
 
+    def attempt(self, method: str, params: Json) -> Json:
+        """The whole reply, which may be an error."""
+        with deadline(self.name, f"did not answer {method}"):
+            self._send(encode({"id": next(self._ids), "method": method, "params": params}))
+            while line := self._replies.readline():
+                if "method" not in (message := self._decode(line)):
+                    return message
+                self._notifications.append(message)
+        raise ServerError(self.name, f"exited before it answered {method}")
+
     def request_at_once(self, method: str, params: Json, times: int) -> None:
         """Sends them all before it reads a reply. Each must succeed."""
         requests = (

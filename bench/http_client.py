@@ -1,4 +1,4 @@
-"""Raw Streamable HTTP: just enough to hold subscriptions open, in both eras."""
+"""Raw Streamable HTTP: just enough to ask, and to hold subscriptions open in both eras."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from bench.client import INITIALIZE, encode
-from bench.process import ServerError, deadline, launch
+from bench.process import PATIENCE_SECONDS, ServerError, deadline, launch
 from bench.servers import Json, Server
 
 STATELESS = "2026-07-28"
@@ -30,9 +30,36 @@ class Endpoint:
         self.name = name
         self.pid = pid
         self.url = f"http://{address}/mcp"
-        self._address = address
+        self.address = address
         self._connections = connections
         self._ids = count(1)
+
+    @contextmanager
+    def visit(self) -> Iterator["Endpoint"]:
+        """The same server, on connections that are dropped afterwards without a goodbye."""
+        with ExitStack() as connections:
+            yield Endpoint(self.name, self.pid, self.address, connections)
+
+    def send(self, method: str, params: Json) -> HTTPConnection:
+        """A request of the stateless era on a new connection, where its reply waits."""
+        headers = {"mcp-protocol-version": STATELESS, "mcp-method": method}
+        if "uri" in params:
+            headers["mcp-name"] = params["uri"]
+        request = self._request(method, {"_meta": STATELESS_META, **params})
+        connection = self._connect()
+        connection.request("POST", "/mcp", encode(request), HEADERS | headers)
+        return connection
+
+    def attempt(self, method: str, params: Json) -> Json:
+        """The whole reply, which may be an error. A refusal in plain text is made into one."""
+        with self.visit() as visit:
+            response = visit.send(method, params).getresponse()
+            if response.headers.get_content_type() == "text/plain":
+                return {"error": {"code": response.status, "message": response.read().decode()}}
+            for message in _messages(response):
+                if "method" not in message:
+                    return message
+        raise ServerError(self.name, f"answered {method} with an empty {response.status}")
 
     def listen(self, uri: str) -> Messages:
         """A new subscriber of the stateless era, once it has been acknowledged."""
@@ -59,7 +86,8 @@ class Endpoint:
         return _messages(self._accepted(connection))
 
     def _connect(self) -> HTTPConnection:
-        return self._connections.enter_context(closing(HTTPConnection(self._address)))
+        connection = HTTPConnection(self.address, timeout=PATIENCE_SECONDS)
+        return self._connections.enter_context(closing(connection))
 
     def _request(self, method: str, params: Json) -> Json:
         return {"id": next(self._ids), "method": method, "params": params}

@@ -56,6 +56,11 @@ def with_arguments(server: Server, *arguments: str) -> Server:
     return replace(server, command=lambda folder: [*server.command(folder), *arguments])
 
 
+def caching_in(server: Server, folder: Path) -> Server:
+    """Ours, with its search index in that folder instead of the user's cache."""
+    return replace(server, environment={**server.environment, "XDG_CACHE_HOME": str(folder)})
+
+
 @dataclass(frozen=True)
 class Lineup:
     ours: Server

@@ -1,6 +1,7 @@
 """What a running process has used, as Linux counts it."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 SAME_MEMORY = 1.1  # two processes never peak at quite the same size
@@ -36,3 +37,12 @@ def cpu_seconds(pid: int) -> float:
     """User and system time of all threads. /proc has this only in ticks of 10 ms."""
     clock = (~pid << 3) | 2  # what clock_getcpuclockid(3) gives; Python does not wrap it
     return time.clock_gettime(clock)
+
+
+def children(pid: int) -> set[int]:
+    """The processes that any of its threads started, with those that have ended unreaped."""
+    found: set[int] = set()  # a child moves to another thread when its own ends
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
+            found.update(map(int, (thread / "children").read_text().split()))
+    return found

@@ -1,0 +1,80 @@
+"""Whether any job grows faster than it needs to, from the usual size to ten times that."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from bench.fixtures import MIB
+from bench.measures.growth import files, records, subscribers
+from bench.measures.growth.job import Cost, Job
+from bench.report import Result, Target, mebibytes, milliseconds
+from bench.servers import Lineup, Server, configured
+
+ROUNDS = 3
+# Below these, a ratio is noise.
+LEAST_SECONDS, LEAST_MEMORY = 0.002, 4 * MIB
+
+# What is counted, the usual number of it, and what makes that many and names their jobs.
+DIMENSIONS: list[tuple[str, int, Callable[[Path, int], list[Job]]]] = [
+    ("files in one folder", 5000, files.wide_folder),
+    ("levels of a tree", 12, files.deep_tree),
+    ("KiB in one line", 1500, files.long_line),
+    ("rows", 15_000, records.rows),
+    ("tables", 200, records.tables),
+    ("declared resources", 1000, records.declared),
+    ("subscribers", 100, subscribers.jobs),
+    ("pages", 50, files.pages),
+]
+
+
+def cheapest(server: Server, job: Job, folder: Path) -> Cost:
+    """Noise only adds, and matters little to a job that takes a second."""
+    costs = [job.run(server, folder)]
+    while len(costs) < ROUNDS and sum(cost.seconds for cost in costs) < 1:
+        costs.append(job.run(server, folder))
+    return Cost(min(cost.seconds for cost in costs), min(cost.memory for cost in costs))
+
+
+def measure(servers: Lineup, folder: Path) -> Result:
+    cost, rows, targets = partial(cheapest, configured(servers.ours)), [], []
+    for counted, usual, prepare in DIMENSIONS:
+        small, large = folder / f"{prepare.__name__}-1", folder / f"{prepare.__name__}-10"
+        small.mkdir()
+        large.mkdir()
+        checks = []
+        for job, tenfold in zip(prepare(small, usual), prepare(large, 10 * usual), strict=True):
+            before, after = cost(job, small), cost(tenfold, large)
+            slower = after.seconds / max(before.seconds, LEAST_SECONDS)
+            larger = after.memory / max(before.memory, LEAST_MEMORY)
+            times = [milliseconds(before.seconds), milliseconds(after.seconds), f"{slower:.1f}"]
+            sizes = [mebibytes(before.memory), mebibytes(after.memory), f"{larger:.1f}"]
+            rows.append([f"{usual:,} {counted}", job.name, *times, *sizes, str(job.allowed)])
+            checks += [
+                Target(f"Tenfold {counted}: {what} for {job.name}", ratio, job.allowed, "{:.1f}")
+                for what, ratio in [("CPU time", slower), ("memory", larger)]
+            ]
+        missed = [check for check in checks if check.value > check.limit]
+        targets += missed or [max(checks, key=lambda check: check.value / check.limit)]
+
+    return Result(
+        title="Ten times the size",
+        method=(
+            f"Each job is the first of a fresh process, and the cheapest of up to {ROUNDS} runs. "
+            "Time is CPU time, and memory is what the job adds to the peak; both count the child "
+            f"that converts. A ratio is against at least {milliseconds(LEAST_SECONDS)} or "
+            f"{mebibytes(LEAST_MEMORY)}. The targets show every miss, or else the closest call."
+        ),
+        columns=[
+            "Usual size",
+            "Job",
+            "Time",
+            "Tenfold",
+            "Ratio",
+            "Memory",
+            "Tenfold",
+            "Ratio",
+            "At most",
+        ],
+        rows=rows,
+        targets=targets,
+    )

@@ -1,0 +1,125 @@
+"""Limits on what is in a file: text, data, documents and images."""
+
+import json
+import struct
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from bench.fixtures import KIB, MIB
+from bench.measures.limits.case import FILES, Attempt, Case, asking, reading, repeated, sparse
+
+OFFICE = "http://schemas.openxmlformats.org"
+LINE = "x" * 63 + "\n"
+
+
+def viewing(name: str, query: str, content: str | Callable[[Path], object]) -> Attempt:
+    return reading(f"files:///{name}?{query}", {name: content})
+
+
+def with_tool(name: str, content: Callable[[Path], object]) -> Attempt:
+    params = {"name": "read", "arguments": {"uri": f"files:///{name}"}}
+    return asking("tools/call", params, {name: content})
+
+
+def deep_folder(top: Path) -> None:
+    deepest = top.joinpath(*"d" * 128)
+    deepest.mkdir(parents=True)
+    (deepest / "a.txt").touch()
+
+
+def word_file(piece: str, times: int) -> Callable[[Path], None]:
+    def make(file: Path) -> None:
+        root = f'<w:document xmlns:w="{OFFICE}/wordprocessingml/2006/main">'
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as package:
+            package.writestr("[Content_Types].xml", "<Types/>")
+            package.writestr(
+                "word/document.xml", f"{root}<w:body>{piece * times}</w:body></w:document>"
+            )
+
+    return make
+
+
+def huge_image(file: Path) -> None:
+    """Its header tells the size, so it needs no pixels."""
+    header = struct.pack(">IIBBBBB", 11_586, 11_586, 8, 6, 0, 0, 0)  # four bytes a pixel
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(bytes(KIB)), b"IEND"]
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    file.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+def entities(levels: int, width: int, text: str) -> str:
+    """XML in which each entity stands for that many of the one before."""
+    steps = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * width}">' for n in range(levels - 1))
+    return f'<!DOCTYPE a [<!ENTITY e0 "{text}">{steps}]><a>&e{levels - 1};</a>'
+
+
+def keys(count: int, value: object) -> dict[str, object]:
+    return {f"k{number}": value for number in range(count)}
+
+
+ALIASES = f"a: &a {'x' * 32 * KIB}\nb: [{'*a, ' * 1024}*a]"
+GREPPED = FILES + "[[resources]]\nuri = 'a://found'\nfrom = 'files:///a.txt?grep=x'"
+GLOB = FILES + "[[resources]]\nuri = 'a://all'\nfrom = ['files:///top/**/*.txt']"
+OVER_16_MIB = {"a.txt": repeated(LINE, 16 * MIB // len(LINE) + 1)}
+
+CASES = [
+    Case(
+        "`read`", "For the next", reading("files:///a.txt", {"a.txt": repeated("x", 512 * KIB + 1)})
+    ),
+    Case("`tool`", "For the next", with_tool("a.txt", repeated("x", 32 * KIB + 1))),
+    Case("`blob`", "10 MiB", reading("files:///a.bin", {"a.bin": sparse(10 * MIB + 1)})),
+    Case("A `.gitignore`", "1 MiB", reading("files:///", {".gitignore": repeated("#", MIB + 1)})),
+    Case("A line for `grep`", "64 MiB", viewing("a.txt", "grep=y", repeated("x", 64 * MIB + 1))),
+    Case("A view of a view", "16 MiB", reading("a://found?tail=1", OVER_16_MIB, GREPPED)),
+    Case("Text that is ranked", "16 MiB", reading("search:///?q=y", OVER_16_MIB)),
+    Case("Levels in a tree", "128", viewing("top", "as=tree&depth=128", deep_folder)),
+    Case("Levels in statistics", "128", viewing("top", "as=stats", deep_folder)),
+    Case("Levels in a glob", "128", reading("a://all", {"top": deep_folder}, GLOB)),
+    Case(
+        "Data read whole",
+        "32 MiB",
+        viewing("a.json", "select=$.a", repeated(" ", 32 * MIB - 1, "{", "}")),
+    ),
+    Case("Aliases of YAML", "32 MiB", viewing("a.yaml", "as=json", ALIASES)),
+    Case(
+        "Entities of XML", "32 MiB", viewing("a.xml", "as=json", entities(2, 1025, "x" * 32 * KIB))
+    ),
+    Case("Nesting of JSON", "120", viewing("a.json", "as=json", "[" * 121 + "]" * 121)),
+    Case("Nesting of YAML", "120", viewing("a.yaml", "as=json", "[" * 121 + "]" * 121)),
+    Case("Nesting of TOML", "120", viewing("a.toml", "as=json", "a = " + "[" * 121 + "]" * 121)),
+    Case("Nesting of XML", "60", viewing("a.xml", "as=json", "<a>" * 61 + "</a>" * 61)),
+    Case("Nesting of entities", "8", viewing("a.xml", "as=json", entities(9, 1, "x"))),
+    Case(
+        "A row of CSV",
+        "16 MiB",
+        viewing("a.csv", "as=json", repeated("x", 16 * MIB, "a,b\n1,", "\n")),
+    ),
+    Case(
+        "A row of JSON Lines",
+        "16 MiB",
+        viewing("a.jsonl", "as=json", repeated("x", 16 * MIB, '"', '"\n')),
+    ),
+    Case("Columns of a table", "2,000", viewing("a.json", "as=table", json.dumps([keys(2001, 1)]))),
+    Case(
+        "Paths in an outline",
+        "300",
+        viewing("a.json", "as=outline", json.dumps(keys(7, keys(42, 1)))),
+    ),
+    Case("Keys in an outline", "100", viewing("a.json", "as=outline", json.dumps(keys(101, 1)))),
+    Case(
+        "A document", "256 MiB", viewing("a.pdf", "as=text", sparse(256 * MIB + 1, b"%PDF-1.4\n"))
+    ),
+    Case(
+        "A piece of an Office file",
+        "128 MiB",
+        viewing("a.docx", "as=text", word_file(" ", 128 * MIB)),
+    ),
+    Case(
+        "XML nodes in that",
+        "2,000,000",
+        viewing("a.docx", "as=text", word_file("<w:p/>", 2_000_000)),
+    ),
+    Case("An image, unpacked", "512 MiB", with_tool("a.png", huge_image)),
+]

@@ -1,0 +1,112 @@
+"""What is served during the soak. It changes in ways that leave each answer checkable."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from random import Random
+from time import monotonic
+
+from bench.http_client import Messages
+from bench.measures.soak.postgres import Postgres
+from bench.pdf import pdf
+
+NOTES, DOCUMENTS, PASSING = 40, 4, 20
+CONFIG = """
+[sources.files]
+kind = "files"
+path = "served"
+
+[sources.db]
+kind = "sql"
+url = "{url}"
+poll = "1s"
+description = "Orders, as of config {version}"
+
+[[resources]]
+uri = "config://version"
+text = "{version}"
+"""
+
+
+def note_text(number: int, version: int) -> str:
+    return f"A steady note about topic{number}x.\n" + f"Version {version:06}.\n" * 50
+
+
+def log_line(number: int) -> str:
+    return f"{number:031}\n"  # never across two pages, so never seen in part
+
+
+class Versioned:
+    """A file that is saved by rename. A read must give a version that was there meanwhile."""
+
+    def __init__(self, file: Path, draft: Path, content: Callable[[int], bytes]) -> None:
+        self.name = file.name
+        self.begun = self.saved = 0
+        self._file, self._draft, self._content = file, draft, content
+        self.save()
+
+    def save(self) -> None:
+        self.begun += 1
+        self._draft.write_bytes(self._content(self.begun))
+        self._draft.replace(self._file)
+        self.saved = self.begun
+
+
+class World:
+    def __init__(self, folder: Path, database: Postgres) -> None:
+        self.database = database
+        self._served, self._drafts = folder / "served", folder / "drafts"
+        self._served.mkdir()
+        self._drafts.mkdir()
+        self.notes = [self._note(f"note{number}.txt", number) for number in range(NOTES)]
+        self.documents = [self._document(number) for number in range(DOCUMENTS)]
+        self.followed = {
+            name: self._versioned(name, lambda version: b"%d" % version)
+            for name in ["lasting.txt", "anew.txt"]
+        }
+        self.lasting: Messages = iter([])  # the stream that outlives every reload
+        self.abandoned = 0  # sessions
+        self.logged = 0
+        self._log(5)
+        self._passing = count()
+        self._config = Versioned(
+            folder / "resourcery.toml",
+            self._drafts / "resourcery.toml",
+            lambda version: CONFIG.format(url=database.url, version=version).encode(),
+        )
+        self.configured = [monotonic()]  # when each version began to be saved
+
+    def uri(self, name: str) -> str:
+        return f"files:///{name}"
+
+    def churn(self, random: Random) -> None:
+        """Saves a file, extends the log, and lets one folder come and another go."""
+        random.choice([*self.notes, *self.documents]).save()
+        self._log(1)
+        number = next(self._passing)
+        new, old = (self._served / f"passing{n}" for n in (number, number - PASSING))
+        new.mkdir()
+        (new / "file.txt").write_text(f"Only passing{number}x.\n")
+        if number >= PASSING:
+            (old / "file.txt").unlink()
+            old.rmdir()
+
+    def reconfigure(self) -> None:
+        self.configured.append(monotonic())
+        self._config.save()
+
+    def _log(self, lines: int) -> None:
+        with (self._served / "app.log").open("a") as log:
+            log.write("".join(log_line(self.logged + 1 + n) for n in range(lines)))
+        self.logged += lines
+
+    def _note(self, name: str, number: int) -> Versioned:
+        return self._versioned(name, lambda version: note_text(number, version).encode())
+
+    def _document(self, number: int) -> Versioned:
+        return self._versioned(
+            f"report{number}.pdf", lambda version: pdf([[f"Report {number}, version {version}."]])
+        )
+
+    def _versioned(self, name: str, content: Callable[[int], bytes]) -> Versioned:
+        return Versioned(self._served / name, self._drafts / name, content)

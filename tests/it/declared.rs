@@ -311,6 +311,9 @@ fn what_lies_too_deep_is_said_to_be_left_out() {
     let scratch = Scratch::with(&config, &[(&format!("docs/{}deep.txt", "a/".repeat(128)), "")]);
     let mut session = scratch.serve();
     for uri in ["all://texts", "docs:///?as=tree&depth=128"] {
-        assert_has(session.read(uri).to_string(), "over 128 levels deep");
+        assert_has(
+            session.request("resources/read", json!({ "uri": uri })).to_string(),
+            "over 128 levels deep",
+        );
     }
 }

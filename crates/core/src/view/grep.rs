@@ -28,8 +28,8 @@ pub(super) struct Place {
     pub(super) number: u64,
     /// Whether a `--` stands before it.
     follows_gap: bool,
-    /// How much of it an earlier part held, if it is longer than a part.
-    bytes_sent: usize,
+    /// How many of its stored bytes the earlier parts held, if it is longer than a part.
+    bytes_sent: u64,
 }
 
 impl Place {
@@ -65,7 +65,7 @@ impl Pattern {
             .map_err(|error| {
                 if error.to_string().contains("size limit") {
                     let limit = format_size(MAX_COMPILED_PATTERN as u64);
-                    return Error::invalid(format!("`{name}` compiles to more than the limit of {limit}; use smaller repetitions"));
+                    return Error::invalid(format!("`{name}` is a regular expression that compiles to more than the limit of {limit}; use smaller repetitions"));
                 }
                 Error::invalid(format!(
                     "`{name}` is not a usable regular expression (a `\\` before punctuation matches \
@@ -155,36 +155,65 @@ impl<'a> Grep<'a> {
 
     /// As much of the output from `start` on as fits in `budget`.
     pub(super) fn output(&self, text: &mut Text, start: Place, budget: usize) -> Result<Output> {
-        let mut output = Output::default();
+        let (mut output, mut from) = (Output::default(), start);
         let (mut previous, mut cut) = (None::<u64>, None);
-        self.scan(text, start, |line| {
+        if start.bytes_sent > 0 {
+            let Some(end) = self.add_long_line(text, start, budget, &mut output)? else {
+                return Ok(output);
+            };
+            (previous, from) = (Some(start.number), Place::at(end, start.number.saturating_add(1)));
+        }
+        self.scan(text, from, |line| {
             let number = line.address.number;
-            let (follows_gap, bytes_sent) = match previous.replace(number) {
-                Some(previous) => (self.context > 0 && previous + 1 < number, 0),
-                None => (start.follows_gap, start.bytes_sent),
+            let follows_gap = match previous.replace(number) {
+                Some(previous) => self.context > 0 && previous.saturating_add(1) < number,
+                None => start.follows_gap,
             };
             let gap = if follows_gap { "--\n" } else { "" };
-            let mark = if line.is_match { ':' } else { '-' };
-            let record = format!("{gap}{number}{mark}{}", line.text);
-            let rest = record.get(bytes_sent..).unwrap_or_default();
-
-            let room = budget.saturating_sub(output.text.len());
-            let taken = match rest.len() <= room || output.text.is_empty() {
-                true => &rest[..rest.floor_char_boundary(room)],
-                false => "",
-            };
-            output.text += taken;
-            output.is_malformed |= line.is_malformed && taken.contains(char::REPLACEMENT_CHARACTER);
-            output.secrets += if taken.is_empty() { 0 } else { line.secrets };
-            if taken.len() < rest.len() {
-                cut = Some((line.address, follows_gap, bytes_sent + taken.len()));
+            let label = format!("{gap}{number}{}", if line.is_match { ':' } else { '-' });
+            if output.text.len() + label.len() + line.text.len() > budget {
+                cut = Some((line.address, follows_gap, label));
+                return false;
             }
-            cut.is_none()
+            output.text.extend([&label, line.text]);
+            output.is_malformed |=
+                line.is_malformed && line.text.contains(char::REPLACEMENT_CHARACTER);
+            output.secrets += line.secrets;
+            true
         })?;
-        if let Some((address, follows_gap, bytes_sent)) = cut {
-            output.next = Some(Place { follows_gap, bytes_sent, ..address.locate(text)? });
+        if let Some((address, follows_gap, label)) = cut {
+            let place = Place { follows_gap, ..address.locate(text)? };
+            output.next = Some(place);
+            if output.text.is_empty() {
+                output.text = label;
+                self.add_long_line(text, place, budget, &mut output)?;
+            }
         }
         Ok(output)
+    }
+
+    /// Goes on with a line that is longer than a part, without matching it again. Gives its end, if
+    /// that has been reached.
+    fn add_long_line(
+        &self,
+        text: &mut Text,
+        line: Place,
+        budget: usize,
+        output: &mut Output,
+    ) -> Result<Option<u64>> {
+        let from = line.offset.saturating_add(line.bytes_sent).min(self.range.end);
+        let room = budget.saturating_sub(output.text.len());
+        let (mut piece, mut end) = (text.take(from..self.range.end, room)?, self.range.end);
+        if piece.masked.text.contains('\n') {
+            end = text.forward(from, 1)?.0;
+            piece = text.take(from..end, room)?;
+        }
+        output.secrets += piece.masked.count_in(0..usize::MAX);
+        output.is_malformed |= piece.is_malformed;
+        output.text += &piece.masked.text;
+        output.next =
+            (piece.end < end).then(|| Place { bytes_sent: piece.end - line.offset, ..line });
+        Ok(output.next.is_none().then_some(end))
     }
 
     /// Calls `visit` with each line of the output from `start` on, until it returns false.

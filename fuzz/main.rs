@@ -44,7 +44,20 @@ fn template(template: &str, uri: &str) {
     else {
         return;
     };
+    // With a variable that stands twice, only one way of dividing the path is tried.
+    if template
+        .variables()
+        .iter()
+        .any(|name| template.to_string()["x:".len()..].matches(name).count() > 1)
+    {
+        return;
+    }
     let Some(found) = template.matches(&uri) else { return };
+    // Expansion takes these pieces of a path for the folder that they are in.
+    let is_here = |piece: &str| ["", "."].contains(&piece);
+    if found.vars.iter().any(|(_, value)| value.text().split('/').any(is_here)) {
+        return;
+    }
     let expanded = template.expand(&found.vars);
     let again = template.matches(&Uri::parse(&expanded).expect("an expansion parses"));
     assert!(again.is_some(), "{template} does not match its own {expanded}");

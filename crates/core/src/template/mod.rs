@@ -119,14 +119,9 @@ impl Template {
 
     /// The inverse of [`Template::expand`].
     pub fn matches(&self, uri: &Uri) -> Option<Match> {
-        // `{?a}{&c}` expands to `&c=1`, with no question mark, when `a` is left out.
-        if uri.query().is_empty()
-            && uri.path().contains(&Unit::Delimiter(b'&'))
-            && self.text.contains("{&")
-        {
-            return self.matches(&Uri::parse(&uri.to_string().replacen('&', "?", 1)).ok()?);
+        if let Some(mended) = self.with_question_mark(uri) {
+            return self.matches(&mended);
         }
-
         let mut vars = self.match_path(uri)?;
         let mut rest = uri.query().to_vec();
         for (name, tokens) in &self.required_params {
@@ -152,6 +147,19 @@ impl Template {
         Some(Match { vars, rest })
     }
 
+    /// By the RFC, `{?a}{&c}` expands to `&c=1`, with no question mark, when `a` is left out.
+    fn with_question_mark(&self, uri: &Uri) -> Option<Uri> {
+        let may_lack_it = uri.query().is_empty() && uri.path().contains(&Unit::Delimiter(b'&'));
+        if !may_lack_it || !["{&", "}&"].iter().any(|start| self.text.contains(start)) {
+            return None;
+        }
+        let text = uri.to_string();
+        let required = self.required_params.iter().map(|(name, _)| name.as_str());
+        let names = self.query_variables().into_iter().chain(required);
+        let at = names.filter_map(|name| text.find(&format!("&{name}="))).min()?;
+        Uri::parse(&format!("{}?{}", &text[..at], &text[at + 1..])).ok()
+    }
+
     /// Matches the path of `uri`, whatever its query.
     pub(crate) fn match_path(&self, uri: &Uri) -> Option<Vars> {
         let mut vars = Vars::default();
@@ -164,11 +172,16 @@ impl Template {
     ///
     /// Unlike in RFC 6570, `{+x}` lets only slashes through, so that a value cannot add a query.
     pub fn expand(&self, vars: &Vars) -> String {
-        let mut uri = String::new();
+        let (mut uri, mut is_in_query) = (String::new(), false);
         for piece in &self.pieces {
             match piece {
+                // As in `{?a}&b=1`, when `a` is left out.
+                Piece::Literal(literal) if is_in_query && !uri.contains('?') => {
+                    uri += &escape::tidy(&literal.replacen('&', "?", 1));
+                }
                 Piece::Literal(literal) => uri += &escape::tidy(literal),
                 Piece::Variable(variable) => {
+                    is_in_query |= variable.form.is_query();
                     if let Some(value) = vars.get(&variable.name) {
                         push_value(&mut uri, variable, value);
                     }
@@ -305,6 +318,17 @@ fn push_variable(tokens: &mut Vec<Token>, variable: &Variable) -> Result<()> {
         return Err(Error::invalid(format!(
             "nothing shows where `{}` ends and `{}` starts; put a separator between them",
             before.name, variable.name
+        )));
+    }
+    let disagrees = |token: &Token| {
+        let Token::Variable(Variable { name, form }) = token else { return false };
+        let are_required = form.is_required() && variable.form.is_required();
+        *name == variable.name && *form != variable.form && !are_required
+    };
+    if tokens.iter().any(disagrees) {
+        let name = &variable.name;
+        return Err(Error::invalid(format!(
+            "`{name}` stands in two forms that cannot both match; rename one"
         )));
     }
     tokens.push(Token::Variable(variable.clone()));

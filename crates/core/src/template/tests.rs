@@ -86,12 +86,28 @@ fn refuses_what_it_cannot_match() {
         "x://{#a}",
         "x://{;a}",
         "x://{a}{b}",
+        "x://{.a}{+a}",
+        "x://{/a}{/a*}",
         "x://{a-b}",
         "x://a{?q}/b",
         "x://a?{q}",
     ] {
         assert!(Template::parse(template).is_err(), "{template}");
     }
+}
+
+#[test]
+fn a_fixed_parameter_may_follow_an_optional_one() {
+    let template = Template::parse("x://logs{?since}&level=warn").unwrap();
+    assert_eq!(template.expand(&Vars::default()), "x://logs?level=warn");
+    assert!(template.matches(&Uri::parse("x://logs&level=warn").unwrap()).is_some());
+}
+
+#[test]
+fn an_ampersand_in_a_name_starts_no_query() {
+    let template = Template::parse("x://{team}{?a}{&c}").unwrap();
+    let found = template.matches(&Uri::parse("x://R&D&c=1").unwrap()).unwrap();
+    assert_eq!(found.vars, Vars::from_iter([("team", "R&D"), ("c", "1")]));
 }
 
 #[test]

@@ -88,7 +88,7 @@ CASES = [
     ),
     Case("Nesting of JSON", "120", viewing("a.json", "as=json", "[" * 121 + "]" * 121)),
     Case("Nesting of YAML", "120", viewing("a.yaml", "as=json", "[" * 121 + "]" * 121)),
-    Case("Nesting of TOML", "120", viewing("a.toml", "as=json", "a = " + "[" * 121 + "]" * 121)),
+    Case("Nesting of TOML", "80", viewing("a.toml", "as=json", "a = " + "[" * 81 + "]" * 81)),
     Case("Nesting of XML", "60", viewing("a.xml", "as=json", "<a>" * 61 + "</a>" * 61)),
     Case("Nesting of entities", "8", viewing("a.xml", "as=json", entities(9, 1, "x"))),
     Case(

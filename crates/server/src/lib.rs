@@ -14,6 +14,8 @@ mod metrics;
 mod progress;
 mod prompts;
 mod server;
+#[cfg(unix)]
+mod sockets;
 mod stdio;
 mod subscriptions;
 mod tools;

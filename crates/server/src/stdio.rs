@@ -36,10 +36,7 @@ type Output = Box<dyn AsyncWrite + Send + Unpin>;
 impl Server {
     /// Serves one client on standard input and output, until the input ends.
     pub async fn serve_stdio(&self) -> io::Result<()> {
-        let (input, output) = sockets().unwrap_or_else(|| {
-            let (input, output) = rmcp::transport::io::stdio_pipes();
-            (Box::new(input), Box::new(output))
-        });
+        let (input, output) = streams();
         let ended = CancellationToken::new();
         let lines = Lines {
             input: BufReader::with_capacity(READ_BUFFER, input),
@@ -64,28 +61,13 @@ impl Server {
     }
 }
 
-/// The standard streams, driven without blocking, if both are sockets.
-#[cfg(unix)]
-fn sockets() -> Option<(Input, Output)> {
-    use std::os::fd::{AsFd, BorrowedFd};
-    use std::os::unix::net::UnixStream;
-
-    let socket = |fd: BorrowedFd| {
-        fd.try_clone_to_owned()
-            .map(UnixStream::from)
-            .ok()
-            .filter(|socket| socket.local_addr().is_ok())
-    };
-    let drive = |socket: UnixStream| {
-        socket.set_nonblocking(true).and_then(|()| tokio::net::UnixStream::from_std(socket)).ok()
-    };
-    let (input, output) = (socket(io::stdin().as_fd())?, socket(io::stdout().as_fd())?);
-    Some((Box::new(drive(input)?), Box::new(drive(output)?)))
-}
-
-#[cfg(not(unix))]
-fn sockets() -> Option<(Input, Output)> {
-    None
+fn streams() -> (Input, Output) {
+    #[cfg(unix)]
+    if let Some((input, output)) = crate::sockets::standard() {
+        return (Box::new(input), Box::new(output));
+    }
+    let (input, output) = rmcp::transport::io::stdio_pipes();
+    (Box::new(input), Box::new(output))
 }
 
 /// rmcp drops a `receive` whenever something else happens first, so all progress is kept here.

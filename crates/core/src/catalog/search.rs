@@ -16,7 +16,7 @@ impl Catalog {
         self.engine.is_some()
     }
 
-    /// A regular expression for [`Unit::matches`].
+    /// A regular expression for [`Unit::matches`](crate::Unit::matches).
     pub fn pattern(&self, expression: &str) -> Result<Pattern> {
         view::Pattern::new("q", expression, Some(&self.masker)).map(Pattern)
     }

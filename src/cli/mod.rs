@@ -152,3 +152,8 @@ fn print_json(json: &serde_json::Value) -> Outcome {
     writeln!(out, "{json:#}")?;
     Ok(out.flush()?)
 }
+
+/// `text` in the letters that a bare TOML key, or the name of a host's tool, may have.
+fn plain_name(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
+}

@@ -48,14 +48,20 @@ pub(super) fn search_for(config: Option<&Path>, targets: &[PathBuf]) -> Arc<Sear
     Arc::new(Search::new(format!("{:?}", Vec::from_iter(served))))
 }
 
+/// The config that these arguments stand for, if any.
+pub(super) fn config_file(config: Option<&Path>, targets: &[PathBuf]) -> Option<PathBuf> {
+    match config {
+        Some(folder) if folder.is_dir() => Some(folder.join(DEFAULT_CONFIG)),
+        Some(file) => Some(file.to_owned()),
+        None => targets.is_empty().then(|| DEFAULT_CONFIG.into()),
+    }
+}
+
 pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: Arc<Search>) -> Setup {
-    let default = Path::new(DEFAULT_CONFIG);
-    let mut setup = match config {
-        Some(folder) if folder.is_dir() => Setup::load(&folder.join(default)),
-        Some(file) => Setup::load(file),
-        None if !targets.is_empty() => Setup::default(),
-        None if default.exists() => Setup::load(default),
-        None => {
+    let mut setup = match config_file(config, targets) {
+        None => Setup::default(),
+        Some(file) if config.is_some() || file.exists() => Setup::load(&file),
+        Some(_) => {
             let message = format!(
                 "there is no {DEFAULT_CONFIG} in this folder; write one with `resourcery init`, or name \
                  one with --config FILE, or a folder, as in `resourcery serve .` or `resourcery list --source .`"

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 use resourcery_sources::sql::is_sqlite_file;
 
+use crate::cli::plain_name;
 use crate::config::variable_in;
 
 const DEPTH: usize = 3;
@@ -58,7 +59,7 @@ impl Survey {
         }
 
         // Logs and databases are usually among what git ignores.
-        let paths = paths_in(folder, false);
+        let paths = paths_in(folder, DEPTH, false);
         let find = |is_wanted: fn(&str, &Path) -> bool| {
             let is_found =
                 |path: &&String| is_wanted(&name_of(path).to_lowercase(), &folder.join(path));
@@ -89,7 +90,7 @@ impl Survey {
             ["docs", "doc", "documentation"].contains(&path.to_lowercase().as_str())
                 && folder.join(path).is_dir()
         };
-        let docs = paths_in(folder, true).into_iter().find(is_docs);
+        let docs = paths_in(folder, 1, true).into_iter().find(is_docs);
         // Or each document would be listed and found twice.
         let exclude = docs.iter().map(|path| format!("\nexclude = \"/{path}\"  # it is docs:///"));
         let keys = format!("path = \".\"{}", String::from_iter(exclude));
@@ -139,13 +140,8 @@ impl Survey {
         let mut names = HashSet::new();
         let stream = |path: &&String| {
             let whole = &path[..path.len() - ".log".len()];
-            let name = [whole.rsplit('/').next()?, whole]
-                .map(|name| {
-                    name.replace(
-                        |letter: char| !letter.is_ascii_alphanumeric() && letter != '_',
-                        "-",
-                    )
-                })
+            let name = [name_of(whole), whole]
+                .map(plain_name)
                 .into_iter()
                 .find(|name| !name.is_empty() && names.insert(name.clone()))?;
             Some(format!("streams.{name} = {}\n", quoted(&format!("{path}*"))))
@@ -177,7 +173,7 @@ fn name_of(path: &str) -> &str {
 }
 
 /// From shallow to deep, with slashes.
-fn paths_in(folder: &Path, heeds_git: bool) -> Vec<String> {
+fn paths_in(folder: &Path, depth: usize, heeds_git: bool) -> Vec<String> {
     let is_own = |entry: &DirEntry| {
         entry
             .file_name()
@@ -185,7 +181,7 @@ fn paths_in(folder: &Path, heeds_git: bool) -> Vec<String> {
             .is_some_and(|name| !name.starts_with('.') && !PASSED_OVER.contains(&name))
     };
     let mut walk = WalkBuilder::new(folder);
-    walk.standard_filters(heeds_git).require_git(false).max_depth(Some(DEPTH)).filter_entry(is_own);
+    walk.standard_filters(heeds_git).require_git(false).max_depth(Some(depth)).filter_entry(is_own);
     let entries = walk.build().skip(1).flatten().take(MOST_LOOKED_AT);
     let mut paths: Vec<(usize, PathBuf)> =
         entries.map(|entry| (entry.depth(), entry.into_path())).collect();

@@ -16,8 +16,7 @@ use serde_json::Value;
 
 use super::args::Install;
 use super::style::GOOD;
-use super::targets::{self, DEFAULT_CONFIG};
-use super::{Failure, Outcome};
+use super::{Failure, Outcome, plain_name, targets};
 
 /// The keys of an entry that we set. Any others in it are the user's, and stay.
 type Entry = serde_json::Map<String, Value>;
@@ -82,9 +81,9 @@ pub(super) fn run(options: &Install) -> Outcome {
     Ok(writeln!(anstream::stdout(), "{}: {GOOD}{verdict} `{name}`.{GOOD:#}{next}", path.display())?)
 }
 
-/// What hosts allow in the name of a tool, of which this becomes a part.
+/// Names of which no letter is left must still differ.
 fn slug(name: &str) -> String {
-    let slug = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-");
+    let slug = plain_name(name);
     if slug.trim_matches('-').is_empty() {
         format!("resourcery-{:04x}", hash(name) as u16)
     } else {
@@ -110,8 +109,7 @@ fn is_ours(entry: &Value, program: &Path) -> bool {
 /// With absolute paths, since a host starts the server in a folder of its own.
 fn arguments(config: Option<&Path>, targets: &[PathBuf]) -> Outcome<Vec<String>> {
     let mut arguments = vec!["serve".to_owned()];
-    if let Some(config) = config.or(targets.is_empty().then_some(Path::new(DEFAULT_CONFIG))) {
-        let config = if config.is_dir() { config.join(DEFAULT_CONFIG) } else { config.to_owned() };
+    if let Some(config) = targets::config_file(config, targets) {
         arguments.extend(["--config".to_owned(), as_text(&targets::absolute(&config)?)?]);
     }
     for target in targets {

@@ -1,20 +1,15 @@
 //! Every surface, crossed with a caller who may see everything and one who may not.
 
-use super::session;
+use super::{callers, session};
 use crate::behaviour::HIDDEN;
 use crate::harness::*;
 
+const SHARE: &str = "
+    'docs:///open/**', 'db:///orders', 'db:///orders/*', 'db:///tables/orders/schema',
+    'logs:///app/**', 'env:///SHOP_NAME', 'note://tea', 'summary://latest',
+";
+
 const OPEN: &str = "
-    [[auth.tokens]]
-    name = 'admin'
-    token = 'admin-token'
-    [[auth.tokens]]
-    name = 'guest'
-    token = 'guest-token'
-    allow = [
-        'docs:///open/**', 'db:///orders', 'db:///orders/*', 'db:///tables/orders/schema',
-        'logs:///app/**', 'env:///SHOP_NAME', 'note://tea', 'summary://latest',
-    ]
     [sources]
     docs = { kind = 'files', path = 'docs', cache = '1m' }
     db = { kind = 'sql', url = 'sqlite:shop.db', query_tool = true, search = true }
@@ -49,7 +44,7 @@ fn shop(has_secrets: bool) -> (Scratch, Listening) {
         .replace("STREAMS", secret(", classified = 'classified.log'"))
         .replace("VAULT", secret(vault));
     let scratch = Scratch::with(
-        &(config + secret(CLOSED)),
+        &(callers(SHARE) + &config + secret(CLOSED)),
         &[
             ("docs/open/a.md", "green tea"),
             ("docs/summary.md", "all is well"),
@@ -254,10 +249,8 @@ fn cursors_next_uris_and_sessions_grant_nothing() {
 }
 
 fn serve_guest(allow: &str, config: &str) -> (Scratch, Listening) {
-    let guest =
-        format!("[[auth.tokens]]\nname = 'guest'\ntoken = 'guest-token'\nallow = [{allow}]");
     let files = [("docs/open/a.md", "green tea"), ("docs/classified/b.txt", "classified tea")];
-    let scratch = Scratch::with(&format!("{DOCS}{guest}\n{config}"), &files);
+    let scratch = Scratch::with(&format!("{DOCS}{}{config}", callers(allow)), &files);
     let server = scratch.listen();
     (scratch, server)
 }

@@ -15,21 +15,18 @@ use reqwest::blocking::{RequestBuilder, Response};
 
 use crate::harness::*;
 
-/// `admin` may see everything, and `guest` the folder `open` of [`DOCS`].
-const CALLERS: &str = "
-    [[auth.tokens]]
-    name = 'admin'
-    token = 'admin-token'
-    [[auth.tokens]]
-    name = 'guest'
-    token = 'guest-token'
-    allow = ['docs:///open/**']
-";
+/// `admin`, who may see everything, and `guest`, who may see what is in the list `allow`.
+fn callers(allow: &str) -> String {
+    let caller = |name| format!("[[auth.tokens]]\nname = '{name}'\ntoken = '{name}-token'\n");
+    format!("{}{}allow = [{allow}]\n", caller("admin"), caller("guest"))
+}
 
-/// The folder of a server with [`CALLERS`], and the `rest` of its config.
+const OPEN_FOLDER: &str = "'docs:///open/**'";
+
+/// The folder of a server whose guest has [`OPEN_FOLDER`], and the `rest` of its config.
 fn team(rest: &str) -> Scratch {
     let files = [("docs/open/a.md", "tea"), ("docs/closed/b.md", "classified")];
-    Scratch::with(&format!("{DOCS}{CALLERS}{rest}"), &files)
+    Scratch::with(&format!("{DOCS}{}{rest}", callers(OPEN_FOLDER)), &files)
 }
 
 fn session(server: &Listening, name: &str) -> Session {

@@ -38,7 +38,10 @@ fn a_token_that_is_removed_loses_its_streams() {
     let scratch = team("");
     let server = scratch.listen();
     let (admin, guest) = (stream_of(&server, "admin-token"), stream_of(&server, "guest-token"));
-    scratch.save("resourcery.toml", &format!("{DOCS}{}", CALLERS.replace("guest-token", "other")));
+    scratch.save(
+        "resourcery.toml",
+        &format!("{DOCS}{}", callers(OPEN_FOLDER).replace("guest-token", "other")),
+    );
     wait_for_end(&guest);
     assert_eq!(read_as(&server, "guest-token").status(), 401);
     scratch.append("docs/open/a.md", "!");

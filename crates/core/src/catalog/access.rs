@@ -94,6 +94,10 @@ impl Catalog {
         }
     }
 
+    pub(super) fn shows_source(&self, source: &Mounted) -> bool {
+        source.expose && self.sight(source.mount.uri()).is_visible()
+    }
+
     pub(super) fn shows(&self, declared: &crate::Declared) -> bool {
         self.could_allow(&declared.template, &Vars::default())
     }

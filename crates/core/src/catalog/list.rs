@@ -88,11 +88,8 @@ impl Catalog {
         trail: &Trail,
         is_thorough: bool,
     ) -> Vec<(Key, Resource)> {
-        let exposed = self
-            .sources
-            .iter()
-            .enumerate()
-            .filter(|(_, source)| source.expose && self.sight(source.mount.uri()).is_visible());
+        let exposed =
+            self.sources.iter().enumerate().filter(|(_, source)| self.shows_source(source));
         let sources: Vec<Listed> = exposed
             .filter(|(_, source)| is_thorough || source.source.has_events())
             .map(|(index, source)| Listed {

@@ -100,9 +100,7 @@ impl Catalog {
 
     /// The sources that callers can see.
     pub fn sources(&self) -> impl Iterator<Item = &Mounted> {
-        self.sources
-            .iter()
-            .filter(|source| source.expose && self.sight(source.mount.uri()).is_visible())
+        self.sources.iter().filter(|source| self.shows_source(source))
     }
 
     /// `uri` without any secret that it quotes.

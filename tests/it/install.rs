@@ -96,6 +96,7 @@ fn a_file_that_is_not_understood_is_left_alone() {
         ("claude-code", ".mcp.json", "{\"mcpServers\": []}", "`mcpServers` is not an object"),
         ("claude-code", ".mcp.json", r#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
         ("claude-code", ".mcp.json", r#"{"mcpServers": {"tea-shop": {"url": "x"}}}"#, "--name"),
+        ("claude-code", ".mcp.json", r#"{"mcpServers": {}, "mcpServers": []}"#, "twice"),
         ("claude-code", ".mcp.json", "[]", "an object"),
         ("codex", ".codex/config.toml", "a = 1\nb = ", "line 2"),
         ("goose", GOOSE, "a: [", "YAML"),

@@ -37,8 +37,7 @@ pub(super) fn run(options: &Install) -> Outcome {
     let mut was_there = false;
     let mut edit = |text: &str| {
         let new = host.editor()(text, host.section(), &name, &entry)?;
-        let own =
-            |text| parse(host.format(), text).map(|mut all| all[host.section()][&name].take());
+        let own = |text| parse(host.format(), text).map(|all| all[host.section()][&name].clone());
         let (before, after) = (own(text)?, own(&new)?);
         was_there = !before.is_null();
         if was_there && !is_ours(&before, &program) {

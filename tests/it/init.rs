@@ -88,6 +88,17 @@ fn nothing_is_served_twice_or_against_gitignore() {
 }
 
 #[test]
+fn a_server_is_not_taken_for_a_file_of_its_name() {
+    let (scratch, down) = (Scratch::new(), Relay::to(0));
+    down.stop();
+    std::fs::copy(repository().join("examples/shop/shop.db"), scratch.path("app.db")).unwrap();
+    scratch.write(".env", format!("DATABASE_URL=postgres://app@{}/app.db", down.address));
+    init(&scratch);
+    assert_has(config_of(&scratch), "url = \"${DATABASE_URL}\"");
+    assert_has(config_of(&scratch), "url = \"sqlite:app.db\"");
+}
+
+#[test]
 fn what_does_not_work_is_commented_out() {
     let (scratch, down) = (Scratch::new(), Relay::to(0));
     down.stop();

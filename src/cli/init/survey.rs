@@ -122,8 +122,11 @@ impl Survey {
         let in_shell = || Some((std::env::var(DATABASE_URL).ok()?, ENV_FILE_HINT.to_owned()));
         let found = [".env.local", ".env"].into_iter().find_map(in_file).or_else(in_shell);
         // Served twice, a database would show through one what the other hides.
-        let is_other =
-            |url: &str| !url.is_empty() && !files.iter().any(|file| url.contains(name_of(file)));
+        let is_other = |url: &str| {
+            let is_server =
+                url.contains("://") && !url.starts_with("sqlite") && !url.starts_with("file");
+            !url.is_empty() && (is_server || !files.iter().any(|file| url.contains(name_of(file))))
+        };
         if let Some((_, line)) = found.filter(|(url, _)| is_other(url)) {
             self.server += &line;
             let keys = format!("url = \"${{{DATABASE_URL}}}\"\n{HIDE_HINT}");

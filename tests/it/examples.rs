@@ -173,3 +173,22 @@ fn the_remote_example_asks_for_the_right_urls() {
     );
     assert!(!asked[2].headers.contains_key("authorization"));
 }
+
+#[test]
+fn the_team_example_gives_each_caller_their_share() {
+    // A copy, since it writes its audit log beside its config.
+    let scratch = Scratch::new();
+    for file in ["team/resourcery.toml", "shop/shop.db", "shop/docs/returns.md"] {
+        scratch.write(file, std::fs::read(repository().join("examples").join(file)).unwrap());
+    }
+    let mut command = scratch.command(&["serve", "--config", "team", "--http", "0"]);
+    command.envs([("ENGINEERING_TOKEN", "token-1"), ("SUPPORT_TOKEN", "token-2")]);
+    let server = Listening::start(command);
+    let connect = |token| Session::http_as(&server.url, MODERN, Some(token));
+    let (mut engineering, mut support) = (connect("token-1"), connect("token-2"));
+    assert_eq!(engineering.json("db:///users/123")["name"], "Customer 123");
+    let order = engineering.json("db:///orders?limit=1")[0].take();
+    assert_eq!(support.json(&format!("db:///orders/{}", order["id"])), order);
+    assert_has(support.text("docs:///returns.md"), "# Returns");
+    support.miss("db:///users/123");
+}

@@ -124,7 +124,9 @@ def sheets():
     notes = new.create_sheet("Notes")
     notes.append(["none", "=1+1", values[-1]])
     notes["C1"].number_format = "mmm-yy"
-    old.add_sheet("Notes").write(0, 0, "none")
+    old_notes = old.add_sheet("Notes")
+    old_notes.write(0, 0, "none")
+    old_notes.write(0, 2, values[-1], xlwt.easyxf(num_format_str="MMM-YY"))
     new.save("a.xlsx")
     old.save("a.xls")
     new.epoch = CALENDAR_MAC_1904
@@ -135,6 +137,24 @@ def sheets():
     document.spreadsheet.addElement(open_table(rows, "Stock"))
     document.spreadsheet.addElement(open_table([["none"]], "Notes"))
     document.save("a.ods")
+
+
+def hidden():
+    import openpyxl
+    import xlwt
+
+    new, old = openpyxl.Workbook(), xlwt.Workbook()
+    new.active.title, new.active.sheet_state = "Costs", "hidden"
+    old.add_sheet("Costs").visibility = 1
+    new_sheet, old_sheet = new.create_sheet(WORDS), old.add_sheet(WORDS)
+    old.dates_1904 = True
+    for row, value in enumerate(["day", "withheld", datetime.date(2024, 3, 5)]):
+        new_sheet.cell(row + 1, 1, value).number_format = 'yyyy"年"m"月"'
+        old_sheet.write(row, 0, value, xlwt.easyxf(num_format_str='yyyy"年"m"月"'))
+    new_sheet.row_dimensions[2].hidden = old_sheet.row(1).hidden = True
+    new.active = new_sheet
+    new.save("a.xlsx")
+    old.save("a.xls")
 
 
 def scans():

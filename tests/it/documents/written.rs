@@ -54,15 +54,10 @@ fn a_slide_is_a_page() {
 fn cells_read_as_the_sheet_shows_them() {
     let (_scratch, mut session) = written("sheets");
     let table = "Stock report\n\n| sku | share | total | day |\n| --- | --- | --- | --- |\n| 007 | 12.5% | 1,234.50 |";
-    for (name, day) in [
-        ("a.xlsx", "05/03/2024"),
-        ("mac.xlsx", "05/03/2024"),
-        ("a.xls", "2024-03-05"),
-        ("a.ods", "05/03/2024"),
-    ] {
+    for name in ["a.xlsx", "mac.xlsx", "a.xls", "a.ods"] {
         assert_eq!(
             session.text(&format!("docs:///{name}?section=Stock")),
-            format!("## Stock\n\n{table} {day} |\n\n"),
+            format!("## Stock\n\n{table} 05/03/2024 |\n\n"),
             "{name}"
         );
         assert_has(session.text(&format!("docs:///{name}?pages=2")), "## Notes");
@@ -70,6 +65,20 @@ fn cells_read_as_the_sheet_shows_them() {
     let contents = session.read("docs:///a.xlsx?pages=2");
     assert_has(contents[0]["text"].to_string(), "Mar-24");
     assert_has(notices(&contents), "without a value");
+    assert_has(session.text("docs:///a.xls?pages=2"), "Mar-24");
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn what_a_workbook_hides_is_left_out_with_a_notice() {
+    let (_scratch, mut session) = written("hidden");
+    for name in ["a.xlsx", "a.xls"] {
+        let contents = session.read(&format!("docs:///{name}?pages=1"));
+        let text = contents[0]["text"].as_str().unwrap();
+        assert_has(text, "## Größer 茶\n\n| day |\n| --- |\n| 2024年3月 |\n");
+        assert_has(notices(&contents), "hidden rows");
+        assert_has(notices(&contents), "hidden sheets");
+    }
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Documents as Markdown.
 
-mod dates;
 mod notebook;
 mod package;
 mod pdf;
@@ -32,6 +31,11 @@ pub(crate) fn convert(original: Original) -> Outcome<Document> {
 
 pub(crate) fn unpaged(markdown: String, title: Option<String>) -> Document {
     Document { title, pages: vec![markdown.into()], ..Document::default() }
+}
+
+/// Those that apply.
+fn notices<const N: usize>(all: [(bool, &str); N]) -> Vec<String> {
+    all.into_iter().filter(|(applies, _)| *applies).map(|(_, notice)| notice.to_owned()).collect()
 }
 
 fn cause(error: ConvertError) -> String {

@@ -1,74 +1,64 @@
 //! Spreadsheets: a page, a heading and a table for each sheet that has cells.
 
+mod dates;
+mod xls;
+mod xlsx;
+
 use anydoc::Format;
 use anydoc::model::{Block, CellSlot, Table, inlines_to_plain_text};
-use quick_xml::escape::unescape;
+use dates::Dates;
 use resourcery_core::{Document, table_header, table_row};
 
 use super::cause;
-use super::dates::Dates;
-use super::package::Package;
+use crate::Outcome;
 use crate::header::{self, Row};
-use crate::{Outcome, pattern};
 
 /// How many rows show where the header is.
 const SAMPLE: usize = 200;
 
-pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
-    let mut package = Package::open(bytes);
-    let workbook =
-        package.as_mut().and_then(|package| package.text("xl/workbook.xml")).unwrap_or_default();
-    let mut notices = package.as_mut().map(omissions).unwrap_or_default();
-    let (dates, swapped) = package.and_then(|package| Dates::swap(package, &workbook)).unzip();
-    let blocks =
-        anydoc::to_document(swapped.as_deref().unwrap_or(bytes), format).map_err(cause)?.blocks;
-    let dates = dates.unwrap_or_default();
+/// What anydoc does not tell of an Excel file.
+#[derive(Default)]
+struct Workbook {
+    dates: Dates,
+    /// The file with stand-ins for its formats of dates.
+    swapped: Option<Vec<u8>>,
+    /// That of the first sheet that is shown. anydoc names sheets only where there are several.
+    first_name: Option<String>,
+    has_hidden_sheets: bool,
+    has_hidden_cells: bool,
+    has_unsaved_values: bool,
+}
 
-    let sheets: Vec<&str> =
-        pattern!(r"<(?:\w+:)?sheet\s[^>]*").find_iter(&workbook).map(|tag| tag.as_str()).collect();
-    let (hidden, shown): (Vec<&str>, Vec<&str>) =
-        sheets.iter().partition(|tag| pattern!(r#"state="(hidden|veryHidden)""#).is_match(tag));
-    // anydoc names sheets only where there are several.
-    let only_name = || {
-        unescape(&pattern!(r#"\sname="([^"]*)""#).captures(shown.first()?)?[1])
-            .ok()
-            .map(String::from)
-    };
-    let (mut name, mut pages) = (only_name(), Vec::new());
+pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
+    let mut workbook = xlsx::inspect(bytes).or_else(|| xls::inspect(bytes)).unwrap_or_default();
+    let bytes = workbook.swapped.as_deref().unwrap_or(bytes);
+    let blocks = anydoc::to_document(bytes, format).map_err(cause)?.blocks;
+    let (mut name, mut pages) = (workbook.first_name.take(), Vec::new());
     for block in &blocks {
         match block {
             Block::Heading { content, .. } => name = Some(inlines_to_plain_text(content)),
             Block::Table(table) => {
                 let heading = name.take().map(|name| format!("## {name}\n\n")).unwrap_or_default();
-                pages.push((heading + &markdown(&rows(table, &dates))).into());
+                pages.push((heading + &markdown(&rows(table, &workbook.dates))).into());
             }
             _ => {}
         }
     }
-    notices.extend((!hidden.is_empty()).then(|| "Its hidden sheets are left out.".to_owned()));
-    Ok(Document { is_paged: !pages.is_empty(), pages, notices, title: None })
+    Ok(Document { is_paged: !pages.is_empty(), pages, notices: workbook.omissions(), title: None })
 }
 
-/// What the sheets of an `.xlsx` file hold that their tables will not.
-fn omissions(package: &mut Package) -> Vec<String> {
-    let (mut has_hidden, mut has_unsaved) = (false, false);
-    for name in package.names().iter().filter(|name| name.starts_with("xl/worksheets/sheet")) {
-        let sheet = package.text(name).unwrap_or_default();
-        has_hidden |= pattern!(r#" hidden="(1|true)""#).is_match(&sheet);
-        has_unsaved |= pattern!(r"</f>(<v\s*/>|<v></v>)?</c>").is_match(&sheet);
+impl Workbook {
+    /// What its sheets hold that their tables do not.
+    fn omissions(&self) -> Vec<String> {
+        super::notices([
+            (self.has_hidden_cells, "Its hidden rows and columns are left out."),
+            (
+                self.has_unsaved_values,
+                "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.",
+            ),
+            (self.has_hidden_sheets, "Its hidden sheets are left out."),
+        ])
     }
-    let notices = [
-        (has_hidden, "Its hidden rows and columns are left out."),
-        (
-            has_unsaved,
-            "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.",
-        ),
-    ];
-    notices
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, notice)| notice.to_owned())
-        .collect()
 }
 
 /// Without the rows and columns that are empty.

@@ -31,6 +31,8 @@ fn texts_keep_their_headings_and_tables() {
     assert_has(session.text("docs:///token.docx?as=text"), "[REDACTED:");
     let runs = session.text("docs:///runs.docx?as=text");
     assert!(runs.contains("10^6") && runs.contains("**Password:** [REDACTED:secret]\n"), "{runs}");
+    assert_has(notices(&session.read("docs:///runs.docx?as=text")), "page headers");
+    assert_lacks(session.read("docs:///a.docx?as=text").to_string(), "page headers");
 }
 
 #[test]

@@ -1,25 +1,28 @@
 //! Word, OpenDocument text, RTF and EPUB, with what anydoc's Markdown gets wrong for a model mended.
 
 use anydoc::Format;
-use regex::Captures;
+use regex::{Captures, Regex};
 use resourcery_core::Document;
 
 use super::package::Package;
-use super::{cause, unpaged};
+use super::{cause, notices, unpaged};
 use crate::{Outcome, pattern};
 
 const WORD_TEXT: &str = "word/document.xml";
 
 pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
     let mut package = Package::open(bytes);
-    let mut has = |name, part| {
-        package
-            .as_mut()
-            .and_then(|package| package.text(name))
-            .is_some_and(|text| text.contains(part))
+    let mut has = |name: &Regex, part: &Regex| {
+        package.as_mut().is_some_and(|package| {
+            let mut names = package.names().into_iter().filter(|own| name.is_match(own));
+            names.any(|name| package.text(&name).is_some_and(|text| part.is_match(&text)))
+        })
     };
-    let (has_comments, has_powers) =
-        (has("word/comments.xml", "<w:comment "), has(WORD_TEXT, "superscript"));
+    let has_comments = has(pattern!("^word/comments.xml"), pattern!("<w:comment "));
+    // A page number alone is no loss.
+    let has_margins =
+        has(pattern!("^word/(header|footer)"), pattern!(r"<w:t(\s[^>]*)?>[^<]*[^<\d\s]"));
+    let has_powers = has(pattern!("^word/document.xml"), pattern!("superscript"));
     // Or 10² would read as 102.
     let marked = package.and_then(|package| match format {
         Format::Docx if has_powers => package.rewritten(|name| name == WORD_TEXT, |text| {
@@ -32,7 +35,10 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
         _ => None,
     });
     let mut document = unpaged(markdown(marked.as_deref().unwrap_or(bytes), format)?, None);
-    document.notices.extend(has_comments.then(|| "Its comments are left out.".to_owned()));
+    document.notices = notices([
+        (has_comments, "Its comments are left out."),
+        (has_margins, "Its page headers and footers are left out."),
+    ]);
     Ok(document)
 }
 

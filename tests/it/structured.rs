@@ -145,7 +145,7 @@ fn no_view_gets_round_masking() {
                 "<a><password>{secret}</password><add key=\"ApiToken\" value=\"{secret}\"/><password>{secret}</password></a>"
             ),
         ),
-        ("a.csv", format!("user,password\nada,{secret}\n")),
+        ("a.csv", format!("user,password,password\nada,{secret},{secret}\n")),
     ];
     let (_scratch, mut session) =
         serve("", &files.each_ref().map(|(name, text)| (*name, text.as_str())));

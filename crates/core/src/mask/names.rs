@@ -71,9 +71,10 @@ pub(super) fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
-/// It is the last word that counts: `password_hash` and `token_url` are no secrets.
+/// It is the last word that counts: `password_hash` and `token_url` are no secrets. The number of
+/// `API_KEY_2` is no word.
 pub(super) fn secrecy(name: &str) -> Option<Secrecy> {
-    let words = words(name);
+    let words = words(name.trim_end_matches(|letter: char| letter.is_ascii_digit()));
     let (last, before) = match words.as_slice() {
         [] => return None,
         [first, _, ..] if matches!(first.as_str(), "is" | "has" | "use") => return None,

@@ -48,7 +48,7 @@ const SHAPES: &[(Shape, &str)] = &[
     (Shape::Marker, r"\[REDACTED:[\w-]+\]"),
     (
         Shape::Name,
-        r#"(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth(?:orization)?|cookie)(?:\\?["'])?(?:[,\s]+["']?[Vv]alue["']?|\]| string|\*\*)?[ \t]*(?:=>|:=|:\*\* |[:=>])"#,
+        r#"(?i:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth(?:orization)?|cookie)(?:_?\d\d?)?(?:\\?["'])?(?:[,\s]+["']?[Vv]alue["']?|\]| string|\*\*)?[ \t]*(?:=>|:=|:\*\* |[:=>])"#,
     ),
 ];
 

@@ -80,6 +80,7 @@ fn settings_are_masked_by_their_names() {
             "env:\n- name: DB_PASSWORD\n  value: «abc»\n- API_KEY=«abc»\n- \"SMTP_PASS=«abc»\"",
             "password: ${PW}\nsecret:\n  name: x\ntoken: *alias\nuse_password: x\npassword: \"\"\napi_key: null",
             "a: {password: «abc1», user: me}",
+            "password2: «abc»\nAPI_KEY_12: «abc»\noauth2: google\npass1: parse\nkey1: value",
         ],
     );
     check(

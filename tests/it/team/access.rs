@@ -291,6 +291,17 @@ fn a_link_does_not_lead_out_of_a_part_of_a_template() {
 }
 
 #[test]
+fn an_alias_of_a_folder_gives_uris_that_its_caller_can_read() {
+    let alias = "[[resources]]\nuri = 'alias://{+path}'\nfrom = 'docs:///{+path}'";
+    let (_scratch, server) = serve_guest("'alias://open/**'", alias);
+    for (name, uri) in [("admin", "docs:///open/a.md"), ("guest", "alias://open/a.md")] {
+        let mut caller = session(&server, name);
+        assert_eq!(column(&caller.json("alias://open")["entries"], "uri"), [uri]);
+        assert_eq!(caller.text(uri), "green tea");
+    }
+}
+
+#[test]
 fn a_row_is_allowed_by_its_real_key() {
     let (scratch, server) = serve_guest(
         "'db:///pairs/acme,*', 'db:///numbers/0*', 'db:///tables/pairs/schema'",

@@ -235,10 +235,10 @@ impl Catalog {
             Backing::Alias(target) => {
                 let mut resolved =
                     self.resolve(&target.target(&vars)?, &trail.through(index, declared)?).await?;
-                if let Shape::Folder(Located { access: access @ Access::None, .. }) =
-                    &mut resolved.shape
+                if let Shape::Folder(located) = &mut resolved.shape
+                    && !self.reaches_entries(located, trail)
                 {
-                    *access = Access::Through(declared.clone());
+                    located.access = Access::Through(declared.clone());
                 }
                 resolved
             }
@@ -248,6 +248,15 @@ impl Catalog {
             }
         };
         Ok(resolved.typed(declared.metadata.mime_type.as_ref()))
+    }
+
+    /// Whether whoever reads `folder` on this trail can read its entries by the URIs that it gives.
+    fn reaches_entries(&self, folder: &Located, trail: &Trail) -> bool {
+        match folder.access {
+            Access::None => false,
+            _ if !trail.is_callers() => true,
+            _ => Uri::parse(&folder.uri).is_ok_and(|uri| self.sees_all_of(&uri)),
+        }
     }
 
     async fn read_bundle(

@@ -25,7 +25,7 @@ pub(crate) struct Located {
 pub(crate) enum Access {
     /// By their own URIs.
     Direct,
-    /// Only through this alias, since the source is not exposed.
+    /// Only through this alias, since the source is not exposed, or not to them.
     Through(Arc<Declared>),
     /// Not at all, so far.
     None,

@@ -65,6 +65,7 @@ fn other_entries_comments_and_line_ends_stay() {
     let yaml = "# mine\nextensions:\n    tea-shop:\n        cmd: /stale/resourcery # kept\n        args:\n        - stale\n        envs: {A: '1'}\n    other:  # also mine\n        cmd: x\nGOOSE_MODEL: m\n";
     for (host, file, old) in [
         ("claude-code", ".mcp.json", json),
+        ("claude-code", ".mcp.json", "/*\n  mine\n*/\n"),
         ("codex", ".codex/config.toml", toml),
         ("goose", GOOSE, yaml),
         ("goose", GOOSE, "# mine\nGOOSE_MODEL: m\n"),
@@ -97,6 +98,7 @@ fn a_file_that_is_not_understood_is_left_alone() {
         ("claude-code", ".mcp.json", r#"{"mcpServers": {}, "mcpServers": {}}"#, "twice"),
         ("claude-code", ".mcp.json", r#"{"mcpServers": {"tea-shop": {"url": "x"}}}"#, "--name"),
         ("claude-code", ".mcp.json", r#"{"mcpServers": {}, "mcpServers": []}"#, "twice"),
+        ("claude-code", ".mcp.json", r#"/**/{"mcpServers": {"tea-shop": {"url": "x"}}}"#, "--name"),
         ("claude-code", ".mcp.json", "[]", "an object"),
         ("codex", ".codex/config.toml", "a = 1\nb = ", "line 2"),
         ("goose", GOOSE, "a: [", "YAML"),

@@ -91,8 +91,11 @@ fn slug(name: &str) -> String {
 }
 
 fn parse(format: DataFormat, text: &str) -> Result<Value, String> {
-    if text.lines().all(|line| line.trim().is_empty() || line.trim_start().starts_with(['#', '/']))
-    {
+    if matches!(format, DataFormat::Json) {
+        return jsonc_parser::parse_to_serde_value(text, &Default::default())
+            .map_err(|error| error.to_string());
+    }
+    if text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return Ok(Value::Null);
     }
     let converted =

@@ -34,6 +34,7 @@ pub(super) async fn run(common: &Common) -> Outcome {
 pub(super) async fn local(config: Option<&Path>, sources: &[PathBuf]) -> Report {
     let mut setup = targets::setup(config, sources, targets::search_for(None, &[]));
     let mut problems = std::mem::take(&mut setup.warnings);
+    let patterns = std::mem::take(&mut setup.patterns);
     let (catalog, guard) = match setup.build() {
         Ok((catalog, _, guard)) => (catalog, guard),
         Err(errors) => {
@@ -47,6 +48,8 @@ pub(super) async fn local(config: Option<&Path>, sources: &[PathBuf]) -> Report 
     // Reaching a source finds again, as an error, what start-up only warns about.
     problems.retain(|early| !found.iter().any(|problem| problem.message.ends_with(&early.message)));
     problems.extend(found);
+    let unused = patterns.into_iter().filter(|(allow, _)| !catalog.serves_any_of(allow));
+    problems.extend(unused.map(|(_, warning)| warning));
     if let Some(oauth) = guard.auth.as_ref().and_then(|auth| auth.oauth.as_ref()) {
         problems
             .extend(oauth.check().await.err().map(|error| Problem::error(None, error.to_string())));

@@ -47,13 +47,23 @@ pub(super) struct AuditKeys {
 #[derive(Deserialize, JsonSchema)]
 struct Patterns(#[serde(deserialize_with = "one_or_many")] Vec<String>);
 
-impl Patterns {
-    fn parse(&self) -> Result<Vec<Allow>, Error> {
-        self.0.iter().map(|pattern| Allow::parse(pattern)).collect()
-    }
-}
-
 impl Setup {
+    /// Parses `patterns`, which `table` has under `key`.
+    fn allow(
+        &mut self,
+        patterns: &Patterns,
+        table: &Table,
+        key: &str,
+    ) -> Result<Vec<Allow>, Problem> {
+        let parse = |pattern: &String| {
+            let allow = Allow::parse(pattern).map_err(|error| table.error(key, error))?;
+            let message = format!("`{pattern}` allows nothing that is served; check its spelling");
+            self.patterns.push((allow.clone(), table.warning(key, message)));
+            Ok(allow)
+        };
+        patterns.0.iter().map(parse).collect()
+    }
+
     pub(super) fn apply_auth(&mut self, mut table: Table) -> Result<(), Problem> {
         let mut auth = Auth::default();
         for table in table.take_tables("tokens")? {
@@ -64,10 +74,8 @@ impl Setup {
                     table.error("token", "a token must be ASCII without spaces, and not empty")
                 );
             }
-            let allow = allow
-                .unwrap_or(Patterns(vec!["**".to_owned()]))
-                .parse()
-                .map_err(|error| table.error("allow", error))?;
+            let patterns = allow.unwrap_or(Patterns(vec!["**".to_owned()]));
+            let allow = self.allow(&patterns, &table, "allow")?;
             self.catalog.masker.add_secret(token);
             if !auth.add_token(token, Caller { allow, ..Caller::new(name) }) {
                 return Err(
@@ -79,12 +87,11 @@ impl Setup {
             let table = table.take_table("oauth")?;
             let OAuthKeys { issuer, audience, jwks_url, scopes } = table.clone().decode(&[])?;
             let parse = |scopes: BTreeMap<String, Patterns>| {
-                scopes.into_iter().map(|(scope, patterns)| Ok((scope, patterns.parse()?))).collect()
+                let parse =
+                    |(scope, patterns)| Ok((scope, self.allow(&patterns, &table, "scopes")?));
+                scopes.into_iter().map(parse).collect::<Result<_, Problem>>()
             };
-            let scopes: Option<_> = scopes
-                .map(parse)
-                .transpose()
-                .map_err(|error: Error| table.error("scopes", error))?;
+            let scopes = scopes.map(parse).transpose()?;
             let oauth = OAuth::new(issuer, audience, jwks_url, scopes)
                 .map_err(|error| table.error_at_named("issuer", &error))?;
             auth.oauth = Some(Arc::new(oauth));

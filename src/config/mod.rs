@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 
 use document::{Document, Table};
 use environment::Environment;
-use resourcery_core::{Catalog, CatalogBuilder, Limits, Problem};
+use resourcery_core::{Allow, Catalog, CatalogBuilder, Limits, Problem};
 use resourcery_server::{Guard, Options, parse_origin};
 use resourcery_sources::{Context, one_or_many};
 use schemars::JsonSchema;
@@ -36,6 +36,8 @@ pub(crate) struct Setup {
     pub(crate) errors: Vec<Problem>,
     /// What it starts in spite of.
     pub(crate) warnings: Vec<Problem>,
+    /// Each pattern of `[auth]`, with what to say if it allows nothing.
+    pub(crate) patterns: Vec<(Allow, Problem)>,
     /// The files that it was made from.
     pub(crate) inputs: Vec<Input>,
     /// What an unset variable has put out of service, by name, with the reason.
@@ -61,6 +63,7 @@ impl Default for Setup {
             context,
             errors: Vec::new(),
             warnings: Vec::new(),
+            patterns: Vec::new(),
             inputs: Vec::new(),
             disabled: HashMap::new(),
             uses_process_variables: false,

@@ -77,6 +77,19 @@ fn a_mistake_under_auth_is_fatal() {
 }
 
 #[test]
+fn check_warns_of_a_pattern_that_allows_nothing() {
+    let scratch = team(
+        "[[auth.tokens]]\nname = 'x'\ntoken = 'x-token'
+        allow = ['doc:///**', 'docs:///new/*', 'note://tea', 'search:///']
+        [[resources]]\nuri = 'note://{name}'\ntext = 'tea'",
+    );
+    let run = scratch.run(&["check"]);
+    let said = run.out + &run.err;
+    assert_eq!((run.code, said.matches("allows nothing").count()), (0, 1), "{said}");
+    assert_has(said, "`doc:///**` allows nothing");
+}
+
+#[test]
 fn strangers_are_served_only_with_auth_or_a_flag() {
     let scratch = Scratch::with(DOCS, &[("docs/a.md", "tea")]);
     let run = scratch.run(&["serve", "--http", "0.0.0.0:0"]);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Catalog;
 use super::router::{Endpoint, Target};
 use crate::caller::Sight;
-use crate::{Call, Caller, Mounted, Needs, Template, Uri, Vars};
+use crate::{Allow, Call, Caller, Mounted, Needs, Template, Uri, Vars};
 
 impl Catalog {
     /// Who is calling, unless it is whoever runs the server.
@@ -24,6 +24,20 @@ impl Catalog {
     /// What everything that the caller may see is at or below, unless that may be anything.
     pub fn visible_roots(&self) -> Option<Vec<Uri>> {
         self.caller()?.allow.iter().map(|allow| allow.root()).collect()
+    }
+
+    /// Whether `allow` on its own would show a caller anything.
+    pub fn serves_any_of(&self, allow: &Allow) -> bool {
+        let caller = Caller { allow: vec![allow.clone()], ..Caller::new("") };
+        let theirs = self.for_call(Call { caller: Some(Arc::new(caller)), ..Call::default() });
+        let is_theirs =
+            |endpoint: &Endpoint| theirs.could_allow(&endpoint.template, &Vars::default());
+        theirs.sources().next().is_some()
+            || self
+                .router
+                .endpoints()
+                .iter()
+                .any(|endpoint| theirs.is_shown(endpoint) && is_theirs(endpoint))
     }
 
     /// Whether the caller may see all that is at and below `uri`.

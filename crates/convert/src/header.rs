@@ -1,9 +1,13 @@
 //! Finds the header row of a CSV file or sheet, which may have titles or comments above it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use resourcery_core::Column;
 
 /// The header must be among this many leading rows.
 const MAX_HEADER_ROW: usize = 30;
+/// Renamed columns beyond this many are only counted, in one last notice.
+const MAX_RENAME_NOTICES: usize = 3;
 
 /// A row that is not empty.
 pub(crate) struct Row {
@@ -121,4 +125,48 @@ pub(crate) fn is_header_over_numbers(rows: &[Row]) -> bool {
 pub(crate) fn is_number(cell: &str) -> bool {
     cell.contains(|character: char| character.is_ascii_digit())
         && !cell.contains(char::is_alphabetic)
+}
+
+/// A column with a unique name for each cell of the header. One that has no name, and no value in
+/// `body`, is sparse.
+pub(crate) fn columns(
+    names: &Row,
+    body: &[Row],
+    is_padded: bool,
+    notices: &mut Vec<String>,
+) -> Vec<Column> {
+    let given: HashSet<&str> = names.filled_cells().collect();
+    // Remember the next suffix for each name, so that many duplicate names take linear time.
+    let (mut taken, mut numbers) =
+        (HashSet::new(), HashMap::<String, std::ops::RangeFrom<u64>>::new());
+    let mut renamed = 0;
+    let column = |(index, name): (usize, &String)| {
+        let name = if is_padded { name.trim().trim_matches('"') } else { name.trim() };
+        let has_values = || {
+            body.iter().filter_map(|row| row.cells.get(index)).any(|cell| !cell.trim().is_empty())
+        };
+        let is_always_shown = !name.is_empty() || has_values();
+        let mut unique =
+            if name.is_empty() { format!("column_{}", index + 1) } else { name.to_owned() };
+        if !taken.insert(unique.clone()) {
+            let numbers = numbers.entry(unique.clone()).or_insert(2..);
+            let mut numbered = numbers.map(|number| format!("{unique}_{number}"));
+            let free = numbered
+                .find(|other| !given.contains(other.as_str()) && taken.insert(other.clone()));
+            unique = free.unwrap_or_default();
+            renamed += 1;
+            if renamed <= MAX_RENAME_NOTICES {
+                notices.push(format!("A further column named `{name}` is given as `{unique}`."));
+            }
+        }
+        if is_always_shown { Column::new(unique) } else { Column::sparse(unique) }
+    };
+    let columns = names.cells.iter().enumerate().map(column).collect();
+    if renamed > MAX_RENAME_NOTICES {
+        notices.push(format!(
+            "{} more columns are numbered in that way.",
+            renamed - MAX_RENAME_NOTICES
+        ));
+    }
+    columns
 }

@@ -1,14 +1,13 @@
 //! Detects the separator, quoting and header of a CSV or TSV file from its first bytes (the head).
 
-use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
-use resourcery_core::{Column, Error, Result, format_size};
+use resourcery_core::{Error, Result, format_size};
 
 use super::quotes::QuoteChecker;
 use super::records::{Layout, MAX_COLUMNS, reader, too_wide};
 use crate::data::rows::{MAX_ROW, TextPlace};
-use crate::header::{self, Row};
+use crate::header::{self, Row, columns};
 
 /// On a tie the later separator wins, since a comma is the likeliest to be part of a value.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
@@ -18,8 +17,6 @@ const INITIAL_HEAD_BYTES: u64 = 256 * 1024;
 const MAX_HEAD_BYTES: u64 = 2 * MAX_ROW;
 /// The head is long enough once its longest row would fit in it this many times.
 const ROWS_IN_HEAD: usize = 8;
-/// Renamed columns beyond this many are only counted, in one last notice.
-const MAX_RENAME_NOTICES: usize = 3;
 
 /// The first non-empty rows, and the byte offset at which each ends.
 #[derive(Default)]
@@ -174,41 +171,4 @@ pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
         && names.cells[1].starts_with(' ');
     let columns = columns(names, body, is_padded, &mut notices);
     Ok(Layout { separator, has_quoting, start: place(at), is_padded, columns, notices })
-}
-
-fn columns(names: &Row, body: &[Row], is_padded: bool, notices: &mut Vec<String>) -> Vec<Column> {
-    let given: HashSet<&str> = names.filled_cells().collect();
-    // Remember the next suffix for each name, so that many duplicate names take linear time.
-    let (mut taken, mut numbers) =
-        (HashSet::new(), HashMap::<String, std::ops::RangeFrom<u64>>::new());
-    let mut renamed = 0;
-    let column = |(index, name): (usize, &String)| {
-        let name = if is_padded { name.trim().trim_matches('"') } else { name.trim() };
-        let has_values = || {
-            body.iter().filter_map(|row| row.cells.get(index)).any(|cell| !cell.trim().is_empty())
-        };
-        let is_always_shown = !name.is_empty() || has_values();
-        let mut unique =
-            if name.is_empty() { format!("column_{}", index + 1) } else { name.to_owned() };
-        if !taken.insert(unique.clone()) {
-            let numbers = numbers.entry(unique.clone()).or_insert(2..);
-            let mut numbered = numbers.map(|number| format!("{unique}_{number}"));
-            let free = numbered
-                .find(|other| !given.contains(other.as_str()) && taken.insert(other.clone()));
-            unique = free.unwrap_or_default();
-            renamed += 1;
-            if renamed <= MAX_RENAME_NOTICES {
-                notices.push(format!("A further column named `{name}` is given as `{unique}`."));
-            }
-        }
-        if is_always_shown { Column::new(unique) } else { Column::sparse(unique) }
-    };
-    let columns = names.cells.iter().enumerate().map(column).collect();
-    if renamed > MAX_RENAME_NOTICES {
-        notices.push(format!(
-            "{} more columns are numbered in that way.",
-            renamed - MAX_RENAME_NOTICES
-        ));
-    }
-    columns
 }

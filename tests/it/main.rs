@@ -45,6 +45,7 @@ mod sql;
 mod structured;
 mod subscribers;
 mod subscriptions;
+mod tables;
 mod team;
 mod tools;
 mod views;

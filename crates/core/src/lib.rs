@@ -8,7 +8,7 @@
 //! the [`Catalog`] does everything that applies to all content. Imports go one way:
 //!
 //! ```text
-//! content ← format ← masked ← write ← views ← pager ← catalog ← change
+//! content ← format, execute ← masked ← write ← views ← pager ← catalog ← change
 //! ```
 
 #![expect(missing_docs, reason = "this crate is internal, so a plain name needs no comment")]
@@ -20,6 +20,7 @@ mod change;
 mod content;
 mod declared;
 mod error;
+mod execute;
 mod fair;
 mod format;
 mod hits;
@@ -62,8 +63,10 @@ pub use content::media::{
     FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, type_of_name,
 };
 pub use content::table::{
-    Column, Cursor, Filter, Operator, Place, Query, Row, Rows, Scan, ScanEnd, Schema, Sort, Table,
-    Value as Cell, Wrapper,
+    Aggregate, Batch, BatchSink, Bounds, BulkScan, CellRef, Cells, Chunk, Chunks, Column,
+    ColumnType, Cursor, DateOrder, DecimalMark, Field, Filter, Number, Operator, Place, Query, Row,
+    Rows, Scan, ScanEnd, Schema, Sort, Table, Term, Time, TimeStyle, TimeUnit, TotalRow,
+    Value as Cell, Wrapper, total_label,
 };
 pub use content::{
     Body, BodyReader, Content, Document, Item, Json, LazyText, OpenedText, Page as DocumentPage,
@@ -73,6 +76,7 @@ pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use execute::scan_chunks;
 pub use fair::{FairPool, Permit};
 pub use format::{Evidence, Format, FormatKind, Input, Probe};
 pub use hits::{Hit, Hits, search_uri};
@@ -86,7 +90,7 @@ pub use masked::{
 pub use mount::Mount;
 pub use nearest::{did_you_mean, nearest};
 pub use owner::on_behalf_of;
-pub use pager::{Fingerprint, Resolved, Searchable, Served};
+pub use pager::{Fingerprint, Resolved, Searchable, Served, TypedTable, UnopenedTable};
 pub use param::{Param, ParamType};
 pub use pattern::Pattern;
 pub use problem::{Location, Origin, Problem, Severity};

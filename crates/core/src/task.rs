@@ -46,6 +46,11 @@ impl Cancel {
         Self { token: self.token.child_token(), deadline, scope: self.scope }
     }
 
+    /// A child that can be stopped without stopping its parent.
+    pub(crate) fn child(&self) -> Self {
+        Self { token: self.token.child_token(), ..*self }
+    }
+
     pub fn stop(&self) {
         self.token.cancel();
     }

@@ -17,7 +17,7 @@ const MAX_CHARGE: Duration = Duration::from_millis(20);
 /// How soon a sleeping job notices that it was cancelled.
 const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-static CORES: LazyLock<u32> =
+pub(crate) static CORES: LazyLock<u32> =
     LazyLock::new(|| std::thread::available_parallelism().map_or(1, |count| count.get() as u32));
 /// For each caller, when its slices so far would end if they had run one at a time on each core.
 static BUSY_UNTIL: Mutex<BTreeMap<u64, Instant>> = Mutex::new(BTreeMap::new());

@@ -8,6 +8,7 @@ pub const FOLDER_TYPE: &str = "inode/directory";
 pub const JSON: &str = "application/json";
 pub const PLAIN: &str = "text/plain";
 pub(crate) const MARKDOWN: &str = "text/markdown";
+pub(crate) const CSV: &str = "text/csv";
 const BINARY: &str = "application/octet-stream";
 
 /// How many bytes from the start of a body are used to detect its type.

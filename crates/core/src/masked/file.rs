@@ -1,7 +1,7 @@
 //! A file or any other body: reading it as text, and opening it with a format.
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Instant, SystemTime};
 
 use encoding_rs::{Encoding, UTF_8};
@@ -25,7 +25,12 @@ pub struct MaskedFile {
     /// The `encoding` parameter.
     encoding: Option<&'static Encoding>,
     probe: OnceLock<Probe>,
+    /// Present if the source has further pages.
+    pub(crate) read_page: Option<ReadPage>,
 }
+
+/// Reads the page with a token from the same source. It blocks.
+pub(crate) type ReadPage = Arc<dyn Fn(String, &Cancel) -> Result<MaskedFile> + Send + Sync>;
 
 /// The start of a file's text, or all of it.
 #[derive(Default)]
@@ -39,7 +44,7 @@ pub struct FileText {
 
 impl MaskedFile {
     pub(crate) fn new(item: Item, mask: Mask) -> Self {
-        Self { item, mask, is_raw: false, encoding: None, probe: OnceLock::new() }
+        Self { item, mask, is_raw: false, encoding: None, probe: OnceLock::new(), read_page: None }
     }
 
     /// Text that was made from masked content, and so needs no more masking.

@@ -9,8 +9,8 @@ use super::context::Context;
 use super::file::MaskedFile;
 use super::table::MaskedTable;
 use crate::{
-    Body, Cancel, Error, Item, Json, Mask, Place, Query, Result, Row, Rows, Scan, ScanEnd, Schema,
-    Syntax, Table, Version, format_size, hash, media,
+    Body, Cancel, Error, Item, Json, Mask, Place, Result, Row, Rows, Scan, ScanEnd, Schema, Syntax,
+    Table, Version, format_size, hash, media,
 };
 
 /// One JSON value, or the values that `select` found in it.
@@ -129,10 +129,9 @@ impl MaskedJson {
 
     /// A table with one row for each of `values`.
     pub(crate) fn to_table(&self, values: Arc<Values>) -> MaskedTable {
-        let table = ValueTable { data: self.data.clone(), values, schema: Schema::default() };
-        let mut table = MaskedTable::new(Arc::new(table), Query::default(), self.mask.clone());
-        table.needs_masking = false;
-        table
+        let schema = Schema { is_all_text: self.data.is_all_text, ..Schema::default() };
+        let table = ValueTable { data: self.data.clone(), values, schema };
+        MaskedTable::of_masked(Arc::new(table), self.mask.clone())
     }
 
     /// The data as indented text, which can be cut between any two lines. With `values`, the text

@@ -15,6 +15,7 @@ mod formats;
 mod headings;
 mod json;
 mod open;
+mod question;
 mod reader;
 mod scanner;
 mod spans;
@@ -24,6 +25,7 @@ mod text;
 pub(crate) use checksum::{LOOKAHEAD, ResumeChecksum};
 pub(crate) use context::Context;
 pub use document::MaskedDocument;
+pub(crate) use file::ReadPage;
 pub use file::{FileText, MaskedFile};
 pub(crate) use folder::EntryUris;
 pub use folder::{FileWalk, MaskedFolder, UnopenedFile, VisitedFolder};
@@ -33,8 +35,8 @@ use json::JsonData;
 pub(crate) use json::{MaskedJson, Values};
 pub(crate) use open::MaskedData;
 pub(crate) use reader::{Piece, TextReader};
-pub(crate) use scanner::{LinePlace, Scanner};
-pub(crate) use table::{MaskedTable, RowSink, Select};
+pub(crate) use scanner::{LineFilter, LinePlace, Scanner};
+pub(crate) use table::{MaskedTable, RowFormat, RowSink, Select};
 pub use text::MaskedText;
 use text::TextSource;
 pub(crate) use text::{LineRange, Selection};
@@ -85,7 +87,7 @@ impl Masked {
         match self {
             Self::Bytes(_) | Self::Folder(_) => false,
             Self::Text(text) => !text.selection.is_all(),
-            Self::Table(table) => table.select.is_some() || table.is_markdown,
+            Self::Table(table) => table.select.is_some() || table.format != RowFormat::Json,
             Self::Json(json) => json.selected.is_some(),
             Self::Document(document) => !document.is_whole(),
         }

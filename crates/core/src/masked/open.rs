@@ -93,9 +93,9 @@ impl MaskedFile {
         let Some((format, _)) = formats.find(probe, &[FormatKind::Table, FormatKind::Json]) else {
             let is_document = self.document_kind(formats)?.is_some();
             return Err(formats.unrecognised(format!(
-                "that view applies to JSON, JSON Lines, YAML, TOML, XML, CSV or TSV, and this is {}; try {}",
+                "that view applies to tables and structured data, such as CSV, JSON, YAML, TOML or XML, and this is {}; try {}",
                 probe.mime_type,
-                if is_document { "`as=text`" } else { "`lines`, `grep` or `as=meta`" }
+                if is_document { "`as=text`" } else { "`lines`, `grep`, `extract` or `as=meta`" }
             )));
         };
         cx.reserve_memory(DATA_MEMORY_FACTOR * self.size().min(Json::MAX_SIZE as u64) as usize)?;

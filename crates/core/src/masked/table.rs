@@ -7,11 +7,12 @@ use resourcery_json::{Finder, Path, Stopped};
 
 use super::context::Context;
 use super::file::MaskedFile;
-use crate::content::table::execute;
+use crate::execute::{self, execute};
 use crate::format::malformed_notice;
 use crate::pattern::json_path::{self, RequestHost};
 use crate::{
-    Cancel, Cursor, Error, Json, Mask, Place, Query, Result, Rows, Scan, Schema, Syntax, Table,
+    Aggregate, Cancel, Cursor, Error, Json, Mask, Place, Query, Result, Row, Rows, Scan, ScanEnd,
+    Schema, Syntax, Table,
 };
 
 /// How much of a file one part searches, so that a rare match gives short parts, not a timeout.
@@ -21,8 +22,8 @@ const BATCH: usize = 1024 * 1024;
 
 #[derive(Clone)]
 pub(crate) struct MaskedTable {
-    table: Arc<dyn Table>,
-    query: Query,
+    pub(super) table: Arc<dyn Table>,
+    pub(super) query: Query,
     pub(crate) mask: Mask,
     pub(super) needs_masking: bool,
     /// The file that a format reads the rows from, if any.
@@ -30,10 +31,17 @@ pub(crate) struct MaskedTable {
     /// Present if each row is replaced by the values that `select` finds in it.
     pub(crate) select: Option<Arc<Select>>,
     pub(crate) max_rows: u64,
-    /// Whether the rows are written as a Markdown table, and not as a JSON array.
-    pub(crate) is_markdown: bool,
+    pub(crate) format: RowFormat,
     /// The notice for an answer without rows.
     pub(crate) empty_notice: Option<String>,
+}
+
+/// How rows are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RowFormat {
+    Json,
+    Markdown,
+    Csv,
 }
 
 /// A JSONPath that can be run on one row at a time.
@@ -70,9 +78,14 @@ impl MaskedTable {
             file: None,
             select: None,
             max_rows: u64::MAX,
-            is_markdown: false,
+            format: RowFormat::Json,
             empty_notice: None,
         }
+    }
+
+    /// A table whose rows are made from masked content.
+    pub(crate) fn of_masked(table: Arc<dyn Table>, mask: Mask) -> Self {
+        Self { needs_masking: false, ..Self::new(table, Query::default(), mask) }
     }
 
     pub(crate) fn schema(&self) -> &Schema {
@@ -97,9 +110,21 @@ impl MaskedTable {
         sink: &mut dyn RowSink,
         cx: &mut Context,
     ) -> Result<Option<Cursor>> {
-        let cancel = cx.cancel;
-        let scan = Scan { query: &self.query, from, room, is_whole, cancel };
-        let mut rows = execute(&*self.table, scan)?;
+        let end = self.scan_part(from, room, is_whole, sink, cx.cancel)?;
+        cx.notify(end.notices);
+        cx.next_page = end.next_page.or(cx.next_page.take());
+        Ok(end.next)
+    }
+
+    pub(super) fn scan_part(
+        &self,
+        from: Option<&Cursor>,
+        room: usize,
+        is_whole: bool,
+        sink: &mut dyn RowSink,
+        cancel: &Cancel,
+    ) -> Result<ScanEnd> {
+        let mut rows = self.rows(Scan { query: &self.query, from, room, is_whole, cancel })?;
         let start = from.map(|from| from.place).unwrap_or_default();
         let max_offset = if is_whole { u64::MAX } else { start.offset.saturating_add(MAX_SCANNED) };
         let path = self.select.as_ref().map(|select| &select.path);
@@ -108,7 +133,7 @@ impl MaskedTable {
         let finder = path.map(|path| Finder::new(path, &host));
         let mut feeder = Feeder { sink, finder, room, size: 0, to_skip: start.match_index };
 
-        let (mut stop, mut is_malformed) = (wanted.is_empty().then_some(Stop::End), false);
+        let (mut stop, mut is_malformed) = (wanted.is_empty().then_some(Stop::Enough), false);
         while stop.is_none() {
             // Once the room is full, one more row tells whether any are left. A file's rows are
             // masked one by one, so that the result does not depend on where a part starts.
@@ -123,18 +148,21 @@ impl MaskedTable {
             host.check()?;
         }
 
-        // Only a file's header row tells the columns of an answer that has no rows.
-        let has_header = self.file.is_some() && self.select.is_none();
+        // A header tells the columns even of an answer that has no rows.
+        let has_header =
+            (self.file.is_some() || self.format == RowFormat::Csv) && self.select.is_none();
         let known = rows.columns.iter().filter(|column| has_header && !column.is_sparse);
         let known = known.map(|column| self.mask.message(&column.name)).collect();
+        let has_enough = matches!(stop, Some(Stop::Enough));
         let unused = match (feeder.sink.close(known)?, stop) {
             (Some(place), _) | (None, Some(Stop::Before(place))) => Some(place),
             (None, Some(Stop::Failed(error))) => return Err(error),
             (None, _) => None,
         };
-        let end = (rows.finish)(unused)?;
+        let mut end = (rows.finish)(unused)?;
+        end.next.take_if(|_| has_enough && unused.is_none());
 
-        let mut notices = end.notices;
+        let notices = &mut end.notices;
         if let Some(file) = self.file.as_ref().filter(|_| is_malformed) {
             notices.push(malformed_notice(file.input(0)?.encoding(None)?));
         }
@@ -143,9 +171,31 @@ impl MaskedTable {
         } else if feeder.size == 0 && from.is_none() && end.next.is_none() {
             notices.extend(self.empty_notice.clone());
         }
-        cx.notify(notices.iter().map(|notice| self.mask.message(notice)));
-        cx.next_page = end.next_page.or(cx.next_page.take());
-        Ok(end.next)
+        notices.iter_mut().for_each(|notice| *notice = self.mask.message(notice));
+        Ok(end)
+    }
+
+    /// The rows of one part. What a table computes itself has lost the name that marks it as a
+    /// secret, so that is masked here by the name of its field.
+    fn rows<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        let masking = self.masking(scan.cancel);
+        let rows = execute(&*self.table, scan, masking)?;
+        if execute::is_needed(&*self.table, &self.query) {
+            return Ok(rows);
+        }
+        let mask = move |mut row: Row| {
+            for (cell, term) in row.cells.iter_mut().zip(&self.query.columns) {
+                let is_count =
+                    matches!(term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));
+                if let Some(field) =
+                    term.field.as_ref().filter(|_| !is_count && term.as_column().is_none())
+                {
+                    masking.computed(cell, field)?;
+                }
+            }
+            Ok(row)
+        };
+        Ok(Rows { iter: Box::new(rows.iter.map(move |row| mask(row?))), ..rows })
     }
 
     /// About `room` bytes of the first rows as one compact array, and whether those are all.
@@ -166,6 +216,8 @@ impl MaskedTable {
 /// Why a scan reads no more rows.
 enum Stop {
     End,
+    /// No later row is wanted.
+    Enough,
     /// The rest is left for a later part.
     Before(Place),
     /// The next row cannot be read. That matters only if all rows before it fit in the part.
@@ -197,7 +249,7 @@ impl Batch {
                         batch.places.push(place);
                         batch.lines.extend([&row.into_json(&rows.columns), "\n"]);
                     }
-                    (place.row.saturating_add(1) >= wanted.end).then_some(Stop::End)
+                    (place.row.saturating_add(1) >= wanted.end).then_some(Stop::Enough)
                 }
             };
         }

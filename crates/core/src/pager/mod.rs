@@ -6,6 +6,7 @@ mod fingerprint;
 mod resolved;
 #[cfg(test)]
 mod tests;
+mod typed_table;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ pub(crate) use continuation::Continuation;
 pub use fingerprint::{Fingerprint, Served};
 pub(crate) use resolved::{Bundle, Found, Member};
 pub use resolved::{Resolved, Searchable};
+pub use typed_table::{TypedTable, UnopenedTable};
 
 use crate::call::ReserveBlob;
 use crate::masked::{Context, Formats, Masked};
@@ -117,13 +119,19 @@ impl Pager {
         cx
     }
 
-    fn render_one(&self, mut content: Masked, plan: &Plan, cancel: &Cancel) -> Result<Reply> {
-        let (mut cx, mask) = (self.context(cancel), content.mask().clone());
-        if let Masked::Bytes(file) = &mut content {
+    /// The context for `content`, which takes over the source's notices and its next page.
+    fn context_for<'a>(&'a self, content: &mut Masked, cancel: &'a Cancel) -> Context<'a> {
+        let mut cx = self.context(cancel);
+        if let Masked::Bytes(file) = content {
             (cx.next_page, cx.notices) = (file.next_page().cloned(), file.take_notices());
         }
         cx.is_one_page =
             cx.next_page.is_some() || self.uri.query().iter().any(|(name, _)| name == PAGE_PARAM);
+        cx
+    }
+
+    fn render_one(&self, mut content: Masked, plan: &Plan, cancel: &Cancel) -> Result<Reply> {
+        let (mut cx, mask) = (self.context_for(&mut content, cancel), content.mask().clone());
         let from = self.from.as_ref().map(|from| &from.position);
         let slice = Slice { from, room: self.budget.text, is_whole: self.is_whole };
         let written =

@@ -41,6 +41,11 @@ impl Finder {
         })
     }
 
+    /// Whether `bytes` has the start of some pattern.
+    pub(super) fn may_find(&self, bytes: &[u8]) -> bool {
+        self.prefilter.find(&bytes.to_ascii_lowercase(), (0..bytes.len()).into()).is_some()
+    }
+
     pub(super) fn find(&self, bytes: &[u8], range: Range<usize>) -> Vec<Match> {
         let lower = bytes[range.clone()].to_ascii_lowercase();
         let line_end = |from: usize| {

@@ -175,6 +175,17 @@ impl Masker {
         !self.find(text.as_bytes(), 0..text.len(), syntax).is_empty()
     }
 
+    /// A quick test that is false only if no piece of `text` would be masked as a string in JSON,
+    /// under a name that is no secret's.
+    pub(crate) fn may_find(&self, text: &str) -> bool {
+        let has =
+            |literal: &str| memchr::memmem::find(text.as_bytes(), literal.as_bytes()).is_some();
+        !self.patterns.is_empty()
+            || shapes::FINDER.may_find(text.as_bytes())
+            || has("PRIVATE KEY")
+            || self.literals.iter().any(|literal| has(literal))
+    }
+
     /// A hash of the configured patterns and secrets.
     pub(crate) fn fingerprint(&self) -> u64 {
         let mut hasher = DefaultHasher::new();

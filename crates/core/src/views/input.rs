@@ -1,6 +1,8 @@
 //! Turning any content into the kind that a view works on.
 
-use crate::masked::{Context, Masked, MaskedData, MaskedDocument, MaskedFile, MaskedText};
+use crate::masked::{
+    Context, Masked, MaskedData, MaskedDocument, MaskedFile, MaskedText, RowFormat,
+};
 use crate::{Error, Result, Wanted, media, write};
 
 /// The content as a file. Content that is not a file yet is written out whole.
@@ -37,7 +39,7 @@ pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
             text.selection.empty_hints.push(hint.to_owned());
             return Ok(text);
         }
-        Masked::Table(table) if table.is_source_rows() && !table.is_markdown => {
+        Masked::Table(table) if table.is_source_rows() && table.format == RowFormat::Json => {
             // Some lines of a JSON array are not JSON.
             let mut lines = write::whole(Masked::Table(table), cx)?;
             lines.set_type(media::PLAIN, true);
@@ -82,7 +84,7 @@ pub(super) fn document(content: Masked, cx: &mut Context) -> Result<MaskedDocume
 }
 
 pub(super) fn not_a_folder() -> Error {
-    Error::invalid("`as=tree` and `as=stats` apply to a folder, which this is not; try `as=meta`")
+    Error::invalid("`as=tree` applies to a folder, which this is not; try `as=meta`")
 }
 
 pub(super) const NOT_FOR_DOCUMENTS: (&[&str], &str) = (

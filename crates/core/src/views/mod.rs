@@ -2,6 +2,8 @@
 //!
 //! A view is one file here, and one line in [`VIEWS`].
 
+mod csv;
+mod extract;
 mod grep;
 mod input;
 mod json;
@@ -11,7 +13,9 @@ mod omit;
 mod outline;
 mod pages;
 mod plan;
+mod query;
 mod raw;
+mod rows;
 mod section;
 mod select;
 mod shape;
@@ -26,18 +30,22 @@ pub(crate) use plan::Plan;
 pub(crate) use view::{Cost, Needs};
 
 /// Every view. Conversions apply in this order, whatever their order in a URI. Views of lines come
-/// last, and apply in the order of the fields of [`Selection`](crate::masked::Selection).
+/// last, unless a view [needs lines](Needs::Lines), and apply in the order of the fields of
+/// [`Selection`](crate::masked::Selection).
 static VIEWS: &[&view::View] = &[
     &text::VIEW,
-    &json::VIEW,
-    &meta::VIEW,
-    &tree::VIEW,
-    &stats::VIEW,
     &raw::VIEW,
     &pages::VIEW,
     &section::VIEW,
+    &extract::VIEW,
+    &json::VIEW,
+    &meta::VIEW,
+    &tree::VIEW,
     &select::VIEW,
+    &query::VIEW,
+    &stats::VIEW,
     &table::VIEW,
+    &csv::VIEW,
     &outline::VIEW,
     &lines::VIEW,
     &tail::VIEW,

@@ -5,9 +5,9 @@ use std::hash::{Hash, Hasher};
 use encoding_rs::Encoding;
 
 use super::view::{Args, Argument, Cost, Needs, View, ViewOption};
-use super::{VIEWS, input, meta};
-use crate::masked::{Context, Masked};
-use crate::{Error, Result, Uri, did_you_mean, media};
+use super::{VIEWS, input, meta, query, rows};
+use crate::masked::{Context, Masked, RowFormat};
+use crate::{Error, Result, Uri, Value, Vars, did_you_mean, media};
 
 #[derive(Clone, Default)]
 pub(crate) struct Plan {
@@ -32,14 +32,17 @@ impl Plan {
         }
         let mut found = Vec::new();
         for (index, (name, value)) in params.iter().enumerate() {
-            let is_repeated = params[..index].iter().any(|(seen, _)| seen == name);
+            let is_repeated =
+                name != "where" && params[..index].iter().any(|(seen, _)| seen == name);
             if is_repeated || own.contains(&name.as_str()) {
                 return Err(Error::invalid(format!("`{name}` is given twice; give it once")));
             } else if name == "encoding" {
                 plan.encoding = Some(media::encoding_for(value)?);
             } else if name == "as" {
                 found.push((as_view(value)?, value));
-            } else if let Some(view) = parameter_views().find(|view| view.name == name) {
+            } else if let Some(view) =
+                VIEWS.iter().find(|view| view.parameters().contains(&&**name))
+            {
                 view.argument.check(name, value, false)?;
                 found.push((view.name, value));
             } else if let Some((view, option)) = options().find(|(_, own)| own.name == name) {
@@ -57,12 +60,22 @@ impl Plan {
                 if found.iter().any(|(name, _)| view.excludes.0.contains(name)) {
                     return Err(Error::invalid(view.excludes.1));
                 }
-                let (value, base) = (value.clone(), base.clone());
-                plan.views.push(Args { view, value, option: None, base, step: 0 });
+                let (value, params, base) = (value.clone(), values_for(view, params), base.clone());
+                plan.views.push(Args { view, value, params, option: None, base, step: 0 });
             }
+        }
+        if let Some(at) = plan.views.iter().position(|args| args.view.needs == Needs::Lines) {
+            plan.views[at..].sort_by_key(|args| args.view.cost == Cost::Convert);
         }
         plan.attach_options();
         Ok(plan)
+    }
+
+    /// The plan that gives all rows of the content at `uri`.
+    pub(crate) fn all_rows(uri: &Uri) -> Self {
+        let (value, params, base) = (String::new(), Vars::default(), uri.clone());
+        let args = Args { view: &query::VIEW, value, params, option: None, base, step: 0 };
+        Self { views: vec![args], ..Self::default() }
     }
 
     /// Gives each loose option to the last use of its view, if there is one.
@@ -138,24 +151,49 @@ impl Plan {
         first
     }
 
-    pub(crate) fn apply(&self, mut content: Masked, cx: &mut Context) -> Result<Masked> {
+    pub(crate) fn apply(&self, content: Masked, cx: &mut Context) -> Result<Masked> {
         if let Some(option) = self.loose_options.first().and_then(|(view, _)| view.option) {
             return Err(Error::invalid(option.alone));
         }
+        let mut views = Vec::from_iter(&self.views);
+        let asks_rows = views.iter().any(|args| args.view.name == query::VIEW.name);
+        // `select` picks the rows of a file for `as=stats`, but picks from a folder's statistics.
+        if matches!(content, Masked::Folder(_)) && !asks_rows {
+            views.sort_by_key(|args| (args.step, args.view.needs != Needs::Folder));
+        }
+        match (content, views.iter().position(|args| args.view.reads_all_rows)) {
+            (Masked::Bytes(page), Some(at)) if page.read_page.is_some() => {
+                let prepare = |page, cx: &mut Context| self.run(&views[..at], page, cx);
+                let rows = rows::of_all_pages(page, query::rows_needed(views[at]), prepare, cx)?;
+                self.run(&views[at..], Masked::Table(rows), cx)
+            }
+            (content, _) => self.run(&views, content, cx),
+        }
+    }
+
+    fn run(&self, views: &[&Args], mut content: Masked, cx: &mut Context) -> Result<Masked> {
         match &mut content {
             Masked::Bytes(file) => file.set_encoding(self.encoding),
             Masked::Text(text) => text.encoding = self.encoding,
             _ => {}
         }
-        for (index, args) in self.views.iter().enumerate() {
+        for (index, args) in views.iter().enumerate() {
             // The caller of an alias sees only the alias's answer. So with `from = "…?tail=50"`,
             // the caller's `lines=1-5` counts from the start of those fifty lines.
-            let starts_step = self.views[..index].last().is_some_and(|last| last.step != args.step);
-            let rereads = matches!(content, Masked::Text(_)) || args.view.cost == Cost::Convert;
+            let starts_step = views[..index].last().is_some_and(|last| last.step != args.step);
+            let rereads = match &content {
+                Masked::Text(_) => true,
+                Masked::Table(table)
+                    if table.format == RowFormat::Json && args.view.reads_all_rows =>
+                {
+                    false
+                }
+                _ => args.view.cost == Cost::Convert,
+            };
             if starts_step && rereads && content.is_narrowed() {
                 content = Masked::Bytes(input::file(content, cx)?);
             }
-            cx.is_last_view = index + 1 == self.views.len();
+            cx.is_last_view = index + 1 == views.len();
             content = (args.view.apply)(content, args, cx)?;
         }
         Ok(content)
@@ -165,15 +203,21 @@ impl Plan {
 impl Hash for Plan {
     fn hash<H: Hasher>(&self, state: &mut H) {
         for args in &self.views {
-            (args.view.name, &args.value, args.option, args.step).hash(state);
+            (args.view.name, &args.value, &args.params, args.option, args.step).hash(state);
         }
         self.encoding.map(Encoding::name).hash(state);
     }
 }
 
-/// The views that are written as `NAME=VALUE`.
-fn parameter_views() -> impl Iterator<Item = &'static View> {
-    VIEWS.iter().copied().filter(|view| view.argument != Argument::None)
+/// The values of the parameters of `view`.
+fn values_for(view: &'static View, params: &[(String, String)]) -> Vars {
+    let mut vars = Vars::default();
+    for name in view.parameters() {
+        let values = params.iter().filter(|(own, _)| own == name).map(|(_, value)| value.clone());
+        let values = Some(Vec::from_iter(values)).filter(|values| !values.is_empty());
+        values.into_iter().for_each(|values| vars.set(name, Value::Many(values)));
+    }
+    vars
 }
 
 fn options() -> impl Iterator<Item = (&'static View, ViewOption)> {
@@ -190,9 +234,11 @@ fn as_view(value: &str) -> Result<&'static str> {
 }
 
 fn unknown_parameter(name: &str, own: &[&str]) -> Error {
-    let mut views = Vec::from_iter(parameter_views());
+    let mut views = VIEWS.to_vec();
     views.sort_by_key(|view| view.cost);
-    let names = views.iter().map(|view| view.name).chain(options().map(|(_, option)| option.name));
+    let names = views.iter().flat_map(|view| view.parameters()).copied();
+    let names =
+        names.chain(options().map(|(_, option)| option.name)).filter(|name| !own.contains(name));
     let hint = did_you_mean(name, &[own, &Vec::from_iter(names), &["as", "encoding"]].concat());
     let in_url = if own.contains(&"url") { "; within `url`, write %26 for &" } else { "" };
     Error::invalid(format!("unknown parameter `{name}`; {hint}{in_url}"))

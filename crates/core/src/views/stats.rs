@@ -1,20 +1,35 @@
-//! `as=stats`: the number, size and extensions of the files in a folder.
+//! `as=stats`: the number, size and extensions of a folder's files, or a table's columns in figures.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::json;
 
-use super::input;
+use super::rows;
 use super::view::{Args, Needs, View};
-use crate::masked::{Context, Masked, MaskedFile};
+use crate::masked::{Context, Masked, MaskedFile, MaskedFolder};
 use crate::{Result, media};
 
-pub(super) static VIEW: View =
-    View { needs: Needs::Folder, ..View::conversion("stats", media::JSON, apply) };
+pub(super) static VIEW: View = View {
+    needs: Needs::Folder,
+    reads_all_rows: true,
+    ..View::conversion("stats", media::JSON, apply)
+};
 
 fn apply(content: Masked, _: &Args, cx: &mut Context) -> Result<Masked> {
-    let Masked::Folder(folder) = content else { return Err(input::not_a_folder()) };
+    let stats = match content {
+        Masked::Folder(folder) => of_folder(folder, cx)?,
+        other => {
+            let mask = other.mask().clone();
+            let (stats, notices) = rows::table(other, cx)?.stats(cx.cancel)?;
+            cx.notify(mask.notice(stats.as_bytes()).into_iter().chain(notices));
+            stats
+        }
+    };
+    Ok(Masked::Bytes(MaskedFile::generated(stats, media::JSON)))
+}
+
+fn of_folder(folder: MaskedFolder, cx: &mut Context) -> Result<String> {
     let (mut files, mut bytes, mut largest) = (0u64, 0u64, None::<(String, u64)>);
     let mut extensions = BTreeMap::<String, u64>::new();
     let mut walk = folder.walk(usize::MAX, cx.cancel);
@@ -35,5 +50,5 @@ fn apply(content: Masked, _: &Args, cx: &mut Context) -> Result<Masked> {
     let largest = largest.map(|(name, size)| json!({ "name": name, "size": size }));
     let stats =
         json!({ "files": files, "bytes": bytes, "largest": largest, "extensions": extensions });
-    Ok(Masked::Bytes(MaskedFile::generated(stats.to_string(), media::JSON)))
+    Ok(stats.to_string())
 }

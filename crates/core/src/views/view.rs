@@ -2,7 +2,7 @@
 
 use crate::masked::{Context, LineRange, Masked};
 use crate::pattern::json_path;
-use crate::{Error, Mask, Pattern, Result, Uri};
+use crate::{Error, Mask, Pattern, Result, Uri, Vars};
 
 /// Applies a view. It should only note what is wanted where it can, and leave the reading to the
 /// writer, which knows the budget.
@@ -14,6 +14,8 @@ pub(super) struct View {
     pub(super) cost: Cost,
     pub(super) apply: Apply,
     pub(super) needs: Needs,
+    /// Whether its answer depends on every row, so that all pages of a source are read for it.
+    pub(super) reads_all_rows: bool,
     /// The media type of the result, unless it is that of the input.
     pub(super) output: Option<&'static str>,
     pub(super) option: Option<ViewOption>,
@@ -32,6 +34,8 @@ pub(super) enum Argument {
     Number(u64, u64),
     Regex,
     JsonPath,
+    /// Any of these parameters. The view's own name is not one.
+    Several(&'static [&'static str]),
 }
 
 /// How much work a view is.
@@ -53,6 +57,8 @@ pub(crate) enum Needs {
     Folder,
     /// A document. So the documents in a bundle are converted before they are joined.
     Document,
+    /// Lines of text. So `grep` and the other views of lines go before the view, and not after.
+    Lines,
     /// The content as stored. So the view goes before any of an alias, and a bundle is not joined.
     Original,
 }
@@ -71,6 +77,8 @@ pub(super) struct ViewOption {
 pub(super) struct Args {
     pub(super) view: &'static View,
     pub(super) value: String,
+    /// The values of [`Argument::Several`].
+    pub(super) params: Vars,
     /// The value of the view's [`ViewOption`].
     pub(super) option: Option<u64>,
     /// The URI that asked for the view, without its views.
@@ -92,9 +100,19 @@ impl View {
             cost,
             apply,
             needs: Needs::Any,
+            reads_all_rows: false,
             output: None,
             option: None,
             excludes: (&[], ""),
+        }
+    }
+
+    /// The parameters that ask for the view, unless `as` does.
+    pub(super) fn parameters(&'static self) -> &'static [&'static str] {
+        match self.argument {
+            Argument::None => &[],
+            Argument::Several(names) => names,
+            _ => std::slice::from_ref(&self.name),
         }
     }
 

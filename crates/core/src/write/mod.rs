@@ -1,10 +1,12 @@
-//! Writing one part of masked content: as text, JSON, a Markdown table or a blob.
+//! Writing one part of masked content: as text, JSON, a Markdown table, CSV or a blob.
 
-mod markdown_table;
+mod csv;
+mod grid;
 mod rows;
 mod text;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use text::selected_span;
 
 use crate::limits::MAX_WHOLE;
 use crate::masked::{Context, Masked, MaskedFile, MaskedJson, MaskedText, Values};

@@ -1,16 +1,16 @@
-//! Writing as many rows as fit in one part, as a JSON array or as a Markdown table.
+//! Writing as many rows as fit in one part, as a JSON array, a Markdown table or CSV.
 
 use serde::{Deserialize, Serialize};
 
-use super::markdown_table::MarkdownTable;
-use super::{Position, Slice, Written};
-use crate::masked::{Context, MaskedTable, ResumeChecksum, RowSink};
-use crate::{Cursor, Error, Json, Place, Result, media};
+use super::grid::Grid;
+use super::{Position, Slice, Written, csv};
+use crate::masked::{Context, MaskedTable, ResumeChecksum, RowFormat, RowSink};
+use crate::{Cursor, Error, Json, Place, Result, media, table_header, table_row};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RowsPosition {
     cursor: Cursor,
-    /// The checksum of the last Markdown header, or 0 if there has been none.
+    /// The checksum of the last header line, or 0 if there has been none.
     header: u32,
     /// Present if the rows come from a file.
     checksum: Option<ResumeChecksum>,
@@ -23,6 +23,7 @@ struct Writer<'a> {
     /// The header checksum of the previous part, and after `close` that of this part.
     header: Option<u32>,
     text: String,
+    notices: Vec<String>,
 }
 
 pub(super) fn write(table: &MaskedTable, slice: Slice, cx: &mut Context) -> Result<Written> {
@@ -36,8 +37,14 @@ pub(super) fn write(table: &MaskedTable, slice: Slice, cx: &mut Context) -> Resu
         from.checksum.as_ref().ok_or_else(Error::changed)?.verify(reader)?;
     }
     let header = from.map(|from| from.header);
-    let mut writer =
-        Writer { table, room: slice.room, rows: Vec::new(), header, text: String::new() };
+    let mut writer = Writer {
+        table,
+        room: slice.room,
+        rows: Vec::new(),
+        header,
+        text: String::new(),
+        notices: Vec::new(),
+    };
     let cursor = from.map(|from| &from.cursor);
     let mut next = None;
     if let Some(cursor) = table.scan(cursor, slice.room, slice.is_whole, &mut writer, cx)? {
@@ -47,8 +54,12 @@ pub(super) fn write(table: &MaskedTable, slice: Slice, cx: &mut Context) -> Resu
         let header = writer.header.unwrap_or(0);
         next = Some(Position::Rows(RowsPosition { cursor, header, checksum }));
     }
-    cx.notify(table.mask.notice(writer.text.as_bytes()));
-    let mime_type = if table.is_markdown { media::MARKDOWN } else { media::JSON };
+    cx.notify(table.mask.notice(writer.text.as_bytes()).into_iter().chain(writer.notices));
+    let mime_type = match table.format {
+        RowFormat::Json => media::JSON,
+        RowFormat::Markdown => media::MARKDOWN,
+        RowFormat::Csv => media::CSV,
+    };
     Ok(Written::text(mime_type, writer.text, next))
 }
 
@@ -58,8 +69,10 @@ impl RowSink for Writer<'_> {
     }
 
     fn close(&mut self, columns: Vec<String>) -> Result<Option<Place>> {
-        let count =
-            if self.table.is_markdown { self.write_markdown(columns)? } else { self.write_array() };
+        let count = match self.table.format {
+            RowFormat::Json => self.write_array(),
+            format => self.write_grid(columns, format == RowFormat::Csv)?,
+        };
         Ok(self.rows.get(count).map(|(_, place)| *place))
     }
 }
@@ -85,29 +98,41 @@ impl Writer<'_> {
     }
 
     /// Continues the table of the previous part, unless the columns have changed.
-    fn write_markdown(&mut self, columns: Vec<String>) -> Result<usize> {
+    fn write_grid(&mut self, columns: Vec<String>, is_csv: bool) -> Result<usize> {
         for (row, _) in self.rows.iter_mut().filter(|_| self.table.file.is_none()) {
             *row = Json::compact(std::mem::take(row))?;
         }
-        let table = MarkdownTable::new(columns, self.rows.iter().map(|(row, _)| row.as_str()))?;
-        self.text = table.header();
+        let grid = Grid::new(columns, self.rows.iter().map(|(row, _)| row.as_str()))?;
+        let names = grid.names();
+        if !names.is_empty() {
+            self.text = if is_csv { csv::line(&names) } else { table_header(&names) };
+        }
         let header = match self.rows.is_empty() {
             true => self.header.unwrap_or(0),
             false => crc32fast::hash(self.text.as_bytes()),
         };
         match self.header.replace(header) {
             Some(previous) if previous == header => self.text.clear(),
-            Some(1..) => self.text.insert(0, '\n'),
+            Some(1..) => {
+                self.text.insert(0, '\n');
+                let notice =
+                    "These rows have other columns than the last, so a new header follows.";
+                self.notices.extend(is_csv.then(|| notice.to_owned()));
+            }
             _ => {}
         }
-        let mut count = 0;
-        for line in table.lines() {
+        let (mut count, mut has_formulas) = (0, names.iter().any(|name| csv::is_formula(name)));
+        for cells in grid.rows() {
+            let line = if is_csv { csv::line(&cells) } else { table_row(&cells) };
             if count > 0 && self.text.len() + line.len() > self.room {
                 break;
             }
+            has_formulas |= cells.iter().any(|cell| csv::is_formula(cell));
             self.text += &line;
             count += 1;
         }
+        let notice = "Cells that a spreadsheet would run as formulas have a ' put before them.";
+        self.notices.extend((is_csv && has_formulas).then(|| notice.to_owned()));
         Ok(count)
     }
 }

@@ -137,6 +137,17 @@ fn find_start(
     Ok(Some((Span { start, end: Some(end) }, line)))
 }
 
+/// The first line that `selection` may want, and the end of the last.
+pub(crate) fn selected_span(
+    selection: &Selection,
+    reader: &mut TextReader,
+    cx: &mut Context,
+) -> Result<(LinePlace, u64)> {
+    let (found, size) = (find_start(selection, reader, cx)?, reader.size());
+    let none = (LinePlace { offset: size, number: 0 }, size);
+    Ok(found.map_or(none, |(span, line)| (line.place, span.end.unwrap_or(size))))
+}
+
 fn no_match_notices(selection: &Selection, cx: &Context) -> Vec<String> {
     let within = if selection.lines.is_some() { " within `lines`" } else { "" };
     let no_match = selection.grep.iter().map(|(pattern, _)| {

@@ -53,7 +53,9 @@ impl TableRows {
         let schema = table.schema();
         let query = Query::parse(&schema, request.vars)?;
         // Refuse a value of the wrong type now, so that another route can be tried.
-        Selection::new(&table, &query)?;
+        if query.terms().all(|term| term.as_column().is_some()) {
+            Selection::new(&table, &query)?;
+        }
         Ok(Content::Table(
             Arc::new(Self { db: db.clone(), table, schema, masker: request.masker.cloned() }),
             query,
@@ -117,8 +119,9 @@ impl core::Table for TableRows {
         &self.schema
     }
 
-    fn remainder(&self, _: &Query) -> Query {
-        Query::default()
+    fn runs(&self, query: &Query) -> bool {
+        query.terms().all(|term| term.as_column().is_some())
+            && query.filters.iter().all(|filter| !filter.is_negated)
     }
 
     /// The cursor's key is the sort values of the last row sent. Without them, paging is by offset.

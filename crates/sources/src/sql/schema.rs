@@ -249,7 +249,7 @@ impl Db {
             if self.dialect == Dialect::Sqlite && name.kind == "table" && !has_non_null_key {
                 let unused = ["rowid", "_rowid_", "oid"]
                     .into_iter()
-                    .find(|id| table.schema().position(id).is_err());
+                    .find(|id| table.schema().find(id).is_none());
                 table.rowid = unused.map(|id| Column { name: id.to_owned(), ..Column::default() });
             }
             table

@@ -37,17 +37,21 @@ pub(super) struct Sort {
 
 impl Selection {
     pub(super) fn new(table: &Table, query: &Query) -> Result<Self> {
-        let column = |name: &String| {
-            table.columns.iter().find(|column| column.name == *name).ok_or_else(Error::not_found)
+        let column = |term: &core::Term| {
+            table
+                .columns
+                .iter()
+                .find(|column| Some(&*column.name) == term.as_column())
+                .ok_or_else(Error::not_found)
         };
         let columns: Vec<Column> =
             query.columns.iter().map(|name| column(name).cloned()).collect::<Result<_>>()?;
         let filters = query
             .filters
             .iter()
-            .map(|filter| Filter::new(column(&filter.column)?, filter.operator, &filter.value));
+            .map(|filter| Filter::new(column(&filter.term)?, filter.operator, &filter.value));
         let order = query.order.iter().map(|sort| {
-            Ok(Sort { column: column(&sort.column)?.clone(), is_descending: sort.is_descending })
+            Ok(Sort { column: column(&sort.term)?.clone(), is_descending: sort.is_descending })
         });
         Ok(Self {
             columns: if columns.is_empty() { table.columns.clone() } else { columns },
@@ -88,8 +92,12 @@ impl Filter {
 
     pub(super) fn new(column: &Column, operator: Operator, value: &str) -> Result<Self> {
         let compare = |operator| Ok::<_, Error>(Test::Compare(operator, column.parse(value)?));
-        let filter =
-            core::Filter { column: column.name.clone(), operator, value: value.to_owned() };
+        let filter = core::Filter {
+            term: core::Term::column(&column.name),
+            operator,
+            is_negated: false,
+            value: value.to_owned(),
+        };
         let escape = |plain: char| {
             if matches!(plain, '%' | '_' | '!') { format!("!{plain}") } else { plain.into() }
         };

@@ -5,7 +5,8 @@ mod quotes;
 mod records;
 
 use resourcery_core::{
-    Cancel, Content, Evidence, FormatKind, Input, PLAIN_TYPE, Probe, Result, Schema, type_of_name,
+    Cancel, ColumnType, Content, Evidence, FormatKind, Input, PLAIN_TYPE, Probe, Result, Schema,
+    type_of_name,
 };
 
 use super::rows::FileTable;
@@ -37,9 +38,13 @@ fn open(input: Input, cancel: &Cancel) -> Result<Content> {
     let layout = layout::detect(&mut input.text_reader(0, cancel)?)?;
     let schema = Schema {
         name: input.probe.name.clone(),
-        columns: layout.columns.clone(),
+        columns: layout
+            .columns
+            .iter()
+            .map(|column| column.clone().of_type(ColumnType::Typed))
+            .collect(),
         is_all_text: true,
-        wrapper: None,
+        ..Schema::default()
     };
     let (start, notices) = (layout.start, layout.notices.clone());
     Ok(Content::table(FileTable { input, parser: Box::new(layout), schema, start, notices }))

@@ -100,7 +100,7 @@ impl<'a> Completer<'a> {
                     if is_path && cx.is_direct() && request.is_restricted() {
                         self.visible_paths(endpoint, typing).await
                     } else {
-                        let Inventory { sources, masker, .. } = self.0.inventory;
+                        let Inventory { sources, masker, .. } = &**self.0.inventory;
                         // The key of a row may be a secret.
                         let is_shown = |value: &String| {
                             !sources[index].redact || !masker.finds_secret(value, &Syntax::Prose)

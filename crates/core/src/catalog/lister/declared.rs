@@ -95,7 +95,7 @@ impl<'a> Lister<'a> {
 
     fn source_rooted_at(self, target: &Template) -> Option<&'a Mounted> {
         let uri = target.sample().ok().filter(|uri| uri.query().is_empty())?;
-        let Inventory { router, sources, .. } = self.0.inventory;
+        let Inventory { router, sources, .. } = &**self.0.inventory;
         let source = &sources[router.matches(&uri).first()?.0.source()?];
         (source.mount.uri().key() == uri.key()).then_some(source)
     }

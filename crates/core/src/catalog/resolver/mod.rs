@@ -5,6 +5,7 @@ mod glob;
 mod links;
 mod visible;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
@@ -15,14 +16,14 @@ use super::inventory::Inventory;
 use super::policy::Policy;
 use super::read_context::{Dependency, ReadContext};
 use super::router::{Endpoint, Target};
-use crate::masked::{EntryUris, Masked};
+use crate::masked::{EntryUris, Masked, ReadPage};
 use crate::pager::{Found, Pager};
 use crate::template::Match;
 use crate::views::Plan;
 use crate::watch::Topic;
 use crate::{
     Backing, Call, Content, Error, ErrorKind, MaskedFolder, Mounted, Refresh, Request, Resolved,
-    Result, Route, Uri, Vars, Watch, with_timeout,
+    Result, Route, UnopenedTable, Uri, Vars, Watch, with_timeout,
 };
 
 /// How long a list of all templates waits for one source to discover its routes.
@@ -31,7 +32,7 @@ const DISCOVERY_WAIT: Duration = Duration::from_secs(5);
 /// Finds content for one request.
 #[derive(Clone, Copy)]
 pub struct Resolver<'a> {
-    pub(super) inventory: &'a Inventory,
+    pub(super) inventory: &'a Arc<Inventory>,
     pub(super) call: &'a Call,
 }
 
@@ -91,6 +92,12 @@ impl<'a> Resolver<'a> {
         Pager::whole(uri, self.inventory.formats.clone()).text(resolved).await
     }
 
+    /// The rows at `uri`, for another query engine.
+    pub async fn table(self, uri: &Uri, cx: &ReadContext) -> Result<UnopenedTable> {
+        let resolved = self.resolve(uri, cx).await?;
+        Ok(UnopenedTable::new(resolved, uri, self.inventory.formats.clone()))
+    }
+
     /// Discovers the routes of the sources that `uri` lies in, if this read may use them.
     async fn discover_at(self, uri: &Uri, cx: &ReadContext) -> Result<()> {
         for index in self.inventory.router.discovering() {
@@ -107,7 +114,7 @@ impl<'a> Resolver<'a> {
 
     /// Discovers the routes of every source that answers soon. The rest are retried next time.
     pub(super) async fn discover_all(self) {
-        let Inventory { router, sources, limits, .. } = self.inventory;
+        let Inventory { router, sources, limits, .. } = &**self.inventory;
         let wait = DISCOVERY_WAIT.min(limits.timeout);
         let discover = async |index: usize| {
             if let Err(error) = with_timeout(wait, router.discover(index, &sources[index])).await {
@@ -216,7 +223,24 @@ impl<'a> Resolver<'a> {
             folder.uri = source.mount.join(&uri.segments()[source.mount.uri().segments().len()..]);
             folder.entry_uris = if source.expose { EntryUris::Own } else { EntryUris::None };
         }
+        if let Found::One(Masked::Bytes(file)) = &mut resolved.found {
+            file.read_page = file.next_page().map(|_| self.page_reader(index, uri, cx));
+        }
         Ok(resolved)
+    }
+
+    /// Reads further pages of `uri` from the source at `index`, as this read would.
+    fn page_reader(self, index: usize, uri: &Uri, cx: &ReadContext) -> ReadPage {
+        let (inventory, call) = (self.inventory.clone(), self.call.clone());
+        let (uri, cx) = (uri.clone(), cx.clone());
+        Arc::new(move |page, cancel| {
+            let (resolver, mut cx) = (Resolver { inventory: &inventory, call: &call }, cx.clone());
+            cx.paging.page = Some(page);
+            match cancel.wait_for(resolver.source_at(index, &uri, &cx))?.found {
+                Found::One(Masked::Bytes(file)) => Ok(file),
+                _ => Err(Error::failed("a later page of the source is not like the first")),
+            }
+        })
     }
 
     /// Reads `dependency`, or takes it from the cache. Without a `subject`, it is never cached.

@@ -1,20 +1,29 @@
 //! Tables: anything with rows, from a database table to a CSV file.
 //!
-//! A table says which parts of a [`Query`] it can run itself, and [`execute`] runs the rest. So a
-//! new table is correct from the start, and gets faster by taking on more.
+//! A table says which [`Query`] it can run itself, and the executor runs any other. So a new table
+//! is correct from the start, and gets faster by taking on more.
 
-mod execute;
+mod batch;
+mod chunk;
 mod list;
+mod number;
+mod parse;
 mod query;
 mod row;
 mod schema;
+mod time;
+mod total;
 mod value;
 
-pub(crate) use execute::execute;
+pub use batch::{Batch, CellRef, Cells, TotalRow};
+pub use chunk::{BatchSink, Bounds, BulkScan, Chunk, Chunks};
 pub(crate) use list::List;
-pub use query::{Filter, Operator, Query, Sort};
+pub use number::{DecimalMark, Number};
+pub use query::{Aggregate, Field, Filter, Operator, Query, Sort, Term};
 pub use row::{Cursor, Place, Row};
-pub use schema::{Column, Schema, Wrapper};
+pub use schema::{Column, ColumnType, Schema, Wrapper};
+pub use time::{DateOrder, Time, TimeStyle, TimeUnit};
+pub use total::total_label;
 pub use value::Value;
 
 use crate::{Cancel, Result};
@@ -23,12 +32,19 @@ use crate::{Cancel, Result};
 pub trait Table: Send + Sync {
     fn schema(&self) -> &Schema;
 
-    /// The part of `query` that [`Table::scan`] does not apply. By default, that is all of it.
-    fn remainder(&self, query: &Query) -> Query {
-        query.clone()
+    /// Whether [`Table::scan`] can run all of `query`, its `limit` included. If not, the executor
+    /// asks again for each filter on rows alone, and runs the rest itself on [`Table::chunks`].
+    fn runs(&self, _query: &Query) -> bool {
+        false
     }
 
+    /// One part of the answer to a query that the table [`runs`](Table::runs), or of all rows.
     fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>>;
+
+    /// All rows, for the executor. A table that can be large should do better than the default.
+    fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
+        Ok(chunk::from_scans(self, scan))
+    }
 
     /// A cheap number that changes whenever the rows may have changed, if there is one.
     fn version(&self, _cancel: &Cancel) -> Result<Option<u64>> {

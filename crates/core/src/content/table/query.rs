@@ -1,25 +1,66 @@
-//! The parameters `columns`, `where`, `order` and `limit`, checked against a schema.
+//! A question to a table: which rows, which columns, and what to compute from them.
 
-use super::schema::Schema;
-use crate::{Error, Result, Vars};
+use super::number::DecimalMark;
+use super::time::{DateOrder, TimeUnit};
+use crate::{Error, Result};
 
 /// A question to a table. Columns are spelled as the schema spells them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query {
-    /// The columns to give, or none for all.
-    pub columns: Vec<String>,
+    /// What to give, or nothing for all columns.
+    pub columns: Vec<Term>,
+    /// A filter on an aggregate applies to groups, and any other to rows.
     pub filters: Vec<Filter>,
     pub order: Vec<Sort>,
     /// The most rows, over all parts.
     pub limit: Option<u64>,
+    /// How to read a text cell such as `01/02/2024`.
+    pub dates: Option<DateOrder>,
+    /// How to read a text cell such as `1,200`.
+    pub decimal: Option<DecimalMark>,
 }
 
-/// One `where=COLUMN.OPERATOR.VALUE`.
+/// A column, or something computed from one, such as `sum(total)` or `distinct(day(placed))`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Term {
+    /// The name in the answer. A computed term is named as it was written.
+    pub label: String,
+    pub aggregate: Option<Aggregate>,
+    /// Present if the field is a time that is cut to this unit, before any aggregate.
+    pub unit: Option<TimeUnit>,
+    /// `None` only for `count()`.
+    pub field: Option<Field>,
+}
+
+/// A column, or a value within the JSON that a column holds.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Field {
+    pub column: String,
+    /// The keys, or the indexes in arrays, that lead to the value.
+    pub path: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aggregate {
+    Count,
+    /// The number of different values.
+    Distinct,
+    Sum,
+    Avg,
+    Min,
+    Max,
+    /// Interpolated, as by SQL's `percentile_cont`. The median is 50.
+    Percentile(u8),
+}
+
+/// One `where=TERM.OPERATOR.VALUE`. As in SQL, a null passes only the test for null.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
-    pub column: String,
+    pub term: Term,
     pub operator: Operator,
-    /// The value as typed. The column's type decides what it means.
+    /// Whether `not.` stands before the operator.
+    pub is_negated: bool,
+    /// The value as typed. The term's type decides what it means.
     pub value: String,
 }
 
@@ -36,97 +77,68 @@ pub enum Operator {
     Null,
 }
 
-const OPERATORS: [(&str, Operator); 9] = [
-    ("eq", Operator::Eq),
-    ("ne", Operator::Ne),
-    ("lt", Operator::Lt),
-    ("le", Operator::Le),
-    ("gt", Operator::Gt),
-    ("ge", Operator::Ge),
-    ("like", Operator::Like),
-    ("in", Operator::In),
-    ("null", Operator::Null),
-];
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sort {
-    pub column: String,
+    pub term: Term,
     pub is_descending: bool,
 }
 
 impl Query {
-    pub fn parse(schema: &Schema, vars: &Vars) -> Result<Self> {
-        let list = |name| vars.items(name).iter().flat_map(|text| split_names(schema, text));
-        let mut columns = Vec::new();
-        for name in list("columns").filter(|name| *name != "*") {
-            let column = column_name(schema, name)?;
-            columns.extend((!columns.contains(&column)).then_some(column));
-        }
-        let filters = vars.items("where").iter().map(|text| Filter::parse(schema, text));
-        let limit = vars.items("limit").first().map(|text| {
-            let limit = text.parse().ok().filter(|limit| (1..=i64::MAX as u64 / 2).contains(limit));
-            limit.ok_or_else(|| {
-                Error::invalid(format!("`limit` must be a whole number from 1, but is `{text}`"))
-            })
-        });
-        Ok(Self {
-            columns,
-            filters: filters.collect::<Result<_>>()?,
-            order: list("order").map(|text| Sort::parse(schema, text)).collect::<Result<_>>()?,
-            limit: limit.transpose()?,
-        })
+    /// Whether the query gives the table's first rows as they are.
+    pub fn is_plain(&self) -> bool {
+        self.terms().next().is_none()
+    }
+
+    /// Whether the answer has a row for each group. The other columns are then the groups' keys.
+    pub fn is_grouped(&self) -> bool {
+        self.terms().any(|term| term.aggregate.is_some())
+    }
+
+    /// The terms of the columns, the filters and the order.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let filtered = self.filters.iter().map(|filter| &filter.term);
+        self.columns.iter().chain(filtered).chain(self.order.iter().map(|sort| &sort.term))
     }
 }
 
-fn column_name(schema: &Schema, typed: &str) -> Result<String> {
-    Ok(schema.columns[schema.position(typed)?].name.clone())
-}
+impl Term {
+    pub fn column(name: &str) -> Self {
+        let field = Field { column: name.to_owned(), path: Vec::new() };
+        Self { label: name.to_owned(), field: Some(field), ..Self::default() }
+    }
 
-/// Splits at commas, unless `text` is the name of a column that has a comma in it.
-fn split_names<'a>(schema: &Schema, text: &'a str) -> Vec<&'a str> {
-    match schema.columns.iter().any(|column| column.name == text.trim_start_matches('-')) {
-        true => vec![text],
-        false => text.split(',').map(str::trim).filter(|item| !item.is_empty()).collect(),
+    /// The column's name, if the term is nothing but a column.
+    pub fn as_column(&self) -> Option<&str> {
+        let is_computed = self.aggregate.is_some() || self.unit.is_some();
+        let field = self.field.as_ref().filter(|field| !is_computed && field.path.is_empty());
+        field.map(|field| field.column.as_str())
+    }
+
+    /// Whether both terms give the same values, however they were written.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.aggregate, self.unit, &self.field) == (other.aggregate, other.unit, &other.field)
     }
 }
 
-impl Sort {
-    fn parse(schema: &Schema, text: &str) -> Result<Self> {
-        let descending = text.strip_prefix('-').filter(|_| schema.position(text).is_err());
-        let column = column_name(schema, descending.unwrap_or(text)).map_err(|error| {
-            Error::invalid(format!("{error}. For descending order, write order=-COLUMN"))
-        })?;
-        Ok(Self { column, is_descending: descending.is_some() })
+impl Field {
+    /// The column's name, then each key of the path.
+    pub(crate) fn segments(&self) -> impl Iterator<Item = &str> {
+        [&self.column].into_iter().chain(&self.path).map(String::as_str)
+    }
+
+    pub(crate) fn name(&self) -> String {
+        Vec::from_iter(self.segments()).join(".")
     }
 }
 
 impl Filter {
-    fn parse(schema: &Schema, text: &str) -> Result<Self> {
-        // Both the column's name and the value may hold dots, so try every split.
-        let splits = text.match_indices('.').filter_map(|(at, _)| {
-            let rest = &text[at + 1..];
-            let (typed, value) = rest.split_once('.').map_or((rest, None), |(a, b)| (a, Some(b)));
-            let (_, operator) =
-                OPERATORS.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed))?;
-            let value = value.or((*operator == Operator::Null).then_some("true"))?;
-            Some((&text[..at], *operator, value))
-        });
-        let split = splits.min_by_key(|(name, ..)| schema.position(name).is_err());
-        let (name, operator, value) = split.ok_or_else(|| {
-            Error::invalid(format!(
-                "`where` must be COLUMN.OP.VALUE, as in total.gt.100, but is `{text}`; OP is one of {}",
-                OPERATORS.map(|(name, _)| name).join(", ")
-            ))
-        })?;
-        Ok(Self { column: column_name(schema, name)?, operator, value: value.to_owned() })
-    }
-
     /// The values of `in`, written as `a,b` or `(a,b)`.
     pub fn list(&self) -> impl Iterator<Item = &str> {
         let bare = self.value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
         bare.unwrap_or(&self.value).split(',')
     }
 
+    /// The value of `null`, before any `not.`.
     pub fn wants_null(&self) -> Result<bool> {
         let Self { value, .. } = self;
         let wanted = if value.is_empty() { Ok(true) } else { value.parse() };

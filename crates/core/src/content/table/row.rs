@@ -70,11 +70,9 @@ impl Row {
         })
     }
 
-    /// The cell in the column `name`, or null.
-    pub(crate) fn get(&self, columns: &[Column], name: &str) -> Value {
-        let index = columns.iter().position(|column| column.name == name);
-        let member = || resourcery_json::member(self.json.as_ref()?, name).map(Value::from_json);
-        let cell = index.and_then(|index| self.cells.get(index).cloned());
-        cell.or_else(member).unwrap_or(Value::Null)
+    /// Roughly its size in JSON.
+    pub(crate) fn size(&self) -> usize {
+        let of_cells = || self.cells.iter().map(|cell| cell.size() + 4).sum::<usize>() + 2;
+        self.json.as_ref().map_or_else(of_cells, String::len)
     }
 }

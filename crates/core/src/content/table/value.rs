@@ -1,14 +1,11 @@
 //! The value of one cell.
 
-use std::cmp::Ordering;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use resourcery_json::{Kind, unquote};
 use serde::{Deserialize, Serialize};
 
 /// Many JSON readers hold numbers as doubles, which lose the digits of integers past this.
-const MAX_EXACT_INTEGER: u64 = 1 << 53;
+pub(super) const MAX_EXACT_INTEGER: u64 = 1 << 53;
 
 /// A cell of a row, or a value that is bound to a statement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,15 +26,6 @@ impl Value {
         match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
             Ok(_) => Self::Json(text),
             Err(_) => Self::Text(text),
-        }
-    }
-
-    pub(super) fn from_json(json: &str) -> Self {
-        let number = || json.parse().map(Self::Integer).or(json.parse().map(Self::Real)).ok();
-        match Kind::of(json) {
-            Kind::Null => Self::Null,
-            Kind::String => Self::Text(unquote(json).into_owned()),
-            _ => number().unwrap_or_else(|| Self::Json(json.to_owned())),
         }
     }
 
@@ -84,32 +72,6 @@ impl Value {
             Self::Null | Self::Integer(_) | Self::Real(_) => 1,
             Self::Text(text) | Self::Json(text) => text.len(),
             Self::Bytes(bytes) => bytes.len(),
-        }
-    }
-
-    /// Orders nulls first, then numbers, then all else by its text.
-    pub(super) fn compare(&self, other: &Self) -> Ordering {
-        let number = |value: &Self| match *value {
-            Self::Null => Some(f64::NEG_INFINITY),
-            Self::Integer(number) => Some(number as f64),
-            Self::Real(number) => Some(number),
-            _ => None,
-        };
-        match (self, other, number(self), number(other)) {
-            (Self::Integer(a), Self::Integer(b), ..) => a.cmp(b),
-            (.., Some(a), Some(b)) => a.total_cmp(&b),
-            (.., a, b) => (a.is_none(), self.text()).cmp(&(b.is_none(), other.text())),
-        }
-    }
-
-    /// Compares with a filter's value, read as this cell's type. `None` if they cannot be compared.
-    pub(super) fn compare_with_text(&self, text: &str) -> Option<Ordering> {
-        match self {
-            Self::Integer(_) | Self::Real(_) => {
-                let number = text.parse().map(Self::Integer).or(text.parse().map(Self::Real));
-                Some(self.compare(&number.ok()?))
-            }
-            _ => Some(self.text()?.as_str().cmp(text)),
         }
     }
 }

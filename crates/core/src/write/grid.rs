@@ -1,22 +1,22 @@
-//! Rows of JSON as a Markdown table.
+//! Rows of JSON as a grid of cells, for Markdown and CSV.
 
 use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use resourcery_json::{Child, Kind, children, unquote};
 
-use crate::{Error, Result, table_header, table_row};
+use crate::{Error, Result};
 
 /// Without this limit, N rows that share no field would make a table of N × N cells.
 const MAX_COLUMNS: usize = 2000;
 
 /// A table with a column for each field that any row has.
-pub(super) struct MarkdownTable<'a> {
+pub(super) struct Grid<'a> {
     columns: IndexSet<String>,
     rows: Vec<Vec<(usize, &'a str)>>,
 }
 
-impl<'a> MarkdownTable<'a> {
+impl<'a> Grid<'a> {
     /// `known` are the first columns, whether or not a row has them.
     pub(super) fn new(known: Vec<String>, rows: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let mut table = Self { columns: known.into_iter().collect(), rows: Vec::new() };
@@ -29,7 +29,7 @@ impl<'a> MarkdownTable<'a> {
                 cells.push((table.columns.insert_full(name).0, value));
                 if table.columns.len().max(cells.len()) > MAX_COLUMNS {
                     return Err(Error::invalid(format!(
-                        "the table would be wider than the limit of {MAX_COLUMNS} columns; use `as=json`, or narrow it with `select`"
+                        "the table would be wider than the limit of {MAX_COLUMNS} columns; use `as=json`, or narrow it with `columns` or `select`"
                     )));
                 }
             }
@@ -38,16 +38,15 @@ impl<'a> MarkdownTable<'a> {
         Ok(table)
     }
 
-    pub(super) fn header(&self) -> String {
-        let names: Vec<&String> = self.columns.iter().collect();
-        if names.is_empty() { String::new() } else { table_header(&names) }
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.columns.iter().map(String::as_str).collect()
     }
 
-    pub(super) fn lines(&self) -> impl Iterator<Item = String> {
+    pub(super) fn rows(&self) -> impl Iterator<Item = Vec<Cow<'a, str>>> {
         self.rows.iter().map(|row| {
             let mut cells = vec![Cow::Borrowed(""); self.columns.len()];
             row.iter().for_each(|(column, value)| cells[*column] = cell(value));
-            table_row(cells)
+            cells
         })
     }
 }

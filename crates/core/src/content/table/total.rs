@@ -1,0 +1,54 @@
+//! Recognising a row that holds the totals of the rows above it.
+
+/// Words that label a total, in lower case.
+const WORDS: &[&str] = &[
+    "total",
+    "totals",
+    "subtotal",
+    "sum",
+    "gesamt",
+    "gesamtergebnis",
+    "gesamtsumme",
+    "insgesamt",
+    "razem",
+    "somme",
+    "suma",
+    "summa",
+    "summe",
+    "totaal",
+    "totale",
+    "totales",
+    "totalt",
+    "totaux",
+    "zwischensumme",
+    "всего",
+    "итого",
+    "合計",
+    "合计",
+    "総計",
+    "总计",
+];
+const MAX_LABEL_BYTES: usize = 40;
+
+/// The label of a row that looks like a total: its first text is such as `Total` or `Grand total:`,
+/// and no other cell has words in it. `texts` are the row's text cells. Most rows are ruled out by
+/// their first cell, so this is cheap enough to ask of every row.
+pub fn total_label<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut filled = texts.into_iter().map(str::trim_ascii).filter(|text| !text.is_empty());
+    let label = filled.next()?;
+    if label.len() > MAX_LABEL_BYTES || label.as_bytes()[0].is_ascii_digit() {
+        return None;
+    }
+    let is_total = |word: &str| {
+        let is_same = |known: &&str| known.eq_ignore_ascii_case(word);
+        WORDS.iter().any(is_same) || (!word.is_ascii() && WORDS.contains(&&*word.to_lowercase()))
+    };
+    let mut words = label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    let is_labelled = words.next().is_some_and(is_total) || words.next_back().is_some_and(is_total);
+    // A few letters may be a currency, as in `12 EUR`.
+    let is_figure = |text: &str| {
+        let letters = text.chars().filter(|c| c.is_alphabetic()).count();
+        letters == 0 || (letters <= 3 && text.contains(|c: char| c.is_ascii_digit()))
+    };
+    (is_labelled && filled.all(is_figure)).then_some(label)
+}

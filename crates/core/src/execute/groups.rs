@@ -1,0 +1,285 @@
+//! A query with aggregates: a row for each group.
+
+use indexmap::IndexMap;
+
+use super::aggregate::{self, Accumulator};
+use super::filter::Test;
+use super::operand::{Operands, write_identity};
+use super::reading::{Kind, Typed};
+use super::sample::MAX_SAMPLED;
+use super::source::{Consumer, Job, Matches, Source};
+use super::survey::Demand;
+use super::window::{Lowest, Window, write_sorted};
+use crate::{
+    Aggregate, Cell, CellRef, Column, Error, Place, Result, Row, Rows, Scan, Term, format_size,
+};
+
+const MAX_GROUPS: usize = 500_000;
+const MAX_MEMORY: usize = 192 * 1024 * 1024;
+
+/// What is computed.
+struct Grouper {
+    /// The operand of each key.
+    keys: Vec<usize>,
+    /// Each aggregate, with its operand unless it is `count()`.
+    measures: Vec<(Aggregate, Option<usize>)>,
+}
+
+/// A key's value as the answer shows it, and where its bytes end in the group's identity.
+type Key = (Cell, usize);
+
+#[derive(Default)]
+struct Groups {
+    /// The keys of each group, by its identity. Identities sort as the keys do.
+    keys: IndexMap<Box<[u8]>, Box<[Key]>, foldhash::fast::RandomState>,
+    /// Those of the first group, then those of the second, and so on.
+    accumulators: Vec<Accumulator>,
+    memory: usize,
+    /// At least the number of values in all samples.
+    sampled: usize,
+}
+
+pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
+    let (query, window) = (job.query, Window::of(scan)?);
+    // The keys come first, then each aggregate once, wherever the query uses it.
+    let mut terms = Vec::from_iter(query.columns.iter().filter(|term| term.aggregate.is_none()));
+    for term in query.terms().filter(|term| term.aggregate.is_some()) {
+        terms.extend((!terms.iter().any(|own| own.is_same(term))).then_some(term));
+    }
+    let slot = |term: &Term| terms.iter().position(|own| own.is_same(term)).unwrap_or_default();
+    let (mut operands, mut grouper) =
+        (Operands::new(job.table.schema()), Grouper { keys: Vec::new(), measures: Vec::new() });
+    for term in &terms {
+        match term.aggregate {
+            None => grouper.keys.push(operands.add(term, Demand::Type)),
+            Some(aggregate) => {
+                let add = |_| operands.add(term, aggregate::demand(aggregate));
+                grouper.measures.push((aggregate, term.field.as_ref().map(add)));
+            }
+        }
+    }
+    let mut source = Source::new(job, operands)?;
+    source.skips_totals = true;
+    let (key_count, mut tests) = (grouper.keys.len(), Vec::new());
+    for filter in query.filters.iter().filter(|filter| filter.term.aggregate.is_some()) {
+        let index = slot(&filter.term) - key_count;
+        let kind = match grouper.measures[index] {
+            (Aggregate::Min | Aggregate::Max, Some(operand)) => source.operands[operand].kind(),
+            _ => Kind::Number(Some(crate::DecimalMark::Point)),
+        };
+        tests.push((index, Test::new(filter, kind, true)?));
+    }
+
+    let mut groups = grouper.new_state();
+    let mut notices =
+        source.consume(&grouper, |later, _| groups.merge(later, &grouper).map(|()| true))?;
+
+    let shown = Vec::from_iter(query.columns.iter().map(slot));
+    let order =
+        Vec::from_iter(query.order.iter().map(|sort| (slot(&sort.term), sort.is_descending)));
+    let (mut lowest, mut sort_key) = (Lowest::default(), Vec::new());
+    let mut is_estimate = vec![false; grouper.measures.len()];
+    let accumulators = groups.accumulators.chunks_mut(grouper.measures.len());
+    for ((identity, keys), accumulators) in groups.keys.iter().zip(accumulators) {
+        scan.cancel.check()?;
+        let mut values = Vec::new();
+        for ((own, (aggregate, _)), flag) in
+            accumulators.iter_mut().zip(&grouper.measures).zip(&mut is_estimate)
+        {
+            *flag |= own.sample().is_some_and(|sample| sample.is_estimate());
+            values.push(own.finish(*aggregate));
+        }
+        if !tests.iter().all(|(at, test)| test.passes(&values[*at].0, CellRef::Null) == Some(true))
+        {
+            continue;
+        }
+        sort_key.clear();
+        for &(slot, is_descending) in &order {
+            write_sorted(&mut sort_key, is_descending, |key| match slot.checked_sub(key_count) {
+                Some(index) => values[index].0.write_key(key),
+                None => key.extend(
+                    &identity[slot.checked_sub(1).map_or(0, |at| keys[at].1)..keys[slot].1],
+                ),
+            });
+        }
+        sort_key.extend(identity);
+        let value = |slot: &usize| {
+            keys.get(*slot).map_or_else(|| &values[slot - key_count].1, |key| &key.0).clone()
+        };
+        lowest.offer(&window, &sort_key, || {
+            Row::new(Place::default(), shown.iter().map(value).collect())
+        });
+    }
+    let estimated =
+        terms[key_count..].iter().zip(is_estimate).filter(|(_, is_estimate)| *is_estimate);
+    notices.extend(estimated.map(|(term, _)| {
+        format!(
+            "`{}` is an estimate from a sample, since there are too many values to hold.",
+            term.label
+        )
+    }));
+    let columns = query.columns.iter().map(|term| Column::new(term.label.clone())).collect();
+    Ok(window.into_rows(lowest, columns, Vec::new(), notices))
+}
+
+impl Consumer for Grouper {
+    type State = Groups;
+
+    fn new_state(&self) -> Groups {
+        let mut groups = Groups::default();
+        // Without keys there is one group, even if no row matches.
+        if self.keys.is_empty() {
+            groups.insert(Box::default(), Box::default(), self.new_accumulators());
+        }
+        groups
+    }
+
+    fn add(&self, groups: &mut Groups, matches: &mut Matches) -> Result<bool> {
+        let (width, mut scratch) = (self.measures.len(), Vec::new());
+        let found = matches
+            .rows
+            .iter()
+            .map(|row| self.find_group(groups, &mut matches.cells, *row, &mut scratch));
+        let found = Vec::from_iter(found);
+        let Matches { cells, rows, count, position } = matches;
+        for (index, (_, operand)) in self.measures.iter().enumerate() {
+            let accumulators = &mut groups.accumulators;
+            let Some(operand) = *operand else {
+                let mut add = |group: usize, rows| {
+                    accumulators[group * width + index].merge(Accumulator::Count(rows))
+                };
+                match self.keys.is_empty() {
+                    true => add(0, *count as u64),
+                    false => found.iter().for_each(|group| add(*group, 1)),
+                }
+                continue;
+            };
+            for (&row, group) in rows.iter().zip(&found) {
+                let ((value, cell), salt) =
+                    (cells.read(operand, row), (position.0 << 40) + position.1 + row as u64);
+                if !accumulators[group * width + index].add(&value, cell, salt, &mut scratch) {
+                    cells.leave_out(operand, row);
+                }
+            }
+        }
+        let is_sampled = |(one, _): &&(Aggregate, _)| {
+            matches!(one, Aggregate::Distinct | Aggregate::Percentile(_))
+        };
+        groups.sampled += rows.len() * self.measures.iter().filter(is_sampled).count();
+        groups.check_limits().map(|()| true)
+    }
+}
+
+impl Grouper {
+    fn new_accumulators(&self) -> impl Iterator<Item = Accumulator> {
+        self.measures.iter().map(|(aggregate, _)| Accumulator::new(*aggregate))
+    }
+
+    /// The index of the row's group, which is added if it is new.
+    #[inline]
+    fn find_group(
+        &self,
+        groups: &mut Groups,
+        cells: &mut super::operand::CellReader,
+        row: usize,
+        identity: &mut Vec<u8>,
+    ) -> usize {
+        if self.keys.is_empty() {
+            return 0;
+        }
+        identity.clear();
+        let mut is_spelled = false;
+        for operand in &self.keys {
+            let (value, cell) = cells.read(*operand, row);
+            is_spelled |= matches!((&value, cell), (Typed::Number(_), CellRef::Text(_)));
+            write_identity(&value, cell, identity);
+        }
+        if let Some((index, _, keys)) = groups.keys.get_full(&identity[..]) {
+            for (operand, (shown, _)) in self.keys.iter().zip(keys).filter(|_| is_spelled) {
+                let own = &cells.operands[*operand];
+                if let (Kind::Number(_), Cell::Text(first), CellRef::Text(text)) =
+                    (own.kind(), shown, own.reading.trim(cells.cell(*operand, row)))
+                    && first != text
+                {
+                    cells.note_merged(*operand, [first, text]);
+                }
+            }
+            return index;
+        }
+        identity.clear();
+        let key = |operand: &usize| {
+            let (value, cell) = cells.read_again(*operand, row);
+            write_identity(&value, cell, identity);
+            (
+                if let Typed::Cut(..) = value { value.to_value() } else { cell.to_value() },
+                identity.len(),
+            )
+        };
+        let keys = self.keys.iter().map(key).collect();
+        groups.insert(identity[..].into(), keys, self.new_accumulators())
+    }
+}
+
+impl Groups {
+    fn insert(
+        &mut self,
+        identity: Box<[u8]>,
+        keys: Box<[Key]>,
+        accumulators: impl Iterator<Item = Accumulator>,
+    ) -> usize {
+        let before = self.accumulators.len();
+        self.accumulators.extend(accumulators);
+        self.memory += 64
+            + 2 * identity.len()
+            + size_of_val(&*keys)
+            + size_of_val(&self.accumulators[before..]);
+        self.keys.insert_full(identity, keys).0
+    }
+
+    fn merge(&mut self, later: Self, grouper: &Grouper) -> Result<()> {
+        let (width, mut accumulators) = (grouper.measures.len(), later.accumulators.into_iter());
+        for (identity, keys) in later.keys {
+            let theirs = accumulators.by_ref().take(width);
+            match self.keys.get_index_of(&identity) {
+                Some(index) => self.accumulators[index * width..]
+                    .iter_mut()
+                    .zip(theirs)
+                    .for_each(|(own, later)| own.merge(later)),
+                None => drop(self.insert(identity, keys, theirs)),
+            }
+        }
+        self.sampled += later.sampled;
+        self.check_limits()
+    }
+
+    fn check_limits(&mut self) -> Result<()> {
+        if self.sampled > MAX_SAMPLED {
+            self.shrink_samples();
+        }
+        let limit = match self.keys.len() {
+            groups if groups > MAX_GROUPS => {
+                format!("there are more groups than the limit of {MAX_GROUPS}")
+            }
+            _ if self.memory > MAX_MEMORY || self.sampled > MAX_SAMPLED => {
+                format!(
+                    "the groups take more than the limit of {} of memory",
+                    format_size(MAX_MEMORY as u64)
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!(
+            "{limit}; narrow the rows with `where`, or group by less, such as month(COLUMN) for a time. distinct(COLUMN) counts a column's values"
+        )))
+    }
+
+    /// Frees a quarter of the room for samples, by halving the largest ones.
+    fn shrink_samples(&mut self) {
+        let mut longest = MAX_SAMPLED;
+        while self.sampled > MAX_SAMPLED / 4 * 3 && longest > 1024 {
+            let samples = self.accumulators.iter_mut().filter_map(Accumulator::sample);
+            self.sampled = samples.map(|sample| sample.shrink_to(longest)).sum();
+            longest /= 2;
+        }
+    }
+}

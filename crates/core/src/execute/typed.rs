@@ -1,0 +1,73 @@
+//! Rows whose cells are converted to the types of their columns, for another query engine.
+
+use super::operand::Operands;
+use super::reading::{Kind, Typed};
+use super::source::{Job, Source};
+use super::survey::Demand;
+use crate::{Cell, CellRef, ColumnType, Number, Result, Term};
+
+fn source<'a>(job: Job<'a>, terms: &[Term]) -> Result<Source<'a>> {
+    let mut operands = Operands::new(job.table.schema());
+    terms.iter().for_each(|term| _ = operands.add(term, Demand::Type));
+    Source::new(job, operands)
+}
+
+/// A column with codes such as `007` is text, since a number would lose the zeros.
+fn type_of(source: &Source, index: usize) -> ColumnType {
+    let operand = &source.operands[index];
+    match operand.kind() {
+        Kind::Number(_) if !operand.has_codes => ColumnType::Number,
+        Kind::Time(_) => ColumnType::Time,
+        _ => ColumnType::Text,
+    }
+}
+
+pub(super) fn column_type(job: Job, name: &str) -> Result<ColumnType> {
+    Ok(type_of(&source(job, &[Term::column(name)])?, 0))
+}
+
+/// Gives `visit` the query's columns of each matching row, until it returns false. `given` counts
+/// the rows that it has had, so that a second attempt repeats none.
+pub(super) fn each_row(
+    job: Job,
+    given: &mut u64,
+    visit: &mut dyn FnMut(Vec<Cell>) -> bool,
+) -> Result<Vec<String>> {
+    let mut source = source(job, &job.query.columns)?;
+    source.skips_totals = true;
+    let types = Vec::from_iter((0..job.query.columns.len()).map(|index| type_of(&source, index)));
+    let mut to_skip = *given;
+    source.each_batch(|matches| {
+        let mut rows = Vec::new();
+        for &row in matches.rows {
+            let convert = |(operand, kind): (usize, &ColumnType)| {
+                let (value, cell) = matches.cells.read(operand, row);
+                if let Typed::Misfit(_) = value {
+                    matches.cells.leave_out(operand, row);
+                }
+                converted(&value, cell, *kind)
+            };
+            rows.push(types.iter().enumerate().map(convert).collect());
+        }
+        if matches.cells.notes.is_unsettled() {
+            return Ok(true);
+        }
+        let padded = rows.into_iter().chain(std::iter::repeat_with(Vec::new)).take(matches.count);
+        let skipped = to_skip.min(matches.count as u64);
+        to_skip -= skipped;
+        Ok(padded.skip(skipped as usize).inspect(|_| *given += 1).all(&mut *visit))
+    })
+}
+
+fn converted(value: &Typed, cell: CellRef, kind: ColumnType) -> Cell {
+    match (value, kind) {
+        (Typed::Number(number), ColumnType::Number) => match *number {
+            Number::Exact(digits, 0) => {
+                digits.try_into().map_or_else(|_| Cell::Text(number.to_string()), Cell::Integer)
+            }
+            _ => Cell::Real(number.to_f64()),
+        },
+        (Typed::Time(_) | Typed::Cut(..), _) => super::aggregate::unambiguous(value, cell),
+        _ => cell.to_value(),
+    }
+}

@@ -1,0 +1,176 @@
+//! Asking a masked table a question.
+
+use std::sync::Arc;
+
+use resourcery_json::{children, unquote};
+
+use super::table::{MaskedTable, RowSink};
+use crate::execute::{self, Masking, Question};
+use crate::{
+    Batch, BulkScan, Cancel, Cell, Chunk, Chunks, ColumnType, Cursor, Place, Query, Result, Rows,
+    Scan, Schema, Table, Term, TotalRow, Vars, total_label,
+};
+
+/// How much of one answer is made at a time as the input of another. Each part of a sorted or
+/// grouped answer reads the whole table again, so parts are large.
+const ANSWER_PART: usize = 4 * 1024 * 1024;
+
+impl MaskedTable {
+    /// The answer to the query in `params`, asked of this table's rows.
+    ///
+    /// Where it can, it joins the table's own query, so that a database still does the work.
+    pub(crate) fn ask(self, params: &Vars, cancel: &Cancel) -> Result<Self> {
+        let mut table = self.into_askable();
+        // The keys of the first rows nearly always do, and finding all keys takes a whole scan.
+        let parse = |is_sample| Query::parse(&table.columns(is_sample, cancel)?, params);
+        table.query = table.joined(parse(true).or_else(|_| parse(false))?);
+        Ok(table)
+    }
+
+    /// Says how to read the cells of the table's own query, unless that says so itself.
+    pub(crate) fn set_spelling(&mut self, settings: &Query) {
+        let Query { dates, decimal, .. } = &mut self.query;
+        (*dates, *decimal) = (dates.or(settings.dates), decimal.or(settings.decimal));
+    }
+
+    /// The table, or its answer as a new table if a further query cannot join its own.
+    ///
+    /// The executor finds types in all rows, and quotes cells in its errors. So a further query
+    /// never joins filters that the executor applies: an alias may rely on those to hide rows.
+    pub(crate) fn into_askable(self) -> Self {
+        let filters = Query { filters: self.query.filters.clone(), ..Query::default() };
+        let has_own_filters = execute::is_needed(&*self.table, &filters);
+        let has_computed = self.query.columns.iter().any(|term| term.as_column().is_none());
+        if self.is_reshaped() || has_own_filters || has_computed { self.into_input() } else { self }
+    }
+
+    /// Whether the rows are anything but the table's own that pass some filters.
+    fn is_reshaped(&self) -> bool {
+        let is_cut = self.query.limit.is_some() || self.query.is_grouped();
+        is_cut || self.select.is_some() || self.schema().wrapper.is_some()
+    }
+
+    fn into_input(self) -> Self {
+        let Schema { name, is_all_text, .. } = self.schema();
+        let schema = Schema { name: name.clone(), is_all_text: *is_all_text, ..Schema::default() };
+        let query =
+            Query { dates: self.query.dates, decimal: self.query.decimal, ..Query::default() };
+        let (mask, file) = (self.mask.clone(), self.file.clone());
+        let mut table = Self::of_masked(Arc::new(Answer(self, schema)), mask);
+        (table.query, table.file) = (query, file);
+        table
+    }
+
+    /// The columns of an askable table.
+    pub(crate) fn columns(&self, is_sample: bool, cancel: &Cancel) -> Result<Schema> {
+        let mut schema = execute::discover(&*self.table, is_sample, cancel)?;
+        if !self.query.columns.is_empty() {
+            let column = |term: &Term| match schema.find(&term.label) {
+                Some(index) => schema.columns[index].clone(),
+                None => crate::Column::new(term.label.clone()),
+            };
+            schema.columns = self.query.columns.iter().map(column).collect();
+        }
+        Ok(schema)
+    }
+
+    /// One query that does what `outer` does to the answer of an askable table.
+    fn joined(&self, outer: Query) -> Query {
+        let own = self.query.clone();
+        let own_order = if outer.is_grouped() { Vec::new() } else { own.order };
+        Query {
+            columns: if outer.columns.is_empty() { own.columns } else { outer.columns },
+            filters: [own.filters, outer.filters].concat(),
+            order: [outer.order, own_order].concat(),
+            limit: outer.limit,
+            dates: outer.dates.or(own.dates),
+            decimal: outer.decimal.or(own.decimal),
+        }
+    }
+
+    pub(super) fn masking<'a>(&'a self, cancel: &'a Cancel) -> Masking<'a> {
+        Masking { mask: &self.mask, is_done: !self.needs_masking, cancel }
+    }
+
+    fn question<'a>(&'a self, query: &'a Query, cancel: &'a Cancel) -> Question<'a> {
+        (&*self.table, query, self.masking(cancel))
+    }
+
+    fn masked(&self, notices: Vec<String>) -> Vec<String> {
+        notices.iter().map(|notice| self.mask.message(notice)).collect()
+    }
+
+    /// The statistics of the rows as JSON, and the notices.
+    pub(crate) fn stats(self, cancel: &Cancel) -> Result<(String, Vec<String>)> {
+        let table = if self.is_reshaped() { self.into_input() } else { self };
+        let mut terms = table.query.columns.clone();
+        if terms.is_empty() {
+            let columns = table.columns(false, cancel)?.columns.into_iter();
+            terms.extend(columns.filter(|one| !one.is_sparse).map(|one| Term::column(&one.name)));
+        }
+        terms.iter_mut().for_each(|term| term.label = table.mask.message(&term.label));
+        let (json, notices) = execute::stats(table.question(&table.query, cancel), &terms)?;
+        Ok((json, table.masked(notices)))
+    }
+
+    /// The type of a column of an askable table.
+    pub(crate) fn column_type(&self, name: &str, cancel: &Cancel) -> Result<ColumnType> {
+        execute::column_type(self.question(&self.query, cancel), name)
+    }
+
+    /// Gives `visit` the typed cells of each row of an askable table. Returns the notices.
+    pub(crate) fn each_row(
+        &self,
+        query: &Query,
+        cancel: &Cancel,
+        visit: &mut dyn FnMut(Vec<Cell>) -> bool,
+    ) -> Result<Vec<String>> {
+        let query = Query { columns: query.columns.clone(), ..self.joined(query.clone()) };
+        Ok(self.masked(execute::each_row(self.question(&query, cancel), visit)?))
+    }
+}
+
+/// The masked answer of one table, as a table of JSON rows.
+struct Answer(MaskedTable, Schema);
+
+impl RowSink for Batch {
+    fn push(&mut self, json: &str, _: Place) {
+        self.columns[0].push_value(&Cell::Json(json.to_owned()));
+        self.len += 1;
+    }
+}
+
+impl Answer {
+    fn chunk(&self, from: Option<Cursor>, cancel: &Cancel) -> Result<(Chunk<'_>, Option<Cursor>)> {
+        let mut batch = Batch::new(1);
+        let end = self.0.scan_part(from.as_ref(), ANSWER_PART, true, &mut batch, cancel)?;
+        batch.rows_before = from.as_ref().map_or(0, |from| from.place.row);
+        for index in (0..batch.len).filter(|_| self.1.is_all_text) {
+            let row = batch.columns[0].get(index).text();
+            let strings = children(&row).filter(|child| child.value.starts_with('"'));
+            let texts = Vec::from_iter(strings.map(|child| unquote(child.value)));
+            let is_last = index + 1 == batch.len && end.next.is_none();
+            let label = total_label(texts.iter().map(|text| &**text)).map(str::to_owned);
+            batch.totals.extend(label.map(|label| TotalRow { index, label, is_last }));
+        }
+        Ok((Chunk::of(batch, from, end.notices), end.next))
+    }
+}
+
+impl Table for Answer {
+    fn schema(&self) -> &Schema {
+        &self.1
+    }
+
+    fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        execute::scan_chunks(self, scan)
+    }
+
+    fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
+        Ok(Chunk::sequence(scan.from, move |from| self.chunk(from, scan.cancel)))
+    }
+
+    fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {
+        self.0.version(cancel)
+    }
+}

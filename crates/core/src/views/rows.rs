@@ -1,0 +1,108 @@
+//! Finding the rows in any content, for the views that work on rows.
+
+use std::sync::Arc;
+
+use resourcery_json::{Child, children, unquote};
+
+use super::input;
+use super::shape::child_path;
+use crate::content::table::List;
+use crate::masked::{Context, Masked, MaskedData, MaskedFile, MaskedJson, MaskedTable, Values};
+use crate::{Cancel, Error, Json, Result, format_size};
+
+/// The most pages of a source that one question reads.
+const MAX_PAGES: usize = 200;
+
+pub(super) fn table(content: Masked, cx: &mut Context) -> Result<MaskedTable> {
+    let data = match content {
+        Masked::Folder(folder) => MaskedData::Table(folder.into_table()),
+        Masked::Table(table) => MaskedData::Table(table),
+        other => input::data(other, cx)?,
+    };
+    match data {
+        MaskedData::Table(table) => Ok(table),
+        MaskedData::Json(json) => Ok(json.to_table(rows_in(&json, cx)?)),
+    }
+}
+
+/// The rows of `first` and of the source's later pages, or at least `needed` of them. `prepare`
+/// applies the views that come before the question to one page.
+pub(super) fn of_all_pages(
+    first: MaskedFile,
+    needed: Option<u64>,
+    prepare: impl Fn(Masked, &mut Context) -> Result<Masked>,
+    cx: &mut Context,
+) -> Result<MaskedTable> {
+    let (mask, read_page) = (first.mask.clone(), first.read_page.clone());
+    let (mut page, mut rows, mut size) = (first, Vec::new(), 0);
+    for _ in 0..MAX_PAGES {
+        let next = page.next_page().cloned();
+        cx.notify(page.take_notices());
+        let content = prepare(Masked::Bytes(page), cx)?;
+        let (array, is_all) = table(content, cx)?.first_rows(Json::MAX_SIZE, true, cx)?;
+        size += array.len();
+        if !is_all || size > Json::MAX_SIZE {
+            break;
+        }
+        rows.extend(children(&array).map(|row| row.value.to_owned()));
+        let next = next.filter(|_| needed.is_none_or(|needed| (rows.len() as u64) < needed));
+        let Some((next, read_page)) = next.zip(read_page.as_ref()) else {
+            (cx.next_page, cx.is_one_page) = (None, false);
+            cx.notices =
+                indexmap::IndexSet::<_>::from_iter(cx.notices.drain(..)).into_iter().collect();
+            return Ok(MaskedTable::of_masked(
+                Arc::new(List::new(rows.into_iter(), Vec::new())),
+                mask,
+            ));
+        };
+        page = read_page(next, cx.cancel)?;
+    }
+    Err(Error::too_large(format!(
+        "this needs every page of the source, and those are over the limit of {MAX_PAGES} pages or {}; narrow them with the API's own parameters",
+        format_size(Json::MAX_SIZE as u64)
+    )))
+}
+
+/// The values that the caller most likely means by "rows".
+pub(super) fn rows_in(json: &MaskedJson, cx: &mut Context) -> Result<Arc<Values>> {
+    let data = json.data.text.as_str();
+    if let Some((_, matches)) = &json.selected {
+        let first = matches.iter(data).next();
+        let only = first.filter(|value| matches.starts.len() == 1 && value.starts_with('['));
+        return only.map_or_else(|| Ok(matches.clone()), |array| json.elements(array, cx));
+    } else if data.starts_with('[') {
+        return json.elements(data, cx);
+    }
+    let mut lists = Vec::new();
+    find_lists(data, "$", &mut lists, cx.cancel)?;
+    match &lists[..] {
+        [] => Ok(Arc::new(Values { starts: vec![0], ..Values::default() })),
+        [(path, array)] => {
+            cx.notify([format!("These are the rows at {path}. `as=json` gives the rest too.")]);
+            json.elements(array, cx)
+        }
+        [(first, _), (second, _), ..] => Err(Error::invalid(format!(
+            "it holds several lists; name one with `select`, such as {first}[*] or {second}[*]"
+        ))),
+    }
+}
+
+/// Finds the first two arrays of objects that are nested in objects only, each with its path.
+fn find_lists<'a>(
+    object: &'a str,
+    path: &str,
+    lists: &mut Vec<(String, &'a str)>,
+    cancel: &Cancel,
+) -> Result<()> {
+    for Child { key, value } in children(object) {
+        cancel.check()?;
+        let path = || child_path(path, &unquote(key.unwrap_or_default()));
+        match value.as_bytes() {
+            _ if lists.len() == 2 => break,
+            [b'[', b'{', ..] => lists.push((path(), value)),
+            [b'{', ..] => find_lists(value, &path(), lists, cancel)?,
+            _ => {}
+        }
+    }
+    Ok(())
+}

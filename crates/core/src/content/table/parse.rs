@@ -218,12 +218,10 @@ impl Sort {
     fn parse(schema: &Schema, text: &str) -> Result<Self> {
         let descending = text.strip_prefix('-').filter(|_| schema.find(text).is_none());
         // PostgREST writes `total.desc`, which would be read as a path and sort nothing.
-        let is_direction = |key: &String| matches!(&*key.to_lowercase(), "asc" | "desc");
+        let is_direction = |key: &str| matches!(&*key.to_lowercase(), "asc" | "desc");
         let term = Term::parse(schema, descending.unwrap_or(text)).and_then(|term| {
-            match term.field.as_ref().is_some_and(|field| field.path.iter().all(is_direction)) {
-                true if term.as_column().is_none() && call(text).is_none() => {
-                    Err(schema.unknown_column(text))
-                }
+            match term.field.as_ref().map(|field| &field.path[..]) {
+                Some([key]) if is_direction(key) => Err(schema.unknown_column(text)),
                 _ => Ok(term),
             }
         });

@@ -216,11 +216,12 @@ impl<'a> Source<'a> {
         let chunks =
             chunks.filter(|chunk| !matches!(chunk, Ok((number, _)) if number < first_needed));
 
-        let work = |(number, Chunk { start, notices, decode }): (u64, Chunk)| {
+        let work = |(number, Chunk { start, mut notices, decode }): (u64, Chunk)| {
             let (mut state, mut notes) = (consumer.new_state(), Notes::new(self.operands.len()));
             let mut position = (number, 0);
             decode(&mut |batch| {
                 stop.check()?;
+                notices.extend_from_slice(&batch.notices);
                 let wants_more =
                     self.feed(batch, position, &mut notes, |rows| consumer.add(&mut state, rows));
                 position.1 += batch.len as u64;
@@ -259,6 +260,7 @@ impl<'a> Source<'a> {
             of_table.extend(notices);
             decode(&mut |batch| {
                 cancel.check()?;
+                of_table.extend(batch.notices.iter().cloned());
                 wants_more = self.feed(batch, position, &mut notes, &mut take)?;
                 position.1 += batch.len as u64;
                 Ok(wants_more)

@@ -33,6 +33,8 @@ pub struct Batch {
     pub numbers: Vec<u64>,
     /// The rows that [`total_label`](super::total_label) takes for totals.
     pub totals: Vec<TotalRow>,
+    /// What decoding has left out or altered. Repeats are dropped.
+    pub notices: Vec<String>,
 }
 
 pub struct TotalRow {
@@ -78,6 +80,7 @@ impl Batch {
         self.columns.iter_mut().for_each(Cells::clear);
         self.numbers.clear();
         self.totals.clear();
+        self.notices.clear();
     }
 }
 

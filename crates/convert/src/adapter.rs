@@ -59,10 +59,14 @@ impl Format for Adapter {
         (FORMATS[self.index].recognise)(probe)
     }
 
+    fn has_sheets(&self) -> bool {
+        matches!(FORMATS[self.index].reader, Reader::Sheets(_))
+    }
+
     fn open(&self, input: Input, cancel: &Cancel) -> Result<Content> {
         const ADVICE: &str = "split it into several";
         let (bytes, notices) = match FORMATS[self.index].reader {
-            Reader::Direct(open) => return open(input, cancel),
+            Reader::Direct(open) | Reader::Sheets(open) => return open(input, cancel),
             Reader::Binary(_) => (input.bytes(Input::MAX_DOCUMENT, ADVICE)?, Vec::new()),
             Reader::Text(_, declared) => {
                 let (text, notices) =
@@ -78,8 +82,8 @@ impl Format for Adapter {
                 };
             }
         };
-        let original =
-            Original { bytes, address: input.address().map(str::to_owned), name: input.probe.name };
+        let address = input.address().map(str::to_owned);
+        let original = Original { bytes, address, name: input.probe.name, sheet: input.sheet };
         self.run(Job::Document { format: self.index, original }, notices, cancel)
     }
 }

@@ -18,6 +18,8 @@ pub(crate) struct Definition {
 pub(crate) enum Reader {
     /// In this process.
     Direct(fn(Input, &Cancel) -> Result<Content>),
+    /// In this process, with the sheet that [`Input::sheet`] names.
+    Sheets(fn(Input, &Cancel) -> Result<Content>),
     /// In a child process, from the bytes as stored.
     Binary(ConvertDocument),
     /// In a child process, from UTF-8. The function finds an encoding that the file itself declares.
@@ -35,6 +37,8 @@ pub(crate) struct Original {
     pub(crate) name: String,
     /// The URL that relative links are resolved against.
     pub(crate) address: Option<String>,
+    /// The only sheet that is wanted of a workbook.
+    pub(crate) sheet: Option<String>,
 }
 
 /// A media type without its parameters.

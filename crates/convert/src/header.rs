@@ -9,7 +9,11 @@ const MAX_HEADER_ROW: usize = 30;
 /// Renamed columns beyond this many are only counted, in one last notice.
 const MAX_RENAME_NOTICES: usize = 3;
 
+pub(crate) const NUMBERS_AS_NAMES: &str =
+    "The first row is taken for the names of the columns, though it has numbers in it.";
+
 /// A row that is not empty.
+#[derive(Clone)]
 pub(crate) struct Row {
     pub(crate) cells: Vec<String>,
     /// Whether an empty row comes directly before this row.
@@ -41,7 +45,7 @@ impl Row {
 
     /// Whether the row has a number that is no likely column name. `2024` and `2024-01-31` are
     /// likely.
-    fn has_amount(&self) -> bool {
+    pub(crate) fn has_amount(&self) -> bool {
         self.filled_cells().any(|cell| {
             is_number(cell) && !crate::pattern!(r"(^|\D)(19|20)\d\d($|\D)").is_match(cell)
         })

@@ -5,15 +5,18 @@
 //! process, under limits of size and depth, so that it can be streamed.
 
 mod adapter;
+mod damage;
 mod data;
 mod definition;
 mod document;
 mod header;
 mod job;
 mod media;
+mod merged;
 mod picture;
 mod pool;
 mod registry;
+mod workbook;
 mod worker;
 
 pub use adapter::formats;

@@ -1,7 +1,7 @@
 //! The list of formats.
 
 use crate::definition::Definition;
-use crate::{data, document, media, picture};
+use crate::{data, document, media, picture, workbook};
 
 /// Every format. A new one takes a module and a line here. If two formats have equal evidence for a
 /// file, the earlier one wins.
@@ -15,6 +15,7 @@ pub(crate) static FORMATS: &[&Definition] = &[
     &data::toml::FORMAT,
     &data::xml::FORMAT,
     &data::csv::FORMAT,
+    &workbook::FORMAT,
     &media::FORMAT,
     &picture::FORMAT,
 ];

@@ -5,14 +5,14 @@ pub(crate) mod notebook;
 mod package;
 mod pdf;
 mod prose;
-mod sheets;
 mod slides;
 
 use anydoc::{ConvertError, Format};
 use resourcery_core::{Document, Evidence, FormatKind, Probe, type_of_name};
 
-use crate::Outcome;
+use crate::damage::{ENCRYPTED_MESSAGE, damaged_message, expansion_message};
 use crate::definition::{Definition, Original, Reader, essence, starts_with};
+use crate::{Outcome, workbook};
 
 /// PDF, and the office and e-book formats. Their converters tell them apart by content.
 pub(crate) static FORMAT: Definition =
@@ -43,10 +43,12 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
         .then(|| if is_known(&probe.mime_type) { Evidence::Type } else { Evidence::Guess })
 }
 
-fn convert(Original { bytes, name, .. }: Original) -> Outcome<Document> {
+fn convert(Original { bytes, name, sheet, .. }: Original) -> Outcome<Document> {
     match Format::from_bytes(&bytes).or_else(|| Format::from_path(name.as_ref())) {
+        format if sheet.is_some() || matches!(format, Some(Format::Excel | Format::Ods)) => {
+            workbook::to_document(bytes, sheet.as_deref()).map_err(|error| error.to_string())
+        }
         Some(Format::Pdf) => pdf::convert(&bytes),
-        Some(format @ (Format::Excel | Format::Ods)) => sheets::convert(&bytes, format),
         Some(format @ (Format::Pptx | Format::Odp)) => slides::convert(&bytes, format),
         None | Some(Format::Csv) => Err(
             "this is no PDF, Word, PowerPoint, Excel, OpenDocument, RTF or EPUB document, or it is damaged; try `as=meta`".to_owned(),
@@ -75,14 +77,8 @@ fn describe_error(error: ConvertError) -> String {
                 "max_grid_slots" => "4,000,000 cells",
                 other => other,
             };
-            format!("the document expands past a limit ({limit}: {detail}); split it into several")
+            expansion_message(format_args!("{limit}: {detail}"))
         }
         error => damaged_message(error),
     }
-}
-
-const ENCRYPTED_MESSAGE: &str = "the document is encrypted; save a copy without its password";
-
-fn damaged_message(error: impl std::fmt::Display) -> String {
-    format!("the document is damaged or truncated ({error}); save or download it again")
 }

@@ -4,7 +4,8 @@ use resourcery_core::{Document, Evidence, FormatKind};
 use serde_json::Value;
 
 use super::html::{self, fenced};
-use super::{damaged_message, unpaged_document};
+use super::unpaged_document;
+use crate::damage::damaged_message;
 use crate::definition::{Definition, Reader};
 use crate::{Outcome, pattern};
 

@@ -11,8 +11,8 @@ use pdf_inspector::{
 };
 use resourcery_core::{Document, DocumentPage};
 
-use super::{ENCRYPTED_MESSAGE, damaged_message};
 use crate::Outcome;
+use crate::damage::{ENCRYPTED_MESSAGE, damaged_message};
 
 /// On a page that is mostly a picture, less text than this may be only a stamp or a caption.
 const MIN_PAGE_TEXT_BYTES: usize = 600;

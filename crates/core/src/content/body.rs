@@ -85,7 +85,7 @@ impl Body {
         Ok(Self { version: self.version, ..Self::bytes(self.read(0..self.size)?.to_vec()) })
     }
 
-    pub(crate) fn reader_at(&self, position: u64) -> BodyReader {
+    pub fn reader_at(&self, position: u64) -> BodyReader {
         BodyReader { body: self.clone(), position }
     }
 
@@ -106,6 +106,7 @@ impl Body {
     }
 }
 
+#[derive(Clone)]
 pub struct BodyReader {
     body: Body,
     position: u64,

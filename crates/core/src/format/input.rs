@@ -14,6 +14,8 @@ pub struct Input {
     pub probe: Probe,
     /// The most bytes that an image may have after opening.
     pub room: usize,
+    /// The `sheet` parameter.
+    pub sheet: Option<String>,
     pub(crate) item: Item,
     /// The `encoding` parameter.
     pub(crate) asked_encoding: Option<&'static Encoding>,

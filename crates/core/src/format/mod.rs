@@ -23,6 +23,11 @@ pub trait Format: Send + Sync {
     /// The evidence that a file is in this format, if any. The format with the strongest is used.
     fn recognise(&self, probe: &Probe) -> Option<Evidence>;
 
+    /// Whether its files are workbooks, of which [`Input::sheet`] names a sheet.
+    fn has_sheets(&self) -> bool {
+        false
+    }
+
     /// Opens a file. It may block.
     fn open(&self, input: Input, cancel: &Cancel) -> Result<Content>;
 }

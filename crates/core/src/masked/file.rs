@@ -24,6 +24,8 @@ pub struct MaskedFile {
     pub(crate) is_raw: bool,
     /// The `encoding` parameter.
     encoding: Option<&'static Encoding>,
+    /// The `sheet` parameter.
+    pub(crate) sheet: Option<String>,
     probe: OnceLock<Probe>,
     /// Present if the source has further pages.
     pub(crate) read_page: Option<ReadPage>,
@@ -44,7 +46,15 @@ pub struct FileText {
 
 impl MaskedFile {
     pub(crate) fn new(item: Item, mask: Mask) -> Self {
-        Self { item, mask, is_raw: false, encoding: None, probe: OnceLock::new(), read_page: None }
+        Self {
+            item,
+            mask,
+            is_raw: false,
+            encoding: None,
+            sheet: None,
+            probe: OnceLock::new(),
+            read_page: None,
+        }
     }
 
     /// Text that was made from masked content, and so needs no more masking.
@@ -125,7 +135,7 @@ impl MaskedFile {
     /// The key under which the result of opening the file is cached.
     pub(super) fn cache_key(&self) -> Result<u64> {
         let encodings = [self.encoding, self.item.encoding].map(|one| one.map(Encoding::name));
-        Ok(hash((self.stamp()?, self.item.modified, encodings, self.mask.0.is_some())))
+        Ok(hash((self.stamp()?, self.item.modified, encodings, &self.sheet, self.mask.0.is_some())))
     }
 
     /// A hash of both ends of the first `size` bytes. It stays the same while a file only grows.
@@ -164,7 +174,14 @@ impl MaskedFile {
     /// The file for a format to open. What comes out is not masked, so it must stay in `masked`.
     pub(super) fn input(&self, room: usize) -> Result<Input> {
         let (probe, item, mask) = (self.probe()?.clone(), self.item.clone(), self.mask.clone());
-        Ok(Input { probe, room, item, asked_encoding: self.encoding, mask })
+        Ok(Input {
+            probe,
+            room,
+            sheet: self.sheet.clone(),
+            item,
+            asked_encoding: self.encoding,
+            mask,
+        })
     }
 
     /// The bytes of a binary file, which has no text to mask.

@@ -32,6 +32,11 @@ impl MaskedFile {
         self.kind(&[FormatKind::Document, FormatKind::Markup], formats)
     }
 
+    pub(crate) fn has_sheets(&self, formats: &Formats) -> Result<bool> {
+        let found = formats.find(self.probe()?, &[FormatKind::Table]);
+        Ok(found.is_some_and(|(format, _)| format.has_sheets()))
+    }
+
     /// Whether to open the file as a document for its headings, rather than as data.
     pub(crate) fn may_have_headings(&self, formats: &Formats) -> Result<bool> {
         Ok(!self.is_text()? || self.kind(&FormatKind::WITH_HEADINGS, formats)?.is_some())

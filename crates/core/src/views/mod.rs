@@ -19,6 +19,7 @@ mod rows;
 mod section;
 mod select;
 mod shape;
+mod sheet;
 mod stats;
 mod table;
 mod tail;
@@ -33,6 +34,7 @@ pub(crate) use view::{Cost, Needs};
 /// last, unless a view [needs lines](Needs::Lines), and apply in the order of the fields of
 /// [`Selection`](crate::masked::Selection).
 static VIEWS: &[&view::View] = &[
+    &sheet::VIEW,
     &text::VIEW,
     &raw::VIEW,
     &pages::VIEW,

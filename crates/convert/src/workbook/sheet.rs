@@ -1,0 +1,188 @@
+//! One sheet, in pieces that can be decoded on any thread.
+//!
+//! A file lists its merged cells after all rows, and says nothing reliable about which columns are
+//! in use. So opening a sheet takes one pass over it, which decodes as few pieces as it can.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use resourcery_core::{Cancel, Result};
+
+use super::cell::{Area, Block, Cell, MAX_COLUMNS, damaged};
+use super::read::{Dialect, Part, Storage};
+use super::value::Shared;
+
+const HIDDEN_CELLS: &str = "Its hidden rows and columns are left out.";
+const UNSAVED_VALUES: &str = "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.";
+const UNCOMPUTED_VALUES: &str = "Formulas that give 0 may never have been computed. To compute them, recalculate and save the file in a spreadsheet program.";
+
+pub(super) struct Sheet {
+    pub(super) shared: Arc<Shared>,
+    /// The visible columns that have cells, in order.
+    pub(super) columns: Vec<u32>,
+    pub(super) has_hidden_columns: bool,
+    /// In the order of their first rows.
+    merges: Vec<Area>,
+    storage: Storage,
+    /// The length in bytes and the rows of each piece.
+    pieces: Vec<(usize, Range<u32>)>,
+}
+
+/// What the pass over a sheet has found so far.
+struct Survey {
+    is_used: Vec<bool>,
+    /// The hidden columns and the merged cells, without any cells.
+    found: Block,
+    pieces: Vec<(usize, Range<u32>)>,
+}
+
+impl Survey {
+    fn add(&mut self, block: &Block, length: usize) -> Result<()> {
+        let visible = block.cells.iter().filter(|cell| !cell.is_hidden);
+        visible.for_each(|cell| self.is_used[cell.column as usize] = true);
+        block.merges.iter().try_for_each(|area| self.found.merge(area.clone()))?;
+        if self.found.hidden_columns.len() + block.hidden_columns.len() > MAX_COLUMNS as usize {
+            return Err(damaged("it hides more columns than a sheet has"));
+        }
+        self.found.hidden_columns.extend_from_slice(&block.hidden_columns);
+        if !self.found.is_last {
+            let end = if block.is_last { u32::MAX } else { block.next_row };
+            self.pieces.push((length, self.found.next_row..end));
+            (self.found.next_row, self.found.is_last) = (block.next_row, block.is_last);
+        }
+        Ok(())
+    }
+
+    fn add_part(
+        &mut self,
+        part: &Part,
+        dialect: &dyn Dialect,
+        shared: &Shared,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        for bytes in part.pieces(|bytes| dialect.last_row_start(bytes), cancel) {
+            let (bytes, first_row) = (bytes?, self.found.next_row);
+            let block = match dialect.skim(&bytes, &self.is_used) {
+                Some(next_row) => Block { next_row: next_row.max(first_row), ..Block::default() },
+                None => dialect.cells(&bytes, first_row, shared)?,
+            };
+            self.add(&block, bytes.len())?;
+        }
+        if self.found.is_last { Ok(()) } else { Err(damaged("a sheet has no end")) }
+    }
+}
+
+impl Sheet {
+    pub(super) fn open(storage: Storage, shared: Arc<Shared>, cancel: &Cancel) -> Result<Self> {
+        let is_used = vec![false; MAX_COLUMNS as usize];
+        let mut survey = Survey { is_used, found: Block::default(), pieces: Vec::new() };
+        match &storage {
+            Storage::Loaded(block) => survey.add(block, 0)?,
+            Storage::Packed(part, dialect) => survey.add_part(part, *dialect, &shared, cancel)?,
+            Storage::Unreadable(error) => return Err(error.clone()),
+        }
+        let Survey { is_used, found: Block { hidden_columns, mut merges, .. }, pieces } = survey;
+        merges.sort_by_key(|area| *area.rows.start());
+        let used = (0..MAX_COLUMNS).filter(|column| is_used[*column as usize]);
+        let (hidden, columns): (Vec<u32>, _) =
+            used.partition(|column| hidden_columns.iter().any(|range| range.contains(column)));
+        Ok(Self {
+            shared,
+            columns,
+            has_hidden_columns: !hidden.is_empty(),
+            merges,
+            storage,
+            pieces,
+        })
+    }
+
+    /// The indexes in [`Sheet::columns`] of those in `columns`.
+    pub(super) fn positions(&self, columns: &RangeInclusive<u32>) -> Range<usize> {
+        self.columns.partition_point(|column| column < columns.start())
+            ..self.columns.partition_point(|column| column <= columns.end())
+    }
+
+    fn merges_starting_in(&self, rows: &Range<u32>) -> &[Area] {
+        let first_at = |row: u32| self.merges.partition_point(|area| *area.rows.start() < row);
+        &self.merges[first_at(rows.start)..first_at(rows.end)]
+    }
+
+    /// The pieces that have rows from `first_row` on.
+    pub(super) fn pieces<'a>(
+        &'a self,
+        first_row: u32,
+        cancel: &'a Cancel,
+    ) -> impl Iterator<Item = Result<Piece<'a>>> {
+        let mut reader = self.storage.part().map(Part::reader);
+        let mut carried = Vec::<(Area, Cell)>::new();
+        let read = move |(length, rows): &(usize, Range<u32>)| {
+            cancel.check()?;
+            let mut bytes = vec![0; *length];
+            reader.as_mut().map_or(Ok(()), |reader| reader.read_exact(&mut bytes))?;
+            let piece = Piece { sheet: self, rows: rows.clone(), bytes, merges: carried.clone() };
+            // A merged cell that reaches into later pieces has its value in this one.
+            let reaches_on = |area: &Area| *area.rows.end() >= rows.end.max(first_row);
+            carried.retain(|(area, _)| reaches_on(area));
+            if self.merges_starting_in(rows).iter().any(reaches_on) {
+                carried = piece.decode()?.merges;
+                carried.retain(|(area, _)| reaches_on(area));
+            }
+            Ok((rows.end > first_row).then_some(piece))
+        };
+        self.pieces.iter().map(read).filter_map(Result::transpose)
+    }
+}
+
+/// Some consecutive rows, as stored.
+pub(super) struct Piece<'a> {
+    sheet: &'a Sheet,
+    pub(super) rows: Range<u32>,
+    bytes: Vec<u8>,
+    /// The merged cells that start in earlier pieces.
+    merges: Vec<(Area, Cell)>,
+}
+
+/// The cells of a [`Piece`].
+pub(super) struct Decoded<'a> {
+    pub(super) sheet: &'a Sheet,
+    pub(super) block: Cow<'a, Block>,
+    /// Each merged cell with its value, in the order of their first rows.
+    pub(super) merges: Vec<(Area, Cell)>,
+}
+
+impl<'a> Piece<'a> {
+    pub(super) fn decode(&self) -> Result<Decoded<'a>> {
+        let sheet = self.sheet;
+        let block = match &sheet.storage {
+            Storage::Loaded(block) => Cow::Borrowed(block),
+            Storage::Packed(_, dialect) => {
+                Cow::Owned(dialect.cells(&self.bytes, self.rows.start, &sheet.shared)?)
+            }
+            Storage::Unreadable(error) => return Err(error.clone()),
+        };
+        let mut ends = block.cells.first().into_iter().chain(block.cells.last());
+        if ends.any(|cell| !self.rows.contains(&cell.row)) {
+            return Err(damaged("the rows of a sheet are out of order"));
+        }
+        let with_value = |area: &Area| Some((area.clone(), block.first_cell(area)?.clone()));
+        let own = sheet.merges_starting_in(&self.rows).iter().filter_map(with_value);
+        let merges = self.merges.iter().cloned().chain(own).collect();
+        Ok(Decoded { sheet, block, merges })
+    }
+}
+
+impl Decoded<'_> {
+    /// What these rows leave out.
+    pub(super) fn notices(&self) -> impl Iterator<Item = String> + use<> {
+        let (sheet, block) = (self.sheet, &self.block);
+        let has_hidden = sheet.has_hidden_columns || block.cells.iter().any(|cell| cell.is_hidden);
+        let all = [
+            (has_hidden, HIDDEN_CELLS),
+            (block.has_unsaved_values, UNSAVED_VALUES),
+            (block.has_zero_formulas && sheet.shared.is_uncomputed, UNCOMPUTED_VALUES),
+        ];
+        all.into_iter().filter(|(applies, _)| *applies).map(|(_, notice)| notice.to_owned())
+    }
+}

@@ -21,6 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "template" => template(first, rest),
         "cursor" => cursor(bytes),
         "filter" => filter(&text),
+        "cells" => cells(&text),
         "log" => log(first, rest),
         "mask" => mask(first, rest),
         other => panic!("nothing is named `{other}`"),
@@ -87,9 +88,21 @@ fn cursor(bytes: &[u8]) {
 
 /// No query reveals a hidden column.
 fn filter(query: &str) {
-    for uri in ["db:///items?", "db:///items/", "docs:///app.log?", "logs:///app?"] {
+    for uri in
+        ["db:///items?", "db:///items/", "docs:///app.log?", "docs:///items.csv?", "logs:///app?"]
+    {
         let answer = SERVED.read(&format!("{uri}{query}")).unwrap_or_default();
         assert!(!answer.contains(served::HIDDEN), "{uri}{query}");
+    }
+}
+
+/// Any cell is read as a number or a time, or is refused or left out.
+fn cells(text: &str) {
+    SERVED.write("other.csv", &format!("a;b\n{text}"));
+    for query in
+        ["as=stats", "columns=minute(a),sum(b),median(b)", "order=a,-b&dates=dmy&decimal=comma"]
+    {
+        SERVED.read(&format!("docs:///other.csv?{query}"));
     }
 }
 

@@ -53,6 +53,8 @@ impl Served {
                 (10..60).map(|minute| format!("2024-01-15T10:{minute}:00Z WARN größer\n")),
             ),
         );
+        let items = (10..99).map(|id| format!("{id},tea {id},{id}.5,2024-01-{:02}\n", id / 4));
+        served.write("items.csv", &format!("id,name,price,day\n{}", String::from_iter(items)));
         (0..260).for_each(|number| served.write(&format!("{number}.md"), ""));
 
         let cursor =
@@ -62,6 +64,9 @@ impl Served {
             "docs:///",
             "docs:///app.log",
             "docs:///app.log?grep=.",
+            "docs:///items.csv?where=id.gt.1",
+            "docs:///items.csv?columns=name,sum(price)&order=-name",
+            "docs:///app.log?extract=(?<all>.*)",
             "logs:///app?level=warn",
             "db:///items?order=-price",
         ] {

@@ -36,5 +36,6 @@ pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
         (false, false) => "",
     };
     text + "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
-            ?grep=REGEX to any text, and ?as=tree to a folder."
+            ?grep=REGEX to any text, and ?as=tree to a folder. Let the server count: add ?as=stats, or \
+            ?columns=country,sum(total)&where=total.gt.20, to any table, CSV file or sheet."
 }

@@ -1,6 +1,8 @@
 //! Questions to tables: filters, aggregates, statistics and SQL.
 
 mod language;
+mod pipeline;
+mod spelling;
 
 use crate::harness::*;
 
@@ -10,4 +12,12 @@ fn serve(config: &str, files: &[(&str, &str)]) -> (Scratch, Session) {
     files.iter().for_each(|(name, text)| scratch.write(&format!("docs/{name}"), text));
     let session = scratch.serve();
     (scratch, session)
+}
+
+/// The rows of the answer as CSV on one line, without the header, and the notices.
+#[track_caller]
+fn ask_csv(session: &mut Session, target: &str) -> (String, String) {
+    let contents = session.read(&format!("docs:///{target}&as=csv"));
+    let rows = contents[0]["text"].as_str().unwrap().lines().skip(1);
+    (Vec::from_iter(rows).join(" "), notices(&contents))
 }

@@ -48,6 +48,8 @@ pub(crate) enum RowFormat {
 pub(crate) struct Select {
     pub(crate) text: String,
     pub(crate) path: Path,
+    /// The URI that asks the same with `where`, which reads text as numbers, if there is one.
+    pub(crate) as_where: Option<String>,
 }
 
 /// Takes the rows of one part.
@@ -168,6 +170,8 @@ impl MaskedTable {
         }
         if let Some(caveat) = feeder.finder.as_ref().and_then(Finder::caveat) {
             notices.push(json_path::explain(caveat, self.schema().is_all_text));
+            let uri = self.select.as_ref().and_then(|select| select.as_where.as_ref());
+            notices.extend(uri.map(|uri| format!("To compare by the column's type, read {uri}")));
         } else if feeder.size == 0 && from.is_none() && end.next.is_none() {
             notices.extend(self.empty_notice.clone());
         }

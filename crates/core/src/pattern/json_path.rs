@@ -84,7 +84,7 @@ pub(crate) fn explain(caveat: &Caveat, is_all_text: bool) -> String {
         ),
         Caveat::NumbersAsText(left, right) => format!(
             "{cause}The filter ordered {left} and {right} letter by letter, not as numbers, so \
-             this answer is probably wrong. To test digits, use match(@.name,'REGEX')."
+             this answer is probably wrong. `where` orders by the column's type, as in where=total.gt.20."
         ),
         Caveat::InvalidPattern(pattern) => {
             format!("`{pattern}` is not a usable regular expression, so it matched nothing.")

@@ -1,6 +1,8 @@
 //! `select=JSONPATH`: the matching values of structured data.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::input;
 use super::view::{Args, Argument, Cost, View};
@@ -25,7 +27,7 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     let mut json = match input::data(content, cx)? {
         // A path such as `$[*].name` looks at one row at a time, so the file can have any size.
         MaskedData::Table(mut table) if table.file.is_some() && path.elements().is_some() => {
-            table.select = Some(Arc::new(Select { text, path }));
+            table.select = Some(Arc::new(Select { text, path, as_where: as_where(args) }));
             table.empty_notice = Some(nothing);
             return Ok(Masked::Table(table));
         }
@@ -49,4 +51,24 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     cx.notify(caveat.or(matches.starts.is_empty().then_some(nothing)));
     json.selected = Some((text, matches));
     Ok(Masked::Json(json))
+}
+
+/// The URI that asks with `where` what a filter such as `$[?@.total>20 && @.paid=='yes']` asks.
+fn as_where(args: &Args) -> Option<String> {
+    static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"^@(?:\.(\w+)|\[['"]([^'"]+)['"]\])\s*([=!<>]=?)\s*(?:([-\d.]+)|['"]([^'"]*)['"])$"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    const OPERATORS: [(&str, &str); 6] =
+        [("==", "eq"), ("!=", "ne"), ("<", "lt"), ("<=", "le"), (">", "gt"), (">=", "ge")];
+    let (filter, _) = args.value.strip_prefix("$[?")?.rsplit_once(']')?;
+    let mut uri = args.base.clone();
+    for comparison in filter.split("&&") {
+        let (_, [name, sign, value]) =
+            COMPARISON.captures(comparison.trim_matches([' ', '(', ')']))?.extract();
+        let (_, operator) = OPERATORS.iter().find(|(own, _)| *own == sign)?;
+        uri = uri.with_param("where", &format!("{name}.{operator}.{value}"));
+    }
+    Some(uri.to_string())
 }

@@ -53,8 +53,14 @@ pub(crate) fn definitions(catalog: &Catalog) -> Vec<Tool> {
             "Read a resource. Query parameters narrow it: lines=10-40, tail=100, grep=REGEX with \
              context=N, omit=REGEX, encoding=LABEL, as=meta; for a folder, as=tree with depth=N, or \
              as=stats; for a document, which comes as Markdown, as=outline, pages=2-4, \
-             section=HEADING; for JSON, YAML, TOML, XML or CSV, as=outline, select=JSONPATH, as=json, \
-             as=table. A long answer ends with the URI of its next part.",
+             section=HEADING; for JSON, YAML, TOML or XML, as=outline, select=JSONPATH, as=json.\n\
+             Ask a table (database, CSV, sheet=NAME, Parquet, JSON rows, folder) a question instead of \
+             reading its rows: ?columns=country,sum(total)&where=placed.ge.2024-01-01&order=-sum(total)&limit=5. \
+             Aggregates group by the other columns: count(), distinct, sum, avg, min, max, median, p95. \
+             year, month, day, hour, minute cut a time. `where` repeats, and takes eq, ne, lt, le, gt, ge, \
+             like.*x*, in.(a,b), null, each also after not. as=stats shows every column's type and values; \
+             as=csv is shorter than JSON. extract=(?<ip>\\S+) makes a table of any text's lines.\n\
+             A long answer ends with the URI of its next part.",
             "Such as docs:///guide.md?grep=install. A filled-in template works too.",
             &["uri"],
         ),

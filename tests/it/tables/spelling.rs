@@ -1,0 +1,96 @@
+//! Numbers and dates as people type them give the same answers as clean ones.
+
+use super::{ask_csv, serve};
+use crate::harness::*;
+
+fn ask(csv: &str, query: &str) -> (String, String) {
+    let (_scratch, mut session) = serve("", &[("a.csv", csv)]);
+    ask_csv(&mut session, &format!("a.csv?{query}"))
+}
+
+fn refusal(csv: &str, query: &str) -> String {
+    let (_scratch, mut session) = serve("", &[("a.csv", csv)]);
+    session.refusal(&format!("docs:///a.csv?{query}"))
+}
+
+#[test]
+fn every_spelling_gives_the_clean_answer() {
+    let query = "columns=month(day),sum(total),max(total),min(day)&where=day.ge.2024-01-02";
+    for [a, b, c] in [
+        ["2024-01-31;1200.75", "2024-01-02;-12.00", "2024-01-01;5"],
+        ["31.01.2024;1.200,75", "02.01.2024;-12", "01.01.2024;5"],
+        ["1/31/2024;$1,200.75", "1/2/2024;($ 12)", "1/1/2024;$5"],
+        ["31 Jan 2024; 1 200,75 € ", " 2 January 2024 ;12- €", "Jan 1, 2024;5 €"],
+    ] {
+        let answer = ask(&format!("day;total\n{a}\n{b}\n{c}\n"), query);
+        assert_eq!(answer, ("2024-01,1188.75,1200.75,2024-01-02".into(), String::new()), "{a}");
+    }
+}
+
+#[test]
+fn two_readings_are_an_error_until_the_caller_chooses() {
+    let csv = "day;total\n01/02/2024;1.200\n03/04/2024;7\n";
+    assert_has(
+        refusal(csv, "columns=sum(total)"),
+        "`1.200` on line 2, which can be read in two ways",
+    );
+    assert_has(refusal(csv, "order=total"), "decimal=point (1,200.5) or decimal=comma");
+    assert_has(refusal(csv, "where=day.gt.2024-01-01"), "dates=dmy (day first) or dates=mdy");
+    assert_eq!(
+        ask(csv, "columns=min(day),sum(total)&dates=dmy&decimal=comma").0,
+        "2024-02-01,1207"
+    );
+    assert_eq!(
+        ask(csv, "columns=min(day),sum(total)&dates=mdy&decimal=point").0,
+        "2024-01-02,8.200"
+    );
+    assert_eq!(ask(csv, "columns=count(total)").0, "2");
+    assert_has(refusal(csv, "where=total.gt.1.200&decimal=comma"), "write it like 1200 or 1.2");
+}
+
+#[test]
+fn the_cell_that_settles_a_column_may_be_its_last() {
+    let many = |row: &str| format!("{row}\n").repeat(80_000);
+    let csv =
+        format!("day;total;late\n{}13/02/2024;1.200;\n01/02/2024;0,5;7\n", many("01/02/2024;1;"));
+    let answer = ask(&csv, "columns=month(day),sum(total),sum(late)");
+    assert_eq!(answer, ("2024-02,81200.5,7".into(), String::new()));
+}
+
+#[test]
+fn whatever_is_left_out_or_assumed_is_said() {
+    for (rows, query, expected, notice) in [
+        (
+            "a,1\nb,n/a\nc,\nd,2",
+            "columns=avg(x)",
+            "1.5",
+            "1 cell of `x` is not a number, and is left out: `n/a` on line 3.",
+        ),
+        ("a,2024-01-31\nb,soon", "columns=name&where=x.gt.2024", "a", "`soon` on line 3"),
+        (
+            "a,1\nb,2\nGrand total:,3\n,\n",
+            "columns=sum(x),count()",
+            "3,2",
+            "The last row is left out",
+        ),
+        ("a,1\nSubtotal,1\nb,2", "columns=sum(x)", "4", "look like totals are counted as data"),
+        ("a,$1\nb,2 €", "columns=sum(x)", "3", "several currencies"),
+        ("a,10%\nb,0.2", "columns=sum(x)", "0.30", "`10%` on line 2 is 0.10"),
+        ("a,3.1\nb,3.10", "columns=x,count()", "3.1,2", "such as `3.1` and `3.10`"),
+        ("a,45322", "columns=day(x)", "2024-01-31", "numbers are read as times"),
+        ("a,31/01/49", "columns=year(x)", "2049", "a year of two digits"),
+    ] {
+        let (rows, notices) = ask(&format!("name,x\n{rows}\n"), query);
+        assert_eq!(rows, expected, "{query}");
+        assert_has(notices, notice);
+    }
+}
+
+#[test]
+fn codes_keep_their_zeros_and_long_numbers_their_digits() {
+    let csv = "id,big\n007,12345678901234567890.01\n7,0.02\n007,9007199254740993\n";
+    assert_eq!(ask(csv, "columns=id,count()").0, "7,1 007,2");
+    assert_eq!(ask(csv, "columns=count()&where=id.eq.007").0, "2");
+    assert_eq!(ask(csv, "columns=sum(big)").0, "12354686100489308883.03");
+    assert_eq!(ask("x\n US\nUS \n \n", "columns=x,count()").0, "US,2");
+}

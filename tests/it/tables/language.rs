@@ -18,6 +18,7 @@ fn a_question_takes_one_read() {
         ("columns=id&order=-total&limit=2", "4 2"),
         ("columns=id&where=total.gte.5&where=country.not.eq.US", "2"),
         ("columns=country&order=-count(),country", "US \"\" DE"),
+        ("columns=id&where=placed.not.is.null&where=country.ilike.u*", "1 3"),
         ("columns=country&where=sum(total).lt.1", "US"),
         (
             "columns=median(total),p90(total),avg(total),max(placed)",
@@ -39,10 +40,7 @@ fn a_wrong_question_says_what_would_work() {
         serve("", &[("sales.csv", SALES), ("people.json", people), ("notes.md", "# Notes\n")]);
     for (target, expected) in [
         ("sales.csv?columns=totl", "did you mean `total`? (known: id, country, total, placed)"),
-        (
-            "sales.csv?columns=mean(total)",
-            "no function `mean`; did you mean `median`? (known: count,",
-        ),
+        ("sales.csv?columns=mean(total)", "no function `mean`; known: count, distinct, sum,"),
         (
             "sales.csv?columns=sum(country)",
             "`sum(country)` needs numbers, but `country` has `US` on line 2",

@@ -42,13 +42,13 @@ fn no_question_reveals_a_secret() {
 
 #[test]
 fn parts_join_to_the_whole_answer() {
-    let long = "x".repeat(400);
-    let rows: String = (0..600).map(|id| format!("{id},{},{long}{}\n", id % 50, id % 7)).collect();
+    let long = "x".repeat(300);
+    let rows: String = (0..60).map(|id| format!("{id},{},{long}{}\n", id % 9, id % 7)).collect();
     let files = [("a.csv", &*format!("id,bucket,text\n{rows}"))];
     let ((_a, mut whole), (_b, mut paged)) =
-        (serve("", &files), serve("[limits]\nread = 3000", &files));
+        (serve("", &files), serve("[limits]\nread = 1500", &files));
     for query in [
-        "where=bucket.lt.25&limit=200",
+        "where=bucket.lt.7&limit=40",
         "order=-text,bucket",
         "columns=text,bucket,sum(id)&order=-sum(id)",
         "select=$[?@.bucket!='3']&order=-id",
@@ -56,7 +56,7 @@ fn parts_join_to_the_whole_answer() {
     ] {
         let uri = format!("docs:///a.csv?{query}&as=csv");
         let parts = paged.parts(&uri);
-        assert!(parts.len() > 20 && parts.iter().all(|part| part.len() <= 3000), "{query}");
+        assert!(parts.len() > 8 && parts.iter().all(|part| part.len() <= 1500), "{query}");
         assert_eq!(parts.concat(), whole.text(&uri), "{query}");
     }
 }

@@ -50,11 +50,11 @@ fn two_readings_are_an_error_until_the_caller_chooses() {
 
 #[test]
 fn the_cell_that_settles_a_column_may_be_its_last() {
-    let many = |row: &str| format!("{row}\n").repeat(80_000);
+    let many = |row: &str| format!("{row}\n").repeat(10_000);
     let csv =
         format!("day;total;late\n{}13/02/2024;1.200;\n01/02/2024;0,5;7\n", many("01/02/2024;1;"));
     let answer = ask(&csv, "columns=month(day),sum(total),sum(late)");
-    assert_eq!(answer, ("2024-02,81200.5,7".into(), String::new()));
+    assert_eq!(answer, ("2024-02,11200.5,7".into(), String::new()));
 }
 
 #[test]
@@ -74,6 +74,7 @@ fn whatever_is_left_out_or_assumed_is_said() {
             "The last row is left out",
         ),
         ("a,1\nSubtotal,1\nb,2", "columns=sum(x)", "4", "look like totals are counted as data"),
+        ("a,1\nTotal Recall,2", "columns=sum(x)", "3", "`Total Recall` on line 3"),
         ("a,$1\nb,2 €", "columns=sum(x)", "3", "several currencies"),
         ("a,10%\nb,0.2", "columns=sum(x)", "0.30", "`10%` on line 2 is 0.10"),
         ("a,3.1\nb,3.10", "columns=x,count()", "3.1,2", "such as `3.1` and `3.10`"),

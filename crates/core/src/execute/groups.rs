@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::aggregate::{self, Accumulator};
 use super::filter::Test;
+use super::job::Job;
 use super::operand::{Operands, write_identity};
 use super::reading::{Kind, Typed};
 use super::sample::MAX_SAMPLED;
-use super::source::{Consumer, Job, Matches, Source};
+use super::scan::{Consumer, FilteredScan, Matches};
 use super::survey::Demand;
 use super::window::{Lowest, Window, write_sorted};
 use crate::{
@@ -40,7 +41,9 @@ struct Groups {
 }
 
 pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
-    let (query, window) = (job.query, Window::of(scan)?);
+    let query = job.query;
+    let columns = Vec::from_iter(query.columns.iter().map(|term| Column::new(term.label.clone())));
+    let window = Window::of(scan, &columns)?;
     // The keys come first, then each aggregate once, wherever the query uses it.
     let mut terms = Vec::from_iter(query.columns.iter().filter(|term| term.aggregate.is_none()));
     for term in query.terms().filter(|term| term.aggregate.is_some()) {
@@ -58,13 +61,13 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
             }
         }
     }
-    let mut source = Source::new(job, operands)?;
-    source.skips_totals = true;
+    let mut filtered = FilteredScan::new(job, operands)?;
+    filtered.skips_totals = true;
     let (key_count, mut tests) = (grouper.keys.len(), Vec::new());
     for filter in query.filters.iter().filter(|filter| filter.term.aggregate.is_some()) {
         let index = slot(&filter.term) - key_count;
         let kind = match grouper.measures[index] {
-            (Aggregate::Min | Aggregate::Max, Some(operand)) => source.operands[operand].kind(),
+            (Aggregate::Min | Aggregate::Max, Some(operand)) => filtered.operands[operand].kind(),
             _ => Kind::Number(Some(crate::DecimalMark::Point)),
         };
         tests.push((index, Test::new(filter, kind, true)?));
@@ -72,7 +75,7 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
 
     let mut groups = grouper.new_state();
     let mut notices =
-        source.consume(&grouper, |later, _| groups.merge(later, &grouper).map(|()| true))?;
+        filtered.consume(&grouper, |later, _| groups.merge(later, &grouper).map(|()| true))?;
 
     let shown = Vec::from_iter(query.columns.iter().map(slot));
     let order =
@@ -118,7 +121,6 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
             term.label
         )
     }));
-    let columns = query.columns.iter().map(|term| Column::new(term.label.clone())).collect();
     Ok(window.into_rows(lowest, columns, Vec::new(), notices))
 }
 

@@ -12,6 +12,7 @@ mod discover;
 mod filter;
 mod frame;
 mod groups;
+mod job;
 mod masking;
 mod notes;
 mod operand;
@@ -19,7 +20,7 @@ mod parallel;
 mod reading;
 mod rows;
 mod sample;
-mod source;
+mod scan;
 mod stats;
 mod survey;
 #[cfg(test)]
@@ -32,8 +33,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 pub(crate) use discover::discover;
+use job::Job;
 pub(crate) use masking::Masking;
-use source::Job;
 
 use crate::{ColumnType, Mask, Place, Query, Result, Row, Rows, Scan, Table, Term};
 

@@ -2,8 +2,9 @@
 
 use std::sync::Mutex;
 
+use super::job::Job;
 use super::operand::Operands;
-use super::source::{Consumer, Job, Matches, Source};
+use super::scan::{Consumer, FilteredScan, Matches};
 use super::survey::Demand;
 use super::window::{Lowest, Window, write_sorted};
 use crate::{Column, Place, Result, Row, Rows, Scan, Term, lock};
@@ -25,7 +26,7 @@ fn position_key(chunk: u64, row: u64) -> [u8; 16] {
 }
 
 pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
-    let (query, schema, window) = (job.query, job.table.schema(), Window::of(scan)?);
+    let (query, schema) = (job.query, job.table.schema());
     let is_json = query.columns.is_empty() && schema.columns.is_empty();
     let (terms, columns) = match &query.columns[..] {
         [] if is_json => (vec![Term::default()], Vec::new()),
@@ -37,19 +38,20 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
             (terms.to_vec(), terms.iter().map(|term| Column::new(term.label.clone())).collect())
         }
     };
+    let window = Window::of(scan, &columns)?;
     let mut operands = Operands::new(schema);
     let shown = terms.iter().map(|term| operands.add(term, Demand::Nothing)).collect();
     let sort = |sort: &crate::Sort| (operands.add(&sort.term, Demand::Type), sort.is_descending);
     let order = query.order.iter().map(sort).collect();
     let picker = Picker { window: &window, shown, is_json, order, cutoff: Mutex::default() };
 
-    let (mut source, is_unsorted) = (Source::new(job, operands)?, query.order.is_empty());
+    let (mut filtered, is_unsorted) = (FilteredScan::new(job, operands)?, query.order.is_empty());
     if is_unsorted {
         let chunk = window.resume.key.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
-        (source.from, source.may_stop_early) = ((window.resume.start.clone(), chunk), true);
+        (filtered.from, filtered.may_stop_early) = ((window.resume.start.clone(), chunk), true);
     }
     let (mut lowest, mut starts) = (Lowest::default(), Vec::new());
-    let notices = source.consume(&picker, |later, start| {
+    let notices = filtered.consume(&picker, |later, start| {
         let start = start.filter(|_| is_unsorted);
         starts.extend(start.map(|start| (position_key(start.0, 0).to_vec(), start)));
         lowest.merge(&window, later);

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use super::aggregate::{Accumulator, unambiguous};
+use super::job::Job;
 use super::notes::shortened;
 use super::operand::{Operand, Operands, write_identity};
 use super::reading::{Kind, Typed};
 use super::sample::{MAX_SAMPLED, hash};
-use super::source::{Consumer, Job, Matches, Source};
+use super::scan::{Consumer, FilteredScan, Matches};
 use super::survey::Demand;
 use crate::{Aggregate, Cell, CellRef, Column, Error, Place, Result, Row, Term};
 
@@ -45,7 +46,7 @@ pub(super) fn run(job: Job, terms: &[Term]) -> Result<(String, Vec<String>)> {
     let (mut operands, mut doubts) = (Operands::new(job.table.schema()), Vec::new());
     terms.iter().for_each(|term| _ = operands.add(term, Demand::Type));
     // One column in doubt should not keep the caller from seeing the rest.
-    let mut source = Source::with_fallback(job, operands, |index, error| {
+    let mut filtered = FilteredScan::with_fallback(job, operands, |index, error| {
         if index >= terms.len() {
             return Err(error);
         }
@@ -55,10 +56,10 @@ pub(super) fn run(job: Job, terms: &[Term]) -> Result<(String, Vec<String>)> {
         ));
         Ok(Kind::Text)
     })?;
-    source.skips_totals = true;
+    filtered.skips_totals = true;
     let summariser = Summariser { columns: terms.len() };
     let (mut rows, mut summaries) = summariser.new_state();
-    let notices = source.consume(&summariser, |(later_rows, later), _| {
+    let notices = filtered.consume(&summariser, |(later_rows, later), _| {
         rows += later_rows;
         for (summary, later) in summaries.iter_mut().zip(later) {
             summary.merge(later);
@@ -67,7 +68,7 @@ pub(super) fn run(job: Job, terms: &[Term]) -> Result<(String, Vec<String>)> {
         Ok(true)
     })?;
     let columns =
-        summaries.into_iter().zip(&source.operands).map(|(own, operand)| own.into_json(operand));
+        summaries.into_iter().zip(&filtered.operands).map(|(own, operand)| own.into_json(operand));
     let json =
         format!("{{\"rows\":{rows},\"columns\":[\n{}]}}", Vec::from_iter(columns).join(",\n"));
     Ok((json, [doubts, notices].concat()))

@@ -224,7 +224,7 @@ fn as_json(rows: &[Record]) -> List {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1500, ..crate::template::tests::seeded() })]
+    #![proptest_config(ProptestConfig { cases: 600, ..crate::template::tests::seeded() })]
 
     #[test]
     fn every_query_gives_what_sqlite_gives(

@@ -1,20 +1,21 @@
 //! Rows whose cells are converted to the types of their columns, for another query engine.
 
+use super::job::Job;
 use super::operand::Operands;
 use super::reading::{Kind, Typed};
-use super::source::{Job, Source};
+use super::scan::FilteredScan;
 use super::survey::Demand;
 use crate::{Cell, CellRef, ColumnType, Number, Result, Term};
 
-fn source<'a>(job: Job<'a>, terms: &[Term]) -> Result<Source<'a>> {
+fn filtered<'a>(job: Job<'a>, terms: &[Term]) -> Result<FilteredScan<'a>> {
     let mut operands = Operands::new(job.table.schema());
     terms.iter().for_each(|term| _ = operands.add(term, Demand::Type));
-    Source::new(job, operands)
+    FilteredScan::new(job, operands)
 }
 
 /// A column with codes such as `007` is text, since a number would lose the zeros.
-fn type_of(source: &Source, index: usize) -> ColumnType {
-    let operand = &source.operands[index];
+fn type_of(filtered: &FilteredScan, index: usize) -> ColumnType {
+    let operand = &filtered.operands[index];
     match operand.kind() {
         Kind::Number(_) if !operand.has_codes => ColumnType::Number,
         Kind::Time(_) => ColumnType::Time,
@@ -23,7 +24,7 @@ fn type_of(source: &Source, index: usize) -> ColumnType {
 }
 
 pub(super) fn column_type(job: Job, name: &str) -> Result<ColumnType> {
-    Ok(type_of(&source(job, &[Term::column(name)])?, 0))
+    Ok(type_of(&filtered(job, &[Term::column(name)])?, 0))
 }
 
 /// Gives `visit` the query's columns of each matching row, until it returns false. `given` counts
@@ -33,11 +34,11 @@ pub(super) fn each_row(
     given: &mut u64,
     visit: &mut dyn FnMut(Vec<Cell>) -> bool,
 ) -> Result<Vec<String>> {
-    let mut source = source(job, &job.query.columns)?;
-    source.skips_totals = true;
-    let types = Vec::from_iter((0..job.query.columns.len()).map(|index| type_of(&source, index)));
+    let mut filtered = filtered(job, &job.query.columns)?;
+    filtered.skips_totals = true;
+    let types = Vec::from_iter((0..job.query.columns.len()).map(|index| type_of(&filtered, index)));
     let mut to_skip = *given;
-    source.each_batch(|matches| {
+    filtered.each_batch(|matches| {
         let mut rows = Vec::new();
         for &row in matches.rows {
             let convert = |(operand, kind): (usize, &ColumnType)| {

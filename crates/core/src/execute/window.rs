@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::source::Start;
+use super::scan::Start;
 use crate::{Column, Cursor, Error, Place, Result, Row, Rows, Scan, ScanEnd};
 
 /// How much of a key a next-URI holds. Rows that share more than this are counted off.
@@ -16,6 +16,8 @@ const MAX_SKIPPED: usize = 1_000_000;
 pub(super) struct Window {
     pub(super) resume: Resume,
     room: usize,
+    /// What the names of the columns add to each row in JSON.
+    names_size: usize,
     limit: usize,
     /// How many rows were in earlier parts.
     sent: u64,
@@ -44,7 +46,7 @@ pub(super) struct Lowest {
 }
 
 impl Window {
-    pub(super) fn of(scan: &Scan) -> Result<Self> {
+    pub(super) fn of(scan: &Scan, columns: &[Column]) -> Result<Self> {
         let resume = scan.from.map(|from| postcard::from_bytes::<Resume>(&from.key));
         let resume = resume.transpose().map_err(|_| Error::changed())?.unwrap_or_default();
         if resume.skip > MAX_SKIPPED {
@@ -52,7 +54,19 @@ impl Window {
         }
         let Place { row, counted, .. } = scan.from.map(|from| from.place).unwrap_or_default();
         let left = scan.query.limit.map_or(u64::MAX, |limit| limit.saturating_sub(counted));
-        Ok(Self { resume, room: scan.room, limit: left.min(u32::MAX.into()) as usize, sent: row })
+        let names_size =
+            columns.iter().filter(|one| !one.is_sparse).map(|one| one.name.len()).sum();
+        Ok(Self {
+            resume,
+            names_size,
+            room: scan.room,
+            limit: left.min(u32::MAX.into()) as usize,
+            sent: row,
+        })
+    }
+
+    fn size_of(&self, row: &Row) -> usize {
+        row.size() + self.names_size
     }
 
     /// The part. `starts` are the chunks that a later part could start with, each with the lowest
@@ -108,7 +122,7 @@ impl Lowest {
     }
 
     fn push(&mut self, window: &Window, key: Vec<u8>, row: Row) {
-        self.size += row.size();
+        self.size += window.size_of(&row);
         self.rows.push((key, row));
         let has_doubled = self.size > 2 * self.trimmed.0 || self.rows.len() > 2 * self.trimmed.1;
         if has_doubled && (self.size > window.room || self.rows.len() > window.limit) {
@@ -131,13 +145,13 @@ impl Lowest {
         let (skip, cutoff, mut size) = (window.resume.skip, &self.cutoff, 0);
         let fits = |(key, row): &&(Vec<u8>, Row)| {
             let has_room = size <= window.room;
-            size += row.size();
+            size += window.size_of(row);
             has_room && cutoff.as_ref().is_none_or(|cutoff| key < cutoff)
         };
         let kept = skip + self.rows.iter().skip(skip).take(window.limit).take_while(fits).count();
         let dropped = self.rows.drain(kept.min(self.rows.len())..).next().map(|(key, _)| key);
         self.cutoff = [self.cutoff.take(), dropped].into_iter().flatten().min();
-        self.size = self.rows.iter().map(|(_, row)| row.size()).sum();
+        self.size = self.rows.iter().map(|(_, row)| window.size_of(row)).sum();
         self.trimmed = (self.size, self.rows.len());
     }
 }

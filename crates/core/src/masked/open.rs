@@ -93,6 +93,11 @@ impl MaskedFile {
         self.open_document(cx).map(Some)
     }
 
+    /// Waits for the memory that reading the file as data may take.
+    pub(crate) fn reserve_data_memory(&self, cx: &mut Context) -> Result<()> {
+        cx.reserve_memory(DATA_MEMORY_FACTOR * self.size().min(Json::MAX_SIZE as u64) as usize)
+    }
+
     pub(crate) fn open_data(self, cx: &mut Context) -> Result<MaskedData> {
         let (probe, formats, cancel) = (self.probe()?, cx.formats, cx.cancel);
         let Some((format, _)) = formats.find(probe, &[FormatKind::Table, FormatKind::Json]) else {
@@ -103,7 +108,7 @@ impl MaskedFile {
                 if is_document { "`as=text`" } else { "`lines`, `grep`, `extract` or `as=meta`" }
             )));
         };
-        cx.reserve_memory(DATA_MEMORY_FACTOR * self.size().min(Json::MAX_SIZE as u64) as usize)?;
+        self.reserve_data_memory(cx)?;
         if format.kind() == FormatKind::Table {
             let Content::Table(table, query) = format.open(self.input(0)?, cancel)? else {
                 return Err(wrong_content());

@@ -45,6 +45,7 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     let (groups, names): (_, Vec<_>) = columns(&regex).into_iter().unzip();
 
     let (file, _) = text.open_part(Wanted::ALL, cx)?;
+    file.reserve_data_memory(cx)?;
     let span = write::selected_span(&text.selection, &mut file.reader(cx.cancel)?, cx)?;
     let mut filters = text.selection.filters;
     if let Some((grep, _)) = text.selection.grep {

@@ -187,8 +187,12 @@ impl<'a> Completer<'a> {
     ) -> Result<Vec<String>> {
         let base = sample.truncated(target.fixed_depth());
         let Ok(root) = self.0.folder_at(&base, cx).await else { return Ok(Vec::new()) };
-        let wants_files = !Plan::parse(sample, sample.query(), &[], None)
-            .is_ok_and(|plan| plan.needs(Needs::Folder));
+        // `as=stats` takes a table too, which a target such as `{name}.csv` means.
+        let names_files =
+            sample.segments().last().is_some_and(|name| crate::type_of_name(name).is_some());
+        let wants_files = names_files
+            || !Plan::parse(sample, sample.query(), &[], None)
+                .is_ok_and(|plan| plan.needs(Needs::Folder));
         let (target, variable, known) =
             (target.clone(), typing.variable.to_owned(), typing.known.clone());
         let walk = blocking(move |cancel| {

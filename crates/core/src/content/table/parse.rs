@@ -8,7 +8,7 @@ use super::schema::{ColumnType, Schema};
 use super::time::{DateOrder, TimeUnit};
 use crate::{Error, Result, Vars, did_you_mean};
 
-const OPERATORS: [(&str, Operator); 12] = [
+const OPERATORS: [(&str, Operator); 13] = [
     ("eq", Operator::Eq),
     ("ne", Operator::Ne),
     ("lt", Operator::Lt),
@@ -21,6 +21,7 @@ const OPERATORS: [(&str, Operator); 12] = [
     ("neq", Operator::Ne),
     ("lte", Operator::Le),
     ("gte", Operator::Ge),
+    ("ilike", Operator::Like),
 ];
 
 const AGGREGATES: [(&str, Aggregate); 10] = [
@@ -254,6 +255,8 @@ impl Filter {
             let rest = &text[at + 1..];
             let negated = rest.split_once('.').filter(|(word, _)| word.eq_ignore_ascii_case("not"));
             let rest = negated.map_or(rest, |(_, rest)| rest);
+            // PostgREST writes `is.null`.
+            let rest = if rest.eq_ignore_ascii_case("is.null") { "null" } else { rest };
             let (typed, value) = rest.split_once('.').map_or((rest, None), |(a, b)| (a, Some(b)));
             let operator = find(&OPERATORS, typed)?;
             let value = value.or((operator == Operator::Null).then_some("true"))?.to_owned();

@@ -1,5 +1,7 @@
 //! Recognising a row that holds the totals of the rows above it.
 
+use super::batch::TotalRow;
+
 /// Words that label a total, in lower case.
 const WORDS: &[&str] = &[
     "total",
@@ -28,6 +30,9 @@ const WORDS: &[&str] = &[
     "総計",
     "总计",
 ];
+/// Words that may stand beside one of those in the label of a total.
+const QUALIFIERS: &str = "all amount annual cost costs due expenses final for general général \
+    geral grand gross in income monthly net of overall result revenue sales sub the year";
 const MAX_LABEL_BYTES: usize = 40;
 
 /// The label of a row that looks like a total: its first text is such as `Total` or `Grand total:`,
@@ -39,11 +44,7 @@ pub fn total_label<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<&'a s
     if label.len() > MAX_LABEL_BYTES || label.as_bytes()[0].is_ascii_digit() {
         return None;
     }
-    let is_total = |word: &str| {
-        let is_same = |known: &&str| known.eq_ignore_ascii_case(word);
-        WORDS.iter().any(is_same) || (!word.is_ascii() && WORDS.contains(&&*word.to_lowercase()))
-    };
-    let mut words = label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty());
+    let mut words = words(label);
     let is_labelled = words.next().is_some_and(is_total) || words.next_back().is_some_and(is_total);
     // A few letters may be a currency, as in `12 EUR`.
     let is_figure = |text: &str| {
@@ -51,4 +52,21 @@ pub fn total_label<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<&'a s
         letters == 0 || (letters <= 3 && text.contains(|c: char| c.is_ascii_digit()))
     };
     (is_labelled && filled.all(is_figure)).then_some(label)
+}
+
+impl TotalRow {
+    /// Whether the label says nothing else, as `Total Recall` or `Total Energies` does.
+    pub(crate) fn is_certain(&self) -> bool {
+        let is_qualifier = |word: &str| QUALIFIERS.split(' ').any(|own| own == word.to_lowercase());
+        words(&self.label).all(|word| is_total(word) || is_qualifier(word))
+    }
+}
+
+fn words(label: &str) -> impl DoubleEndedIterator<Item = &str> {
+    label.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn is_total(word: &str) -> bool {
+    let is_same = |known: &&str| known.eq_ignore_ascii_case(word);
+    WORDS.iter().any(is_same) || (!word.is_ascii() && WORDS.contains(&&*word.to_lowercase()))
 }

@@ -191,8 +191,7 @@ fn offset(zone: &str) -> Option<i64> {
         return Some(hours * 3600);
     }
     let signed = zone.trim_start_matches("GMT").trim_start_matches("UTC");
-    // A `+` that was not escaped in a URI may arrive as a space.
-    let mut rest = signed.strip_prefix(['+', '-']).unwrap_or(signed);
+    let mut rest = signed.strip_prefix(['+', '-'])?;
     let (hours, _) = take_digits(&mut rest, 2)?;
     rest = rest.strip_prefix(':').unwrap_or(rest);
     let (minutes, _) = take_digits(&mut rest, 2).unwrap_or_default();

@@ -1,57 +1,19 @@
 //! The rows that pass a query's filters, with the type of every field that the query uses.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use indexmap::IndexSet;
 
 use super::filter::{self, Test};
 use super::frame::{Frame, Projection};
-use super::masking::Masking;
+use super::job::Job;
 use super::notes::{Example, Notes};
 use super::operand::{CellReader, Operand, Operands};
 use super::parallel::map_in_order;
 use super::reading::{Kind, Typed};
-use super::survey::Survey;
+use super::survey::Demand;
 use crate::{
-    Batch, Bounds, BulkScan, Cancel, Chunk, Cursor, Error, Filter, Query, Result, Table,
+    Batch, Bounds, BulkScan, Cancel, Chunk, Cursor, Error, Filter, Query, Result, TotalRow,
     count_markers, did_you_mean,
 };
-
-/// How many rows are read to find the types, unless they leave doubt.
-const SAMPLE_ROWS: usize = 2000;
-
-/// One attempt to run a query on a table.
-#[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
-    pub(super) table: &'a dyn Table,
-    pub(super) query: &'a Query,
-    pub(super) masking: Masking<'a>,
-    /// Whether types are found from all of the table, and not from its first rows.
-    is_thorough: bool,
-    /// Set when a cell turns up that the first rows did not prepare for.
-    needs_survey: &'a AtomicBool,
-}
-
-impl Job<'_> {
-    /// Runs `work` with the types that the first rows suggest. If those prove not to settle how
-    /// some cell is read, runs it again with the types of whole columns.
-    pub(super) fn run<T>(
-        (table, query, masking): (&dyn Table, &Query, Masking),
-        mut work: impl FnMut(Job) -> Result<T>,
-    ) -> Result<T> {
-        let needs_survey = &AtomicBool::new(false);
-        let job = Job { table, query, masking, is_thorough: false, needs_survey };
-        work(job).or_else(|error| match needs_survey.load(Ordering::Relaxed) {
-            true => work(Job { is_thorough: true, ..job }),
-            false => Err(error),
-        })
-    }
-
-    fn unsettled(self) -> Error {
-        self.needs_survey.store(true, Ordering::Relaxed);
-        Error::failed("the table changed while it was being read; read it again")
-    }
-}
 
 /// The matching rows of one batch.
 pub(super) struct Matches<'a> {
@@ -76,7 +38,8 @@ pub(super) trait Consumer: Sync {
     fn add(&self, state: &mut Self::State, matches: &mut Matches) -> Result<bool>;
 }
 
-pub(super) struct Source<'a> {
+/// A scan of a table that is ready to run.
+pub(super) struct FilteredScan<'a> {
     job: Job<'a>,
     projection: Projection<'a>,
     pub(super) operands: Vec<Operand>,
@@ -92,13 +55,13 @@ pub(super) struct Source<'a> {
     pub(super) from: (Option<Start>, u64),
 }
 
-impl<'a> Source<'a> {
+impl<'a> FilteredScan<'a> {
     /// Adds the query's filters on rows to `operands`, and finds the types of them all.
     pub(super) fn new(job: Job<'a>, operands: Operands) -> Result<Self> {
         Self::with_fallback(job, operands, |_, error| Err(error))
     }
 
-    /// As [`Source::new`]. `fallback` may give a type to the operand at an index that has none.
+    /// As [`FilteredScan::new`]. `fallback` may give a type to the operand at an index that has none.
     pub(super) fn with_fallback(
         job: Job<'a>,
         mut operands: Operands,
@@ -110,7 +73,7 @@ impl<'a> Source<'a> {
         });
         let add = |filter: &Filter| operands.add(&filter.term, filter::demand(filter));
         let tested = Vec::from_iter(own.iter().map(add));
-        let mut source = Self {
+        let mut filtered = Self {
             job,
             projection: Projection::new(job.table.schema(), operands.fields, job.masking),
             operands: operands.all,
@@ -120,12 +83,12 @@ impl<'a> Source<'a> {
             may_stop_early: false,
             from: (None, 0),
         };
-        source.find_types(fallback)?;
+        filtered.find_types(fallback)?;
         for (index, filter) in tested.into_iter().zip(&own) {
-            let operand = &source.operands[index];
-            source.tests.push((index, Test::new(filter, operand.kind(), operand.is_declared)?));
+            let operand = &filtered.operands[index];
+            filtered.tests.push((index, Test::new(filter, operand.kind(), operand.is_declared)?));
         }
-        Ok(source)
+        Ok(filtered)
     }
 
     fn name(&self, operand: &Operand) -> String {
@@ -138,40 +101,12 @@ impl<'a> Source<'a> {
     }
 
     fn find_types(&mut self, mut fallback: impl FnMut(usize, Error) -> Result<Kind>) -> Result<()> {
-        let Job { table, query, is_thorough, .. } = self.job;
+        let Job { table, query, masking, .. } = self.job;
         let open = Vec::from_iter(self.operands.iter().filter(|operand| !operand.is_declared));
         if open.is_empty() {
             return Ok(());
         }
-        let mut surveys = Vec::from_iter(open.iter().map(|_| Survey::default()));
-        let is_done = |(operand, survey): (&&Operand, &Survey)| {
-            survey.is_settled(operand.demand, query, is_thorough)
-        };
-        let (mut rows, mut wants_more) = (0, true);
-        let scan = BulkScan { is_sample: !is_thorough, ..self.bulk_scan(self.job.masking.cancel) };
-        let mut chunks = table.chunks(scan)?;
-        while wants_more && let Some(chunk) = chunks.next() {
-            (chunk?.decode)(&mut |batch| {
-                scan.cancel.check()?;
-                let frame = self.projection.frame(batch)?;
-                let is_total = |row| batch.totals.last().is_some_and(|total| total.index == row);
-                for (operand, survey) in open.iter().zip(&mut surveys) {
-                    let (cells, is_needed) = (&frame.fields[operand.field], rows < SAMPLE_ROWS);
-                    let len = if is_needed || !is_done((operand, survey)) { batch.len } else { 0 };
-                    for row in (0..len).filter(|row| !is_total(*row)) {
-                        survey.add(operand.reading.trim(cells.get(row)), frame.number(row));
-                    }
-                }
-                rows += batch.len;
-                let is_open = is_thorough && !open.iter().zip(&surveys).all(is_done);
-                wants_more = rows < SAMPLE_ROWS || is_open;
-                Ok(wants_more)
-            })?;
-        }
-        drop(chunks);
-        if !is_thorough && !open.iter().zip(&surveys).all(is_done) {
-            return Err(self.job.unsettled());
-        }
+        let surveys = self.job.survey(self.bulk_scan(masking.cancel), &self.projection, &open)?;
         let names = Vec::from_iter(open.iter().map(|operand| self.name(operand)));
         let open = self.operands.iter_mut().enumerate().filter(|(_, operand)| !operand.is_declared);
         for (((index, operand), survey), name) in open.zip(surveys).zip(names) {
@@ -280,8 +215,9 @@ impl<'a> Source<'a> {
         let frame = &self.projection.frame(batch)?;
         self.note_fields(frame, notes);
         let totals = if self.skips_totals { &batch.totals[..] } else { &[] };
+        let is_first = |total: &TotalRow| (position, total.index) == ((0, 0), 0);
         let last =
-            totals.iter().find(|total| total.is_last && (position, total.index) != ((0, 0), 0));
+            totals.iter().find(|total| total.is_last && total.is_certain() && !is_first(total));
         let mut len = batch.len;
         if let Some(total) = last {
             // Only footnotes can follow it.
@@ -349,7 +285,7 @@ impl<'a> Source<'a> {
                 notices.push(format!("None of these rows has `{name}`; {hint}."));
             }
             let test = self.tests.iter().find(|(tested, _)| *tested == index).map(|(_, test)| test);
-            let is_shown_only = test.is_none() && operand.demand == super::survey::Demand::Nothing;
+            let is_shown_only = test.is_none() && operand.demand == Demand::Nothing;
             if !is_shown_only {
                 notices.extend(own.notices(&name, operand.reading.kind.noun(), schema));
             }

@@ -100,10 +100,14 @@ impl Body {
         let mut bytes = Vec::with_capacity((end - start) as usize);
         reader.seek(SeekFrom::Start(start))?;
         if (reader.take(end - start).read_to_end(&mut bytes)? as u64) < end - start {
-            return Err(Error::failed("it was truncated while being read; read it again"));
+            return Err(truncated());
         }
         Ok(bytes.into())
     }
+}
+
+fn truncated() -> Error {
+    Error::failed("it was truncated while being read; read it again")
 }
 
 #[derive(Clone)]
@@ -114,11 +118,24 @@ pub struct BodyReader {
 
 impl Read for BodyReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let end = self.position.saturating_add(buffer.len() as u64);
-        let bytes = self.body.read(self.position..end).map_err(io::Error::other)?;
-        buffer[..bytes.len()].copy_from_slice(&bytes);
-        self.position += bytes.len() as u64;
-        Ok(bytes.len())
+        let (start, size) = (self.position.min(self.body.size), self.body.size);
+        let length = (size - start).min(buffer.len() as u64) as usize;
+        match &self.body.storage {
+            Storage::Memory(bytes) => {
+                buffer[..length].copy_from_slice(&bytes[start as usize..][..length]);
+            }
+            // One read for the whole buffer tells a remote source how much to fetch.
+            Storage::Reader(reader) => {
+                let reader = &mut *lock(reader);
+                reader.seek(SeekFrom::Start(start))?;
+                reader.read_exact(&mut buffer[..length]).map_err(|error| match error.kind() {
+                    io::ErrorKind::UnexpectedEof => io::Error::other(truncated()),
+                    _ => error,
+                })?;
+            }
+        }
+        self.position += length as u64;
+        Ok(length)
     }
 }
 

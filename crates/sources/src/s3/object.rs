@@ -51,13 +51,13 @@ struct Reader {
     position: u64,
     /// The offset and the bytes of the last fetch.
     buffered: (u64, Bytes),
-    /// How many blocks the last range request asked for.
+    /// How many blocks the last range request asked for, at least.
     read_ahead_blocks: u64,
 }
 
 impl Reader {
-    /// Returns one or more blocks, starting with block `number`.
-    async fn fetch(&mut self, number: u64) -> Result<Bytes> {
+    /// Returns one or more blocks, starting with block `number`, for a read that goes up to `end`.
+    async fn fetch(&mut self, number: u64, end: u64) -> Result<Bytes> {
         let key = |number| (self.object.location.clone(), self.tag.clone(), number);
         let (blocks, start) = (self.bucket.blocks(), number * BLOCK_BYTES);
         if let Some(block) = blocks.get(&key(number)).await {
@@ -67,13 +67,9 @@ impl Reader {
             self.buffered.0.checked_add(self.buffered.1.len() as u64) == Some(start);
         self.read_ahead_blocks =
             if is_sequential { MAX_READ_AHEAD_BLOCKS.min(self.read_ahead_blocks * 2) } else { 1 };
-        let bytes = self
-            .bucket
-            .get_range(
-                &self.object,
-                start..self.object.size.min(start + self.read_ahead_blocks * BLOCK_BYTES),
-            )
-            .await?;
+        let needed = (end - start).div_ceil(BLOCK_BYTES).min(MAX_READ_AHEAD_BLOCKS);
+        let end = start + self.read_ahead_blocks.max(needed) * BLOCK_BYTES;
+        let bytes = self.bucket.get_range(&self.object, start..self.object.size.min(end)).await?;
         for (number, block) in (number..).zip(bytes.chunks(BLOCK_BYTES as usize)) {
             blocks.insert(key(number), Bytes::copy_from_slice(block)).await;
         }
@@ -92,10 +88,10 @@ impl Read for Reader {
             .checked_sub(self.buffered.0)
             .is_none_or(|offset| offset >= self.buffered.1.len() as u64)
         {
-            let number = self.position / BLOCK_BYTES;
+            let (number, end) = (self.position / BLOCK_BYTES, self.position + buffer.len() as u64);
             self.buffered = (
                 number * BLOCK_BYTES,
-                Handle::current().block_on(self.fetch(number)).map_err(io::Error::other)?,
+                Handle::current().block_on(self.fetch(number, end)).map_err(io::Error::other)?,
             );
         }
         let length = self

@@ -29,6 +29,12 @@ pub use worker::{WORKER_COMMAND, run_worker};
 /// A result whose error names the cause, and can cross from one process to another.
 type Outcome<T> = std::result::Result<T, String>;
 
+/// How many rows of so many `columns` make a batch. Even an empty cell takes memory.
+fn batch_rows(columns: usize) -> usize {
+    use resourcery_core::Batch;
+    (16 * Batch::ROWS / columns.max(1)).clamp(1, Batch::ROWS)
+}
+
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
     ($text:expr) => {{

@@ -1,12 +1,15 @@
 //! JSON Lines.
 
-use std::io::{BufRead, BufReader, Read};
+use std::borrow::Cow;
 
-use resourcery_core::{Error, FormatKind, Json, Place, Result, Row, format_size};
+use resourcery_core::{
+    Batch, BatchSink, CellRef, Error, FormatKind, Json, Place, Result, Row, format_size,
+};
 use serde::de::IgnoredAny;
 
 use super::json;
-use super::rows::{FileTable, MAX_ROW, RowParser, RowStream, TextPlace};
+use super::pieces::{MAX_ROW, Piece, RowEnds, TextPlace};
+use super::rows::{FileTable, ReadOn, RowParser, fill_batches};
 use crate::definition::{Definition, Reader};
 
 pub(crate) static FORMAT: Definition = Definition {
@@ -19,35 +22,55 @@ pub(crate) static FORMAT: Definition = Definition {
 
 pub(super) struct JsonLines;
 
-impl RowParser for JsonLines {
-    fn rows<'a>(&'a self, text: Box<dyn Read + 'a>, mut place: TextPlace) -> RowStream<'a> {
-        let mut text = BufReader::new(text);
-        Box::new(std::iter::from_fn(move || next_row(&mut text, &mut place).transpose()))
+impl RowEnds for JsonLines {
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        memchr::memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1)
+    }
+
+    fn too_long(&self, line: u64) -> Error {
+        let limit = format_size(MAX_ROW);
+        Error::invalid(format!("line {line} is longer than the limit of {limit} for a row"))
     }
 }
 
-fn next_row(text: &mut impl BufRead, place: &mut TextPlace) -> Result<Option<(Row, TextPlace)>> {
-    loop {
-        let (bytes, number) = (read_line(text)?, place.lines + 1);
-        if bytes.is_empty() {
-            return Ok(None);
-        }
-        if bytes.len() as u64 > MAX_ROW {
-            let limit = format_size(MAX_ROW);
-            return Err(Error::invalid(format!(
-                "line {number} is longer than the limit of {limit} for a row"
-            )));
-        }
-        place.offset += bytes.len() as u64;
-        place.lines += u64::from(bytes.ends_with(b"\n"));
-        let line = String::from_utf8_lossy(&bytes);
+impl RowParser for JsonLines {
+    fn next_row(
+        &self,
+        piece: &Piece,
+        at: &mut TextPlace,
+        _: &mut Vec<String>,
+    ) -> Result<Option<Row>> {
+        Ok(next_value(piece, at)?.map(|(json, _)| Row::from_json(Place::default(), json)))
+    }
+
+    fn decode(&self, piece: &Piece, _: &[usize], _: ReadOn, sink: &mut BatchSink) -> Result<()> {
+        let mut at = piece.start;
+        fill_batches(Batch::new(1), sink, |batch| {
+            let Some((json, line)) = next_value(piece, &mut at)? else { return Ok(false) };
+            batch.columns[0].push(CellRef::Json(&json));
+            batch.numbers.push(line);
+            batch.len += 1;
+            Ok(true)
+        })
+    }
+}
+
+/// The first value from `at` on, as compact JSON, and the number of its line.
+fn next_value(piece: &Piece, at: &mut TextPlace) -> Result<Option<(String, u64)>> {
+    while let rest @ [_, ..] = piece.after(*at) {
+        let length = memchr::memchr2(b'\n', b'\r', rest).map_or(rest.len(), |end| end + 1);
+        let (bytes, number) = (&rest[..length], at.lines + 1);
+        at.offset += length as u64;
+        at.lines += u64::from(bytes.ends_with(b"\n"));
+        // The strict check is several times as fast as the lossy one.
+        let line = str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::from);
         let json = line.trim().trim_end_matches(',');
         if json.is_empty() || json.starts_with("//") {
             continue;
         }
         let valid = |json: String| serde_json::from_str::<IgnoredAny>(&json).map(|_| json);
         return match valid(json.to_owned()).or_else(|_| valid(json::repair_json(json.to_owned()))) {
-            Ok(json) => Ok(Some((Row::from_json(Place::default(), Json::compact(json)?), *place))),
+            Ok(json) => Ok(Some((Json::compact(json)?, number))),
             Err(error) => {
                 let why = error.to_string().replace(" line 1 ", " ");
                 Err(Error::invalid(format!(
@@ -56,22 +79,5 @@ fn next_row(text: &mut impl BufRead, place: &mut TextPlace) -> Result<Option<(Ro
             }
         };
     }
-}
-
-/// Reads up to and including the next line feed or carriage return.
-fn read_line(text: &mut impl BufRead) -> Result<Vec<u8>> {
-    let mut line = Vec::new();
-    while !matches!(line.last(), Some(b'\n' | b'\r')) && line.len() as u64 <= MAX_ROW {
-        let buffer = text.fill_buf()?;
-        let length = buffer
-            .iter()
-            .position(|byte| matches!(byte, b'\n' | b'\r'))
-            .map_or(buffer.len(), |end| end + 1);
-        if length == 0 {
-            break;
-        }
-        line.extend(&buffer[..length]);
-        text.consume(length);
-    }
-    Ok(line)
+    Ok(None)
 }

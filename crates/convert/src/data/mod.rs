@@ -1,8 +1,11 @@
 //! Structured data as JSON text.
 
+#[cfg(test)]
+mod chunk_tests;
 pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod lines;
+mod pieces;
 mod rows;
 #[cfg(test)]
 mod tests;

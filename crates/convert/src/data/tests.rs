@@ -1,10 +1,13 @@
+use std::rc::Rc;
+
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::json::JSON;
-use super::rows::RowParser;
+use super::pieces::Pieces;
+use super::rows::rows_of;
 use super::toml::TOML;
 use super::xml::XML;
 use super::yaml::YAML;
@@ -12,8 +15,8 @@ use super::*;
 
 fn table(text: &str) -> Result<Value, String> {
     let layout = csv::layout::detect(&mut text.as_bytes()).map_err(|error| error.to_string())?;
-    let rows =
-        layout.rows(Box::new(&text.as_bytes()[layout.start.offset as usize..]), layout.start);
+    let body = Box::new(&text.as_bytes()[layout.start.offset as usize..]);
+    let rows = rows_of(&layout, Pieces::new(body, layout.start, &layout, 64), Rc::default());
     rows.map(|row| {
         row.map(|(row, _)| serde_json::from_str::<Value>(&row.into_json(&layout.columns)).unwrap())
             .map_err(|error| error.to_string())

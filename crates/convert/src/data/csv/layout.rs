@@ -4,9 +4,9 @@ use std::io::Read;
 
 use resourcery_core::{Error, Result, format_size};
 
-use super::quotes::QuoteChecker;
-use super::records::{Layout, MAX_COLUMNS, reader, too_wide};
-use crate::data::rows::{MAX_ROW, TextPlace};
+use super::records::{Layout, bare, too_wide};
+use super::split::{Dialect, Flaw, MAX_COLUMNS, Splitter};
+use crate::data::pieces::{MAX_ROW, TextPlace};
 use crate::header::{self, Row, columns};
 
 /// On a tie the later separator wins, since a comma is the likeliest to be part of a value.
@@ -21,8 +21,7 @@ const ROWS_IN_HEAD: usize = 8;
 /// The first non-empty rows, and the byte offset at which each ends.
 #[derive(Default)]
 struct Sample {
-    separator: u8,
-    has_quoting: bool,
+    dialect: Dialect,
     rows: Vec<Row>,
     ends: Vec<usize>,
     /// Whether the sample has reached its limit of rows or cells.
@@ -33,7 +32,9 @@ impl Sample {
     /// Parses `head` with each candidate separator, and returns the sample with the best score.
     fn best(head: &[u8], is_whole_file: bool) -> Self {
         // Excel declares the separator in a first line such as `sep=;`.
-        if let [b's' | b'S', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] = head {
+        if let [b's' | b'S', b'e', b'p', b'=', separator, b'\r' | b'\n', ..] = head
+            && !b"\0\"\r\n".contains(separator)
+        {
             return Self::parse(head, 6, *separator, is_whole_file);
         }
         let samples =
@@ -42,38 +43,23 @@ impl Sample {
     }
 
     fn parse(head: &[u8], start: usize, separator: u8, is_whole_file: bool) -> Self {
-        let mut quotes = QuoteChecker::new(head, separator);
-        let has_quoting = separator != b'\t'
-            || std::io::copy(&mut quotes, &mut std::io::sink())
-                .is_ok_and(|_| quotes.first_stray.is_none());
-        let mut sample = Self { separator, has_quoting, ..Self::default() };
-        let (mut reader, mut record) =
-            (reader(&head[start..], separator, has_quoting), csv::ByteRecord::new());
-        let (mut at, mut follows_gap) = (start, false);
-        let mut cell_count = 0;
-        while !sample.is_full && reader.read_byte_record(&mut record).unwrap_or(false) {
-            let end = start + reader.position().byte() as usize;
+        let mut dialect = Dialect { separator, has_quoting: true, is_padded: false };
+        dialect.has_quoting = separator != b'\t' || !has_stray_quote(head, dialect);
+        let mut sample = Self { dialect, ..Self::default() };
+        let mut record = Splitter::new(&head[start..], dialect);
+        let (mut follows_gap, mut cell_count) = (false, 0);
+        while !sample.is_full && record.advance() {
+            let end = start + record.end;
             // The head may stop within its last row.
             if end == head.len() && !is_whole_file {
                 break;
             }
-            // The CSV reader skips empty lines silently, so look for them in the raw bytes.
-            let breaks =
-                head[at.saturating_sub(1)..].iter().take_while(|byte| b"\r\n".contains(byte));
-            follows_gap |= breaks
-                .map(|byte| char::from(*byte))
-                .collect::<String>()
-                .replace("\r\n", "\n")
-                .len()
-                > 1;
-            let cells = record.iter().take(MAX_COLUMNS + 1);
-            let cells = cells.map(|cell| String::from_utf8_lossy(cell).into_owned()).collect();
-            let row = Row { cells, follows_gap };
-            (at, follows_gap) = (end, row.filled_cells().next().is_none());
+            let row = Row { cells: record.cells().map(String::from).collect(), follows_gap };
+            follows_gap = row.filled_cells().next().is_none();
             if !follows_gap {
                 cell_count += row.cells.len();
                 sample.rows.push(row);
-                sample.ends.push(at);
+                sample.ends.push(end);
             }
             sample.is_full = sample.rows.len() == SAMPLE_ROWS || cell_count > 2 * MAX_COLUMNS;
         }
@@ -96,9 +82,14 @@ impl Sample {
             _ if self.rows.last().is_some_and(|last| last.cells.len() > 1) && split > 1 => {
                 (split, 1)
             }
-            _ => (0, usize::from(self.separator == b',')),
+            _ => (0, usize::from(self.dialect.separator == b',')),
         }
     }
+}
+
+fn has_stray_quote(text: &[u8], dialect: Dialect) -> bool {
+    let mut record = Splitter::new(text, dialect);
+    std::iter::from_fn(|| record.advance().then_some(record.flaw)).any(|it| it == Some(Flaw::Stray))
 }
 
 /// Reads as much of `text` as a good sample of whole rows needs. Returns the head and the sample.
@@ -124,7 +115,7 @@ fn read_sample(text: &mut dyn Read) -> Result<(Vec<u8>, Sample)> {
 }
 
 pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
-    let (head, Sample { separator, has_quoting, rows, ends, .. }) = read_sample(text)?;
+    let (head, Sample { dialect, rows, ends, .. }) = read_sample(text)?;
     let place = |index: usize| TextPlace {
         offset: ends[index] as u64,
         lines: head[..ends[index]].iter().filter(|byte| **byte == b'\n').count() as u64,
@@ -141,7 +132,7 @@ pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
     })?;
     let Some((names, body)) = rows[at..].split_first() else {
         let start = TextPlace { offset: head.len() as u64, lines: 0 };
-        return Ok(Layout { separator, start, ..Layout::default() });
+        return Ok(Layout { dialect, start, ..Layout::default() });
     };
 
     if names.cells.len() > MAX_COLUMNS {
@@ -170,5 +161,13 @@ pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
         && names.cells[1..].iter().all(|name| name.is_empty() || name.starts_with(' '))
         && names.cells[1].starts_with(' ');
     let columns = columns(names, body, is_padded, &mut notices);
-    Ok(Layout { separator, has_quoting, start: place(at), is_padded, columns, notices })
+    let (dialect, header) = (Dialect { is_padded, ..dialect }, repeatable(names));
+    Ok(Layout { dialect, start: place(at), header, columns, notices })
+}
+
+/// The names in a header, if a later row that has the same cells can only be a repeat of it.
+fn repeatable(names: &Row) -> Vec<String> {
+    let is_distinctive =
+        names.filled_cells().count() > 1 && !names.filled_cells().all(header::is_number);
+    names.cells.iter().filter(|_| is_distinctive).map(|name| bare(name).to_owned()).collect()
 }

@@ -1,8 +1,9 @@
 //! CSV and TSV, with any separator.
 
 pub(super) mod layout;
-mod quotes;
+mod marks;
 mod records;
+mod split;
 
 use resourcery_core::{
     Cancel, ColumnType, Content, Evidence, FormatKind, Input, PLAIN_TYPE, Probe, Result, Schema,
@@ -44,8 +45,9 @@ fn open(input: Input, cancel: &Cancel) -> Result<Content> {
             .map(|column| column.clone().of_type(ColumnType::Typed))
             .collect(),
         is_all_text: true,
+        has_lines: true,
         ..Schema::default()
     };
     let (start, notices) = (layout.start, layout.notices.clone());
-    Ok(Content::table(FileTable { input, parser: Box::new(layout), schema, start, notices }))
+    Ok(Content::table(FileTable { input, parser: layout, schema, start, notices }))
 }

@@ -1,16 +1,17 @@
 //! The rows of a CSV or TSV file, with every cell as text.
 
-use std::borrow::Cow;
-use std::io::{Read, Take};
+use resourcery_core::{
+    Batch, BatchSink, Cell, CellRef, Column, Error, Place, Result, Row, TotalRow, format_size,
+    total_label,
+};
 
-use csv::{ByteRecord, Reader, ReaderBuilder};
-use resourcery_core::{Cell, Column, Error, Place, Result, Row, format_size};
+use super::split::{Dialect, MAX_COLUMNS, Splitter};
+use crate::data::pieces::{MAX_ROW, Piece, RowEnds, TextPlace};
+use crate::data::rows::{ReadOn, RowParser, fill_batches};
 
-use super::quotes::QuoteChecker;
-use crate::data::rows::{MAX_ROW, RowParser, RowStream, TextPlace};
-
-/// Maximum cells in one row. Each takes dozens of bytes of memory, even if it is empty.
-pub(super) const MAX_COLUMNS: usize = 500_000;
+/// A total still counts as the last row above this many others, such as a grand total.
+const MAX_FURTHER_TOTALS: usize = 3;
+const REPEAT_NOTICE: &str = "Rows that repeat the header, as in joined exports, are left out.";
 
 pub(super) fn too_wide(row: &str) -> Error {
     Error::invalid(format!(
@@ -20,140 +21,180 @@ pub(super) fn too_wide(row: &str) -> Error {
 
 #[derive(Default)]
 pub(in crate::data) struct Layout {
-    pub(super) separator: u8,
+    pub(super) dialect: Dialect,
     pub(in crate::data) start: TextPlace,
-    /// False for a TSV file in which quotes are ordinary characters.
-    pub(super) has_quoting: bool,
-    /// Whether a space follows each separator.
-    pub(super) is_padded: bool,
+    /// The cells of the header as [`bare`] gives them, unless a row of data could be the same.
+    pub(super) header: Vec<String>,
     /// A column with no name and no sampled values is sparse.
     pub(in crate::data) columns: Vec<Column>,
     pub(super) notices: Vec<String>,
 }
 
-pub(super) fn reader<R: Read>(text: R, separator: u8, has_quoting: bool) -> Reader<R> {
-    ReaderBuilder::new()
-        .delimiter(separator)
-        .quoting(has_quoting)
-        .has_headers(false)
-        .flexible(true)
-        .from_reader(text)
+/// A name without padding, and without the byte-order mark that starts each of several joined files.
+pub(super) fn bare(name: &str) -> &str {
+    name.trim_matches([' ', '"', '\u{feff}'])
+}
+
+#[inline]
+fn is_blank(cell: &str) -> bool {
+    !cell.as_bytes().first().is_some_and(u8::is_ascii_graphic) && cell.trim().is_empty()
+}
+
+/// The label of a record that looks like a total.
+#[inline]
+fn label_of(record: &Splitter) -> Option<String> {
+    // The first cell alone rules out most rows, and looking at it allocates nothing.
+    let first = record.cell(0);
+    if !is_blank(&first) {
+        total_label([&*first])?;
+    }
+    let cells = Vec::from_iter(record.cells());
+    total_label(cells.iter().map(|cell| &**cell)).map(str::to_owned)
+}
+
+impl RowEnds for Layout {
+    fn whole_rows(&self, text: &[u8]) -> usize {
+        self.dialect.whole_records(text)
+    }
+
+    fn too_long(&self, line: u64) -> Error {
+        Error::invalid(format!(
+            "the row near line {line} is over the limit of {}, or has a quote that is never closed",
+            format_size(MAX_ROW)
+        ))
+    }
 }
 
 impl RowParser for Layout {
-    fn rows<'a>(&'a self, text: Box<dyn Read + 'a>, from: TextPlace) -> RowStream<'a> {
-        let reader = reader(
-            QuoteChecker::new(text, self.separator).take(0),
-            self.separator,
-            self.has_quoting,
-        );
-        let mut rows = Rows { layout: self, reader, record: ByteRecord::new(), from };
-        Box::new(std::iter::from_fn(move || rows.next().transpose()))
-    }
-}
-
-struct Rows<'a> {
-    layout: &'a Layout,
-    reader: Reader<Take<QuoteChecker<Box<dyn Read + 'a>>>>,
-    record: ByteRecord,
-    from: TextPlace,
-}
-
-impl Rows<'_> {
-    fn place(&self) -> TextPlace {
-        let position = self.reader.position();
-        TextPlace {
-            offset: self.from.offset + position.byte(),
-            lines: self.from.lines + position.line() - 1,
-        }
+    fn next_row(
+        &self,
+        piece: &Piece,
+        at: &mut TextPlace,
+        notices: &mut Vec<String>,
+    ) -> Result<Option<Row>> {
+        let mut record = Splitter::new(piece.after(*at), self.dialect);
+        let line = self.advance(&mut record, at.lines, notices);
+        *at = TextPlace { offset: at.offset + record.end as u64, lines: at.lines + record.lines };
+        let cell = |(index, column): (usize, &Column)| match record.cell(index) {
+            text if column.is_sparse && is_blank(&text) => Cell::Null,
+            text => Cell::Text(text.into_owned()),
+        };
+        let cells = self.columns.iter().enumerate().map(cell);
+        Ok(line?.map(|_| Row::new(Place::default(), cells.collect())))
     }
 
-    fn next(&mut self) -> Result<Option<(Row, TextPlace)>> {
-        loop {
-            let before = self.place();
-            self.reader.get_mut().set_limit(MAX_ROW);
-            let has_row =
-                self.reader.read_byte_record(&mut self.record).map_err(std::io::Error::from)?;
-            if !has_row {
-                return Ok(None);
+    fn decode(
+        &self,
+        piece: &Piece,
+        columns: &[usize],
+        read_on: ReadOn,
+        sink: &mut BatchSink,
+    ) -> Result<()> {
+        let mut record = Splitter::for_all(&piece.bytes, self.dialect);
+        fill_batches(Batch::new(columns.len()), sink, |batch| {
+            let line = self.advance(&mut record, piece.start.lines, &mut batch.notices)?;
+            let Some(line) = line else { return Ok(false) };
+            if let Some(label) = label_of(&record) {
+                let is_last = !self.has_data(&piece.bytes[record.end..], read_on)?;
+                batch.totals.push(TotalRow { index: batch.len, label, is_last });
             }
-            let row_label = || format!("the row near line {}", before.lines + 1);
-            if self.reader.get_ref().limit() == 0 {
-                let limit = format_size(MAX_ROW);
-                return Err(Error::invalid(format!(
-                    "{} is over the limit of {limit}, or has a quote that is never closed",
-                    row_label()
-                )));
+            for (cells, index) in batch.columns.iter_mut().zip(columns) {
+                match record.cell(*index) {
+                    text if self.columns[*index].is_sparse && is_blank(&text) => {
+                        cells.push(CellRef::Null);
+                    }
+                    text => cells.push(CellRef::Text(&text)),
+                }
             }
-            if self.record.len() > MAX_COLUMNS {
-                return Err(too_wide(&row_label()));
-            }
-            let (quotes, end) = (self.reader.get_ref().get_ref(), self.reader.position().byte());
-            let is_broken = self.layout.has_quoting
-                && (quotes.is_unclosed_at(end) || quotes.first_stray.is_some_and(|at| at < end));
-            let cells: Vec<Cow<str>> = self.record.iter().map(String::from_utf8_lossy).collect();
-            let cells =
-                if self.layout.is_padded { self.layout.unpadded(cells) } else { Some(cells) };
-            let Some(cells) = cells.filter(|_| !is_broken) else {
-                return Err(Error::invalid(format!(
-                    "{} has a quote that is never closed, or text after a closing one; put the cell between quotes, and double those within it",
-                    row_label()
-                )));
-            };
-            let Some(last) = cells.iter().rposition(|cell| !cell.trim().is_empty()) else {
-                continue;
-            };
-            // Skip the closing fence of a pasted Markdown block. Its opening counts as a title.
-            if last == 0 && cells[0] == "```" {
-                continue;
-            }
-            if last >= self.layout.columns.len() {
-                return Err(Error::invalid(format!(
-                    "{} has {} cells and the header has {}; put a cell that holds {:?} between quotes",
-                    row_label(),
-                    last + 1,
-                    self.layout.columns.len(),
-                    char::from(self.layout.separator)
-                )));
-            }
-            return Ok(Some((self.layout.row(cells), self.place())));
-        }
+            batch.numbers.push(line);
+            batch.len += 1;
+            Ok(true)
+        })
     }
 }
 
 impl Layout {
-    fn row(&self, cells: Vec<Cow<str>>) -> Row {
-        let cell = |(column, text): (&Column, Cow<str>)| match column.is_sparse
-            && text.trim().is_empty()
-        {
-            true => Cell::Null,
-            false => Cell::Text(text.into_owned()),
-        };
-        let padded = cells.into_iter().chain(std::iter::repeat(Cow::default()));
-        Row::new(Place::default(), self.columns.iter().zip(padded).map(cell).collect())
+    /// Moves to the next record that is a row, and gives the number of its first line.
+    #[inline]
+    fn advance(
+        &self,
+        record: &mut Splitter,
+        lines_before: u64,
+        notices: &mut Vec<String>,
+    ) -> Result<Option<u64>> {
+        loop {
+            let line = lines_before + record.lines + 1;
+            if !record.advance() {
+                return Ok(None);
+            }
+            if record.flaw.is_some() || record.width() > self.columns.len() {
+                self.check(record, line)?;
+            }
+            let first = record.cell(0);
+            // The closing fence of a pasted Markdown block is no row. Its opening counts as a title.
+            let starts_blank = is_blank(&first) || first == "```";
+            if starts_blank && record.cells().skip(1).all(|cell| is_blank(&cell)) {
+                continue;
+            }
+            let is_same = |(index, name): (usize, &String)| bare(&record.cell(index)) == name;
+            let may_repeat = self.header.first().is_some_and(|name| name == bare(&first));
+            if !(may_repeat && self.header.iter().enumerate().all(is_same)) {
+                return Ok(Some(line));
+            }
+            if notices.last().is_none_or(|last| last != REPEAT_NOTICE) {
+                notices.push(REPEAT_NOTICE.to_owned());
+            }
+        }
     }
 
-    /// Strips padding, and rejoins quoted cells. In `a, "b, c"` the CSV reader ignores the quote
-    /// after the space, and so splits `"b, c"` in two. `None` if a quote is never closed.
-    fn unpadded<'a>(&self, cells: Vec<Cow<'a, str>>) -> Option<Vec<Cow<'a, str>>> {
-        let (mut rest, mut rejoined) = (cells.into_iter(), Vec::new());
-        rejoined.extend(rest.next());
-        while let Some(cell) = rest.next() {
-            let mut text = cell.trim_start().to_owned();
-            if text.starts_with('"') && cell.starts_with(' ') {
-                let mut quotes = text.matches('"').count();
-                while quotes % 2 == 1 {
-                    let piece = rest.next()?;
-                    quotes += piece.matches('"').count();
-                    text.push(self.separator.into());
-                    text += &piece;
-                }
-                if let Some(inner) = text[1..].trim_end().strip_suffix('"') {
-                    text = inner.replace("\"\"", "\"");
+    /// Refuses a record whose cells may not be what its writer meant.
+    fn check(&self, record: &Splitter, line: u64) -> Result<()> {
+        let row = || format!("the row near line {line}");
+        if record.width() > MAX_COLUMNS {
+            return Err(too_wide(&row()));
+        }
+        if record.flaw.is_some() {
+            return Err(Error::invalid(format!(
+                "{} has a quote that is never closed, or text after a closing one; put the cell between quotes, and double those within it",
+                row()
+            )));
+        }
+        let mut surplus = self.columns.len()..record.width();
+        let Some(last) = surplus.rfind(|index| !is_blank(&record.cell(*index))) else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!(
+            "{} has {} cells and the header has {}; put a cell that holds {:?} between quotes",
+            row(),
+            last + 1,
+            self.columns.len(),
+            char::from(self.dialect.separator)
+        )))
+    }
+
+    /// Whether `rest` or the text after it has a row of data, and not only totals and footnotes.
+    fn has_data(&self, rest: &[u8], read_on: ReadOn) -> Result<bool> {
+        let mut totals = 0;
+        let mut has_data = |bytes: &[u8]| {
+            let mut record = Splitter::new(bytes, self.dialect);
+            // A bad row counts as data here. It is reported when its turn comes.
+            while let Some(row) = self.advance(&mut record, 0, &mut Vec::new()).transpose() {
+                let is_total = label_of(&record).is_some();
+                totals += usize::from(is_total);
+                let is_data = !is_total && !self.is_footnote(&record);
+                if row.is_err() || is_data || totals > MAX_FURTHER_TOTALS {
+                    return true;
                 }
             }
-            rejoined.push(text.into());
-        }
-        Some(rejoined)
+            false
+        };
+        Ok(has_data(rest) || read_on()?.any(|piece| piece.map_or(true, |it| has_data(&it.bytes))))
+    }
+
+    /// Whether a row has words in one cell, and nothing in the others.
+    fn is_footnote(&self, record: &Splitter) -> bool {
+        let mut filled = record.cells().filter(|cell| !is_blank(cell));
+        let has_words = filled.next().is_some_and(|cell| cell.contains(char::is_alphabetic));
+        self.columns.len() > 1 && has_words && filled.next().is_none()
     }
 }

@@ -16,6 +16,8 @@ pub(crate) static FORMATS: &[&Definition] = &[
     &data::xml::FORMAT,
     &data::csv::FORMAT,
     &workbook::FORMAT,
+    &data::parquet::FORMAT,
+    &data::parquet::METADATA,
     &media::FORMAT,
     &picture::FORMAT,
 ];

@@ -1,6 +1,7 @@
 //! Questions to tables: filters, aggregates, statistics and SQL.
 
 mod language;
+mod parquet;
 mod pipeline;
 mod spelling;
 

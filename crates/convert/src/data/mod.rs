@@ -5,6 +5,7 @@ mod chunk_tests;
 pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod lines;
+pub(crate) mod parquet;
 mod pieces;
 mod rows;
 #[cfg(test)]

@@ -31,6 +31,7 @@ pub fn type_of_name(name: &str) -> Option<&'static str> {
         "js" | "mjs" | "cjs" | "jsx" => "text/javascript",
         "jsonl" | "ndjson" => "application/jsonl",
         "jsonc" => JSON,
+        "parquet" => "application/vnd.apache.parquet",
         "tsv" | "tab" => "text/tab-separated-values",
         "ipynb" => "application/x-ipynb+json",
         "yaml" | "yml" => "application/yaml",

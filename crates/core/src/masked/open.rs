@@ -39,7 +39,15 @@ impl MaskedFile {
 
     /// Whether to open the file as a document for its headings, rather than as data.
     pub(crate) fn may_have_headings(&self, formats: &Formats) -> Result<bool> {
-        Ok(!self.is_text()? || self.kind(&FormatKind::WITH_HEADINGS, formats)?.is_some())
+        let is_unknown = !self.is_text()? && !self.is_binary_table(formats)?;
+        Ok(is_unknown || self.kind(&FormatKind::WITH_HEADINGS, formats)?.is_some())
+    }
+
+    /// Whether the file can be read only as rows, as Parquet can.
+    pub(crate) fn is_binary_table(&self, formats: &Formats) -> Result<bool> {
+        Ok(!self.is_text()?
+            && self.document_kind(formats)?.is_none()
+            && self.kind(&[FormatKind::Table], formats)?.is_some())
     }
 
     /// Converts the file to Markdown, or takes the result from the cache.

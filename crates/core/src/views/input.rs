@@ -52,6 +52,7 @@ pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
     }
     let advice = match file.document_kind(cx.formats)? {
         Some(_) => "`as=text`",
+        None if file.is_binary_table(cx.formats)? => "`as=json` or `as=csv` for its rows",
         None => "`encoding=utf-8` to treat it as text, or try `as=meta`",
     };
     Err(Error::invalid(format!(

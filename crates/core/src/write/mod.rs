@@ -90,6 +90,10 @@ fn file(file: MaskedFile, slice: Slice, cx: &mut Context) -> Result<Written> {
     } else if slice.from.is_some() {
         return Err(Error::changed());
     }
+    let is_table = file.is_binary_table(cx.formats)?;
+    cx.notify((is_table && !file.is_raw).then(|| {
+        "To read this table, add `as=json` for its rows, `as=meta` for its columns, or ask it with `columns` and `where`.".to_owned()
+    }));
     let file = match file.fit_image(cx)? {
         Some(image) => image,
         None if file.size() > cx.budget.blob as u64 => {
@@ -99,7 +103,13 @@ fn file(file: MaskedFile, slice: Slice, cx: &mut Context) -> Result<Written> {
                 format_size(file.size()),
                 file.mime_type()?,
                 format_size(cx.budget.blob as u64),
-                if is_document { "text" } else { "meta" }
+                if is_document {
+                    "text"
+                } else if is_table {
+                    "json"
+                } else {
+                    "meta"
+                }
             )));
         }
         None if cx.reserve_blob.as_ref().is_some_and(|reserve| !reserve(file.size() as usize)) => {

@@ -114,7 +114,13 @@ impl Search {
         match cell {
             CellRef::Json(json) => {
                 path.next_if(|key| is_row && *key == SCALAR_COLUMN && !json.starts_with('{'));
-                self.follow(json, path).map(Cow::from)
+                self.follow(json, path).map(Cow::from).or_else(|| {
+                    // The row may be the answer of a table that holds JSON as text.
+                    let is_nested = is_row && !field.path.is_empty();
+                    let cell = member(json, &field.column).filter(|_| is_nested)?;
+                    let text = cell.starts_with('"').then(|| unquote(cell))?;
+                    Some(self.find(CellRef::Text(&text), field, false)?.into_owned().into())
+                })
             }
             // CSV and some databases hold JSON as text.
             CellRef::Text(text) if !is_row && text.starts_with(['{', '[']) => {

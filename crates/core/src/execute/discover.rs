@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use resourcery_json::{children, unquote};
 
 use super::frame::SCALAR_COLUMN;
-use crate::{BulkScan, Cancel, CellRef, Column, Result, Schema, Table};
+use crate::{BulkScan, Cancel, CellRef, Column, Query, Result, Schema, Table};
 
 /// Rows that are maps with ever new keys have no columns to speak of.
 const MAX_COLUMNS: usize = 2001;
@@ -12,6 +12,7 @@ const MAX_COLUMNS: usize = 2001;
 /// The table's schema, with a column for each key that a row has. With `is_sample`, only the first
 /// rows are read.
 pub(crate) fn discover(table: &dyn Table, is_sample: bool, cancel: &Cancel) -> Result<Schema> {
+    table.prepare(&Query::default(), cancel)?;
     let schema = table.schema();
     if !schema.columns.is_empty() {
         return Ok(schema.clone());

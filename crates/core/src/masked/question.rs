@@ -23,7 +23,13 @@ impl MaskedTable {
         let mut table = self.into_askable();
         // The keys of the first rows nearly always do, and finding all keys takes a whole scan.
         let parse = |is_sample| Query::parse(&table.columns(is_sample, cancel)?, params);
-        table.query = table.joined(parse(true).or_else(|_| parse(false))?);
+        let outer = parse(true).or_else(|_| parse(false))?;
+        if !table.query.filters.is_empty() {
+            // The table may find that it cannot apply its filters after all.
+            table.table.prepare(&table.joined(outer.clone()), cancel)?;
+            table = table.into_askable();
+        }
+        table.query = table.joined(outer);
         Ok(table)
     }
 
@@ -109,6 +115,7 @@ impl MaskedTable {
             terms.extend(columns.filter(|one| !one.is_sparse).map(|one| Term::column(&one.name)));
         }
         terms.iter_mut().for_each(|term| term.label = table.mask.message(&term.label));
+        table.table.prepare(&table.query, cancel)?;
         let (json, notices) = execute::stats(table.question(&table.query, cancel), &terms)?;
         Ok((json, table.masked(notices)))
     }
@@ -126,6 +133,7 @@ impl MaskedTable {
         visit: &mut dyn FnMut(Vec<Cell>) -> bool,
     ) -> Result<Vec<String>> {
         let query = Query { columns: query.columns.clone(), ..self.joined(query.clone()) };
+        self.table.prepare(&query, cancel)?;
         Ok(self.masked(execute::each_row(self.question(&query, cancel), visit)?))
     }
 }

@@ -183,8 +183,12 @@ impl MaskedTable {
     /// secret, so that is masked here by the name of its field.
     fn rows<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
         let masking = self.masking(scan.cancel);
+        if !self.query.is_plain() {
+            self.table.prepare(&self.query, scan.cancel)?;
+        }
+        let is_masked = execute::is_needed(&*self.table, &self.query);
         let rows = execute(&*self.table, scan, masking)?;
-        if execute::is_needed(&*self.table, &self.query) {
+        if is_masked {
             return Ok(rows);
         }
         let mask = move |mut row: Row| {

@@ -32,6 +32,12 @@ use crate::{Cancel, Result};
 pub trait Table: Send + Sync {
     fn schema(&self) -> &Schema;
 
+    /// Looks up what [`Table::schema`] and [`Table::runs`] need to know for `query`, if that is too
+    /// costly for a plain read. It is called before any question, perhaps with an empty query.
+    fn prepare(&self, _query: &Query, _cancel: &Cancel) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether [`Table::scan`] can run all of `query`, its `limit` included. If not, the executor
     /// asks again for each filter on rows alone, and runs the rest itself on [`Table::chunks`].
     fn runs(&self, _query: &Query) -> bool {

@@ -106,7 +106,7 @@ impl Number {
 
     /// The digits of two exact numbers at the larger of their scales, and that scale.
     #[inline]
-    pub(crate) fn aligned(self, other: Self) -> Option<(i128, i128, u8)> {
+    pub fn aligned(self, other: Self) -> Option<(i128, i128, u8)> {
         let (Self::Exact(a, a_scale), Self::Exact(b, b_scale)) = (self, other) else { return None };
         Some(match a_scale.cmp(&b_scale) {
             Ordering::Equal => (a, b, a_scale),

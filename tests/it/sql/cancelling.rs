@@ -53,6 +53,8 @@ fn a_cancelled_statement_stops(engine: Engine) {
         for (method, params) in [
             ("tools/call", json!({ "name": "query", "arguments": { "sql": sql } })),
             ("resources/read", json!({ "uri": "x://slow" })),
+            ("resources/read", json!({ "uri": "x://slow?columns=count()" })),
+            ("resources/read", json!({ "uri": "x://slow?as=stats" })),
         ] {
             let id = session.send(method, params);
             eventually(|| is_running(&database));

@@ -9,9 +9,16 @@ macro_rules! on {
                 super::$test(super::Engine::Sqlite);
             }
         )*}
-        on!(@module postgres Postgres: $($test)*);
-        on!(@module pgbouncer Pgbouncer: $($test)*);
-        on!(@module mysql Mysql: $($test)*);
+        $crate::sql::on!(@module postgres Postgres: $($test)*);
+        $crate::sql::on!(@module pgbouncer Pgbouncer: $($test)*);
+        $crate::sql::on!(@module mysql Mysql: $($test)*);
+    };
+    (every engine and 5.7: $($test:ident)*) => {
+        mod everywhere {
+            use super::{Engine, $($test),*};
+            $crate::sql::on!(every engine: $($test)*);
+            $crate::sql::on!(@module mysql57 Mysql57: $($test)*);
+        }
     };
     (servers: $($test:ident)*) => {
         on!(@module postgres_server Postgres: $($test)*);
@@ -28,6 +35,9 @@ macro_rules! on {
     };
 }
 
+pub(crate) use on;
+
+mod aggregates;
 mod cancelling;
 mod changes;
 mod connections;
@@ -100,6 +110,16 @@ fn query(session: &mut Session, sql: &str) -> Result<String, String> {
     let result = session.tool("query", json!({ "source": "db", "sql": sql }));
     let text = column(&result["content"], "text").join("\n");
     if result["isError"] == true { Err(text) } else { Ok(text) }
+}
+
+/// The Chinook sample database, from the folder of outside data.
+pub(crate) fn chinook(engine: Engine) -> Database {
+    let database = Database::new(engine, "");
+    let data = std::env::var("RESOURCERY_TEST_DATA").unwrap();
+    let file = database.pick("Sqlite", "PostgreSql", "MySql");
+    let script = std::fs::read_to_string(format!("{data}/chinook/Chinook_{file}.sql")).unwrap();
+    database.execute(&script[script.find("CREATE TABLE").unwrap()..]);
+    database
 }
 
 pub(crate) fn fixture(engine: Engine) -> Fixture {

@@ -111,11 +111,8 @@ fn sqlite_columns_may_hold_anything() {
 #[test]
 #[ignore = "needs RESOURCERY_TEST_DATA and both database servers"]
 fn outside_data_chinook_is_the_same_on_every_engine() {
-    let data = std::path::PathBuf::from(std::env::var("RESOURCERY_TEST_DATA").unwrap());
-    let load = |engine: Engine, file: &str| {
-        let script =
-            std::fs::read_to_string(data.join(format!("chinook/Chinook_{file}.sql"))).unwrap();
-        let database = Database::new(engine, &script[script.find("CREATE TABLE").unwrap()..]);
+    let load = |engine: Engine| {
+        let database = super::chinook(engine);
         let mut session = database.serve("[limits]\nread = '20 KiB'");
         let mut tables = std::collections::BTreeMap::new();
         for uri in session.uris().into_iter().skip(1) {
@@ -131,16 +128,16 @@ fn outside_data_chinook_is_the_same_on_every_engine() {
         }
         tables
     };
-    let expected = load(Engine::Sqlite, "Sqlite");
+    let expected = load(Engine::Sqlite);
     assert_eq!((expected.len(), expected["db:///track"].len()), (11, 3503));
-    for (engine, file) in [(Engine::Postgres, "PostgreSql"), (Engine::Mysql, "MySql")] {
-        let tables = load(engine, file);
+    for engine in [Engine::Postgres, Engine::Mysql] {
+        let tables = load(engine);
         for (name, rows) in &expected {
-            assert_eq!(tables[name].len(), rows.len(), "{file} {name}");
+            assert_eq!(tables[name].len(), rows.len(), "{engine:?} {name}");
             tables[name]
                 .iter()
                 .zip(rows)
-                .for_each(|(row, wanted)| assert_eq!(row, wanted, "{file} {name}"));
+                .for_each(|(row, wanted)| assert_eq!(row, wanted, "{engine:?} {name}"));
         }
     }
 }

@@ -31,9 +31,7 @@ impl Layout {
             }
             columns.push(Column::new(unique));
         }
-        if fetched.is_lossy {
-            notices.push("Some text is not valid UTF-8, and has U+FFFD for the bad bytes.".into());
-        }
+        notices.extend(fetched.notice());
         Self { indexes, columns, notices }
     }
 

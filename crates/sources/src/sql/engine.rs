@@ -1,10 +1,12 @@
 //! The traits that each engine implements, and the queries, results and errors they exchange.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use resourcery_core::{Error, ErrorKind, Result, Watch, format_size};
+use resourcery_core::{Batch, Error, ErrorKind, Result, Watch, format_size};
+use tokio::sync::mpsc;
 
 use super::dialect::Dialect;
 use super::table::Table;
@@ -88,17 +90,35 @@ pub(super) enum Origin {
     Lookup,
     /// Our query on any table or view, or a query declared in the config.
     Server,
+    /// Our query that reads many rows and gives few, since it has a `LIMIT` on its groups. For
+    /// PostgreSQL, every column is text, and has no name.
+    Groups,
     /// From the `query` tool, limited to `only` if that is set. Its connection is not reused.
     Caller { only: Option<Arc<[Table]>> },
 }
 
 /// Which rows of a result are wanted.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum Take {
     /// No rows: the statement is only prepared.
     Columns,
     /// Skips `skip` rows, then takes about `bytes` of rows, and always at least one row.
     Rows { skip: u64, bytes: usize },
+    /// Skips `skip` rows, and takes all others. Each part but the last goes to `sender`.
+    Parts { skip: u64, sender: PartSender },
+}
+
+#[derive(Clone)]
+pub(super) struct PartSender {
+    channel: mpsc::Sender<Fetched>,
+    has_sent: Arc<AtomicBool>,
+}
+
+impl PartSender {
+    pub(super) fn new() -> (Self, mpsc::Receiver<Fetched>) {
+        let (channel, receiver) = mpsc::channel(1);
+        (Self { channel, has_sent: Arc::default() }, receiver)
+    }
 }
 
 impl Take {
@@ -116,6 +136,8 @@ impl Query {
 #[derive(Default)]
 pub(super) struct Fetched {
     pub(super) columns: Vec<String>,
+    /// The type of each column, as [`Family::of`](super::family::Family::of) takes it.
+    pub(super) types: Vec<String>,
     pub(super) rows: Vec<Vec<Value>>,
     /// Whether more rows follow.
     pub(super) has_more: bool,
@@ -126,16 +148,24 @@ pub(super) struct Fetched {
     /// The bytes that column names and punctuation add to each row in JSON.
     row_overhead: usize,
     last_row_bytes: usize,
+    sender: Option<PartSender>,
 }
 
 impl Fetched {
-    pub(super) fn new(columns: Vec<String>, take: Take) -> Self {
-        let (skip, bytes_left) = match take {
-            Take::Columns => (0, 0),
-            Take::Rows { skip, bytes } => (skip, bytes),
+    pub(super) fn new(columns: Vec<String>, take: &Take) -> Result<Self, EngineError> {
+        let (skip, bytes_left, sender) = match take {
+            Take::Columns => (0, 0, None),
+            Take::Rows { skip, bytes } => (*skip, *bytes, None),
+            // A statement that failed half-way is run again, which would repeat the parts sent.
+            Take::Parts { sender, .. } if sender.has_sent.load(Ordering::Relaxed) => {
+                return Err(EngineError::Failed(
+                    "the database changed or went away while it was being read; try again".into(),
+                ));
+            }
+            Take::Parts { skip, sender } => (*skip, Batch::BYTES, Some(sender.clone())),
         };
         let row_overhead = columns.iter().map(|name| name.len() + 4).sum::<usize>() + 2;
-        Self { columns, skip, bytes_left, row_overhead, ..Self::default() }
+        Ok(Self { columns, skip, bytes_left, row_overhead, sender, ..Self::default() })
     }
 
     /// Adds a row. Returns false if the row does not fit the budget, so fetching must stop.
@@ -145,7 +175,8 @@ impl Fetched {
             return Ok(true);
         }
         self.last_row_bytes = self.row_overhead + row.iter().map(Value::size).sum::<usize>();
-        self.has_more = self.last_row_bytes > self.bytes_left && !self.rows.is_empty();
+        self.has_more =
+            self.last_row_bytes > self.bytes_left && !self.rows.is_empty() && self.sender.is_none();
         if self.has_more {
             return Ok(false);
         }
@@ -157,12 +188,33 @@ impl Fetched {
         Ok(true)
     }
 
+    /// Whether [`Fetched::send_part`] is due.
+    pub(super) fn has_full_part(&self) -> bool {
+        self.sender.is_some() && (self.bytes_left == 0 || self.rows.len() >= Batch::ROWS)
+    }
+
+    /// Hands over the rows so far, once the reader has taken the part before.
+    pub(super) async fn send_part(&mut self) -> Result<(), EngineError> {
+        let Some(sender) = &self.sender else { return Ok(()) };
+        let (columns, rows) = (self.columns.clone(), std::mem::take(&mut self.rows));
+        let part =
+            Self { columns, rows, has_more: true, is_lossy: self.is_lossy, ..Self::default() };
+        self.bytes_left = Batch::BYTES;
+        sender.has_sent.store(true, Ordering::Relaxed);
+        sender.channel.send(part).await.map_err(|_| EngineError::Failed("cancelled".into()))
+    }
+
     /// Estimates how many more rows are needed, from the size of the last row.
     pub(super) fn estimate_rows_wanted(&self) -> u64 {
         const INITIAL_ESTIMATE: usize = 64;
         self.skip.saturating_add(
             self.bytes_left.checked_div(self.last_row_bytes).unwrap_or(INITIAL_ESTIMATE) as u64,
         )
+    }
+
+    pub(super) fn notice(&self) -> Option<String> {
+        self.is_lossy
+            .then(|| "Some text is not valid UTF-8, and has U+FFFD for the bad bytes.".into())
     }
 
     /// Decodes UTF-8, and sets `is_lossy` if any bytes were invalid.

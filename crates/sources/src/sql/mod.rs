@@ -4,12 +4,18 @@
 //! paging to hiding columns, is shared.
 
 mod address;
+mod declared;
 mod describe;
 mod dialect;
 mod encode;
 mod engine;
+mod family;
+mod groups;
+mod instant;
 mod introspection;
+mod keyset;
 mod links;
+mod misfits;
 mod mysql;
 mod pool;
 mod postgres;
@@ -22,7 +28,9 @@ mod select;
 mod selection;
 mod sqlite;
 mod statement;
+mod stream;
 mod table;
+mod terms;
 mod tls;
 
 use std::collections::HashMap;
@@ -152,7 +160,7 @@ impl Source for Sql {
     }
 
     fn routes(&self) -> Vec<Route> {
-        let rows = "Rows (add ?columns=a,b&where=COLUMN.eq.VALUE&order=-COLUMN&limit=N) in a table";
+        let rows = "Rows or totals (add ?columns=a,sum(b)&where=COLUMN.eq.VALUE&order=-COLUMN&limit=N) in a table";
         vec![
             Route::overview(),
             Route::new(SCHEMA_ROUTE, Some("Columns, keys and indexes in a table")),
@@ -182,7 +190,7 @@ impl Source for Sql {
         Ok(Content::Bytes(match request.route {
             ROW_ROUTE => row::read(db, &table, &request).await?,
             ROWS_ROUTE => {
-                return TableRows::read(db, db.table(&table).await?, &request);
+                return TableRows::read(db, &table, &request).await;
             }
             SCHEMA_ROUTE => {
                 let mut table = db.table(&table).await?;

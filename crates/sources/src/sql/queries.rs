@@ -1,17 +1,17 @@
 //! User-written SQL: queries declared in the config, and statements sent to the `query` tool.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Argument, Cancel, Content, Database, DeclaredQuery, Error, Item, ParamType, Place, Result,
-    Rows, Scan, ScanEnd, Schema, Table, Watch, format_size, lock,
+    Argument, Content, Database, DeclaredQuery, Error, Item, ParamType, Result, Rows, Scan,
+    ScanEnd, Schema, Table, Watch, format_size, lock,
 };
 
+use super::declared::QueryRows;
 use super::dialect::Dialect;
 use super::encode::Layout;
 use super::engine::{EngineError, Fetched, Origin, Query, Take};
-use super::rows::{offset_paging_notice, rows_sent};
 use super::statement::Statement;
 use super::{Db, Sql};
 use resourcery_core::Cell as Value;
@@ -38,11 +38,7 @@ impl Database for Sql {
         watch: Option<&Watch>,
     ) -> Result<Content> {
         self.0.watch(watch).await?;
-        let rows = QueryRows {
-            db: self.0.clone(),
-            query: self.0.bind(&declared.sql, arguments)?,
-            schema: Schema::default(),
-        };
+        let rows = QueryRows::new(&self.0, self.0.bind(&declared.sql, arguments)?);
         if !declared.is_one {
             return Ok(Content::table(rows));
         }
@@ -126,47 +122,6 @@ fn argument_value(Argument { kind, value, .. }: &Argument, dialect: Dialect) -> 
         ParamType::String | ParamType::Date => None,
     };
     parsed.unwrap_or_else(|| Value::Text(value.clone()))
-}
-
-/// The rows of a declared query, which is run again for each part.
-struct QueryRows {
-    db: Arc<Db>,
-    query: Query,
-    schema: Schema,
-}
-
-impl QueryRows {
-    async fn fetch(&self, skip: u64, bytes: usize) -> Result<(Fetched, Layout), EngineError> {
-        let query = Query { take: Take::Rows { skip, bytes }, ..self.query.clone() };
-        let fetched = self.db.pool.run(&query).await?;
-        let layout =
-            Layout::new(&fetched, |_, name| !self.db.scope.hides_in_query(&query.sql, name));
-        Ok((fetched, layout))
-    }
-}
-
-impl Table for QueryRows {
-    fn schema(&self) -> &Schema {
-        &self.schema
-    }
-
-    fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
-        let sent = rows_sent(&scan)?;
-        let (fetched, layout) =
-            scan.cancel.wait_for(async { Ok(self.fetch(sent, scan.room).await?) })?;
-        Ok(layout.scan(fetched, sent, move |count, has_more, mut notices| {
-            notices.extend(has_more.then(|| offset_paging_notice("A query has no key to page by")));
-            Ok(ScanEnd::at(
-                has_more.then(|| Place::of_row(sent + count as u64)),
-                Vec::new(),
-                notices,
-            ))
-        }))
-    }
-
-    fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {
-        cancel.wait_for(self.db.version(None)).map(Some)
-    }
 }
 
 /// The result of a caller's statement. It has no URI, so it has no later parts, and is scanned once.

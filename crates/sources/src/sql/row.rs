@@ -44,8 +44,12 @@ pub(super) async fn read(db: &Db, label: &str, request: &Request<'_>) -> Result<
         Some(lookup) => lookup,
         None => {
             let links = Links::of(db, &inventory, &table).await?;
-            let lookup =
-                Arc::new(Lookup { schema: table.schema(), table, links, created: Instant::now() });
+            let lookup = Arc::new(Lookup {
+                schema: table.schema(db.dialect),
+                table,
+                links,
+                created: Instant::now(),
+            });
             let mut lookups = lock(&db.lookups);
             lookups.retain(|_, lookup| lookup.is_fresh());
             lookups.insert(label.to_owned(), lookup.clone());
@@ -84,13 +88,20 @@ impl Lookup {
         request: &Request,
         schema_guard: Option<&String>,
     ) -> Result<(Query, usize)> {
-        let selection = Selection {
-            filters: self.key_filters(request)?,
-            ..Selection::new(
-                &self.table,
-                &resourcery_core::Query::parse(&self.schema, request.vars)?,
-            )?
-        };
+        let (filters, query) = (
+            self.key_filters(request)?,
+            resourcery_core::Query::parse(&self.schema, request.vars)?,
+        );
+        if let Some(term) = query.columns.iter().find(|term| term.as_column().is_none()) {
+            let key =
+                filters.iter().map(|filter| format!("&where={}.eq.VALUE", filter.column.name));
+            return Err(Error::invalid(format!(
+                "a row by its key gives only whole columns; for `{0}`, read the table with ?columns={0}{1}",
+                term.label,
+                String::from_iter(key)
+            )));
+        }
+        let selection = Selection { filters, ..Selection::new(db.dialect, &self.table, &query)? };
         let mut select = Select::new(db.dialect, &self.table, &selection);
         let unshown =
             self.table.columns.iter().filter(|column| !selection.columns.contains(column));

@@ -1,26 +1,21 @@
-//! Keyset paging over the rows of a table.
-//!
-//! Each part starts after the sort values of the last row sent. So late parts cost no more than
-//! early ones, and writes between parts make no other row repeat or go missing.
+//! A database's table as the executor sees it: which queries the engine runs, and running them.
 
 use std::sync::Arc;
 
 use resourcery_core::{
-    self as core, Cancel, Content, Error, Masker, Place, Query, Request, Result, Rows, Scan,
-    ScanEnd, Schema, Syntax,
+    self as core, Batch, BulkScan, Cancel, Cell as Value, Chunks, Content, Cursor, Masker, Place,
+    Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
 };
 
-use super::Db;
+use super::dialect::Dialect;
 use super::encode::Layout;
-use super::select::Select;
-use super::selection::{Selection, Sort};
-use super::table::{Column, Kind, Table};
-use resourcery_core::Cell as Value;
-
-/// The limit on the sort values that a next-URI carries.
-const MAX_POSITION_BYTES: usize = 2048;
-/// An order with more columns than this is paged by offset.
-const MAX_SORT_COLUMNS: usize = 64;
+use super::engine::{self, Fetched};
+use super::groups::{self, Groups};
+use super::keyset::{Keyset, offset_paging_notice, rows_sent};
+use super::misfits::Misfits;
+use super::selection::{Filter, Selection};
+use super::table::Table;
+use super::{Db, stream, terms};
 
 pub(super) struct TableRows {
     db: Arc<Db>,
@@ -28,90 +23,130 @@ pub(super) struct TableRows {
     schema: Schema,
     /// Present if the rows are masked, in which case their cursors must hold no secret either.
     masker: Option<Masker>,
-}
-
-/// How many rows the parts before this scan held.
-pub(super) fn rows_sent(scan: &Scan) -> Result<u64> {
-    Some(scan.from.map_or(0, |from| from.place.row))
-        .filter(|sent| *sent < i64::MAX as u64 / 2)
-        .ok_or_else(stale_cursor_error)
-}
-
-fn stale_cursor_error() -> Error {
-    Error::invalid(
-        "the table's keys have changed since the first part; read it again from the start",
-    )
-}
-
-/// The notice for results that are paged by offset.
-pub(super) fn offset_paging_notice(reason: &str) -> String {
-    format!("{reason}, so its parts are counted off: writes between them can repeat or skip rows.")
+    misfits: Misfits,
 }
 
 impl TableRows {
-    pub(super) fn read(db: &Arc<Db>, table: Table, request: &Request) -> Result<Content> {
-        let schema = table.schema();
-        let query = Query::parse(&schema, request.vars)?;
+    pub(super) fn new(db: &Arc<Db>, table: Table, masker: Option<Masker>) -> Self {
+        let schema = table.schema(db.dialect);
+        Self { db: db.clone(), table, schema, masker, misfits: Misfits::default() }
+    }
+
+    pub(super) async fn read(db: &Arc<Db>, label: &str, request: &Request<'_>) -> Result<Content> {
+        let rows = Self::new(db, db.unlinked_table(label).await?, request.masker.cloned());
+        let query = Query::parse(&rows.schema, request.vars)?;
         // Refuse a value of the wrong type now, so that another route can be tried.
-        if query.terms().all(|term| term.as_column().is_some()) {
-            Selection::new(&table, &query)?;
+        for filter in query.filters.iter().filter(|filter| filter.term.aggregate.is_none()) {
+            let column = terms::of_row(db.dialect, &rows.table, &filter.term);
+            column.map(|column| Filter::of(&column, filter)).transpose()?;
         }
-        Ok(Content::Table(
-            Arc::new(Self { db: db.clone(), table, schema, masker: request.masker.cloned() }),
-            query,
+        Ok(Content::Table(Arc::new(rows), query))
+    }
+
+    fn fetch(&self, query: &engine::Query, cancel: &Cancel) -> Result<Fetched> {
+        cancel.wait_for(async { Ok(self.db.pool.run(query).await?) })
+    }
+
+    /// What may make the rows other than the caller expects. `is_shown` is false for an aggregate,
+    /// which does not show that rows are missing.
+    fn notices(&self, selection: &Selection, is_empty: bool, is_shown: bool) -> Vec<String> {
+        let hidden = self.table.name.row_security_note().filter(|_| is_empty || !is_shown);
+        let notes = hidden.into_iter().map(|note| note + ".");
+        notes.chain(selection.notices(self.db.dialect, is_empty)).collect()
+    }
+
+    fn scan_rows<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        let (dialect, sent) = (self.db.dialect, rows_sent(scan.from)?);
+        let keyset = Keyset::new(&self.table, Selection::new(dialect, &self.table, scan.query)?);
+        let names = match &scan.query.columns[..] {
+            [] => Vec::from_iter(self.table.columns.iter().map(|column| column.name.clone())),
+            terms => terms.iter().map(|term| term.label.clone()).collect(),
+        };
+        let (select, offset) = keyset.select(dialect, scan.from)?;
+        let limit = row_limit(&scan, sent, names.iter());
+        let mut fetched = self.fetch(&select.finish(limit, offset, scan.room), scan.cancel)?;
+        let positions =
+            Vec::from_iter(fetched.rows.iter_mut().map(|row| row.split_off(names.len())));
+        fetched.columns = names;
+
+        Ok(Layout::new(&fetched, |_, _| true).scan(
+            fetched,
+            sent,
+            move |count, has_more, mut notices| {
+                let position = count.checked_sub(1).map(|last| &positions[last][..]);
+                let (next, has_position) =
+                    keyset.cursor(sent + count as u64, position, self.masker.as_ref())?;
+                if scan.from.is_none() {
+                    notices.extend(self.notices(&keyset.selection, count == 0, true));
+                }
+                if has_more || scan.from.is_some() {
+                    notices.extend(keyset.notice((has_more && !has_position) || offset > 0));
+                }
+                Ok(ScanEnd { next: has_more.then_some(next), next_page: None, notices })
+            },
         ))
     }
 
-    /// The requested order with the key appended to break ties, and whether there is such a key.
-    fn order(&self, selection: &Selection) -> (Vec<Sort>, bool) {
-        let mut order = selection.order.clone();
-        let mut key = self.table.key();
-        if key.is_empty() || key.iter().any(|column| column.is_nullable) {
-            key.extend(&self.table.rowid);
+    /// Groups are paged by offset, so that their cursor holds none of their values.
+    fn scan_groups<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        let (groups, sent) =
+            (Groups::new(self.db.dialect, &self.table, scan.query)?, rows_sent(scan.from)?);
+        let limit = row_limit(&scan, sent, scan.query.columns.iter().map(|term| &term.label));
+        let mut fetched = self.fetch(&groups.statement(limit, sent, scan.room)?, scan.cancel)?;
+        groups.convert(&mut fetched);
+        let is_nothing = |(cell, term): (&Value, &Term)| {
+            term.aggregate.is_some() && matches!(cell, Value::Null | Value::Integer(0))
+        };
+        let is_empty =
+            fetched.rows.iter().all(|row| row.iter().zip(&scan.query.columns).all(is_nothing));
+
+        Ok(Layout::new(&fetched, |_, _| true).scan(
+            fetched,
+            sent,
+            move |count, has_more, mut notices| {
+                if scan.from.is_none() {
+                    notices.extend(self.notices(&groups.rows, is_empty, false));
+                }
+                notices.extend(
+                    has_more.then(|| {
+                        offset_paging_notice("The answer is computed again for each part")
+                    }),
+                );
+                Ok(ScanEnd::at(
+                    has_more.then(|| Place::of_row(sent + count as u64)),
+                    Vec::new(),
+                    notices,
+                ))
+            },
+        ))
+    }
+
+    /// The parts of the rows at `from`, all from one statement. A sample has just one part.
+    fn parts<'a>(
+        &'a self,
+        keyset: &Keyset,
+        from: Option<&Cursor>,
+        is_sample: bool,
+        cancel: &'a Cancel,
+    ) -> Result<Box<dyn Iterator<Item = Result<Fetched>> + 'a>> {
+        let (select, offset) = keyset.select(self.db.dialect, from)?;
+        if !is_sample {
+            let query = select.finish(u64::MAX, offset, 0);
+            return Ok(Box::new(stream::parts(&self.db.pool, query, 0, cancel)));
         }
-        let is_keyed = !key.is_empty() && !self.table.name.has_children;
-        if !is_keyed && (!order.is_empty() || !key.is_empty()) {
-            key.extend(selection.columns.iter().filter(|column| is_sortable(column)));
-        }
-        // Keep one direction throughout, so that an index can serve the order.
-        let is_descending = order.last().is_some_and(|sort| sort.is_descending);
-        order.extend(key.into_iter().map(|column| Sort { column: column.clone(), is_descending }));
-        let mut seen = std::collections::HashSet::new();
-        order.retain(|sort| seen.insert(sort.column.name.clone()));
-        (order, is_keyed)
+        let mut part =
+            self.fetch(&select.finish(Batch::ROWS as u64, offset, Batch::BYTES), cancel)?;
+        part.has_more |= part.rows.len() == Batch::ROWS;
+        Ok(Box::new(std::iter::once(Ok(part))))
     }
 }
 
-/// More rows than can fit in `room`. With a `LIMIT`, the engine need not sort every row.
-fn row_limit(selection: &Selection, room: usize) -> u64 {
-    let min_row_bytes: usize = selection.columns.iter().map(|column| column.name.len() + 5).sum();
-    (room / min_row_bytes.max(1)) as u64 + 2
-}
-
-/// Whether the column can break ties. Some PostgreSQL types have no ordering at all.
-fn is_sortable(column: &Column) -> bool {
-    const SORTABLE_TYPES: [&str; 12] = [
-        "int", "char", "text", "numeric", "decimal", "real", "double", "float", "bool", "date",
-        "time", "uuid",
-    ];
-    let name = column.type_name.to_ascii_lowercase();
-    name.is_empty()
-        || (!name.contains("point") && SORTABLE_TYPES.iter().any(|word| name.contains(word)))
-}
-
-/// Whether the sort values fit in a URI, and were decoded without loss so they can be bound again.
-fn is_resumable(position: &[Value]) -> bool {
-    let is_lossy = |value: &Value| matches!(value, Value::Text(text) if text.contains('\u{FFFD}'));
-    position.iter().map(Value::size).sum::<usize>() <= MAX_POSITION_BYTES
-        && !position.iter().any(is_lossy)
-}
-
-/// A next-URI is not encrypted, so its sort values must not include a secret.
-fn has_secret(order: &[Sort], position: &[Value], masker: &Masker) -> bool {
-    order.iter().zip(position).any(|(sort, value)| {
-        let syntax = Syntax::ValueOf(sort.column.name.clone());
-        value.text().is_some_and(|text| masker.finds_secret(&text, &syntax))
-    })
+/// More rows than fit in the part, unless the query's own limit is lower. With a `LIMIT`, the
+/// engine need not sort every row.
+fn row_limit<'a>(scan: &Scan, sent: u64, names: impl Iterator<Item = &'a String>) -> u64 {
+    let min_row_bytes: usize = names.map(|name| name.len() + 5).sum();
+    let rows_left = scan.query.limit.map_or(u64::MAX, |limit| limit.saturating_sub(sent));
+    rows_left.min(((scan.room / min_row_bytes.max(1)) as u64).saturating_add(2))
 }
 
 impl core::Table for TableRows {
@@ -119,57 +154,63 @@ impl core::Table for TableRows {
         &self.schema
     }
 
-    fn runs(&self, query: &Query) -> bool {
-        query.terms().all(|term| term.as_column().is_some())
-            && query.filters.iter().all(|filter| !filter.is_negated)
+    fn prepare(&self, query: &Query, cancel: &Cancel) -> Result<()> {
+        match self.db.dialect {
+            Dialect::Sqlite => {
+                self.misfits.search(&self.table, query, |sql| self.fetch(sql, cancel))
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// The cursor's key is the sort values of the last row sent. Without them, paging is by offset.
-    fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
-        let (selection, sent) = (Selection::new(&self.table, scan.query)?, rows_sent(&scan)?);
-        let after = scan.from.map(|from| postcard::from_bytes::<Option<Vec<Value>>>(&from.key));
-        let (after, (order, is_keyed)) = (
-            after.transpose().map_err(|_| stale_cursor_error())?.flatten(),
-            self.order(&selection),
-        );
-        let is_seekable = is_keyed
-            && order.len() <= MAX_SORT_COLUMNS
-            && order.iter().all(|sort| sort.column.kind != Kind::Opaque);
-        let mut select = Select::new(self.db.dialect, &self.table, &selection);
-        select.order_by(&order);
-        select.output_position(if is_seekable { &order } else { &[] });
-        match &after {
-            Some(position) if position.len() != order.len() => return Err(stale_cursor_error()),
-            Some(position) => select.after(&order, position),
-            None => {}
+    fn runs(&self, query: &Query) -> bool {
+        let (dialect, table) = (self.db.dialect, &self.table);
+        if self.misfits.spoil(table, query) {
+            return false;
         }
-        let rows_left = scan.query.limit.map_or(u64::MAX, |limit| limit.saturating_sub(sent));
-        let offset = if after.is_some() { 0 } else { sent };
-        let query =
-            select.finish(rows_left.min(row_limit(&selection, scan.room)), offset, scan.room);
-        let mut fetched = scan.cancel.wait_for(async { Ok(self.db.pool.run(&query).await?) })?;
+        if query.is_grouped() {
+            return groups::can_compute(dialect, table, query);
+        }
+        // Only an aggregate makes it worth searching all of a SQLite table for unusual dates.
+        let is_unchecked = |term: &Term| dialect == Dialect::Sqlite && term.unit.is_some();
+        query
+            .terms()
+            .all(|term| terms::of_row(dialect, table, term).is_some() && !is_unchecked(term))
+    }
 
-        let shown = selection.columns.len();
-        let mut positions = Vec::from_iter(fetched.rows.iter_mut().map(|row| row.split_off(shown)));
-        Ok(Layout::new(&fetched, |index, _| index < shown).scan(fetched, sent, move |count, has_more, mut notices| {
-            let is_secret = |position: &[Value]| self.masker.as_ref().is_some_and(|masker| has_secret(&order, position, masker));
-            let position = count.checked_sub(1).map(|last| positions.swap_remove(last));
-            let position = position.filter(|position| is_seekable && is_resumable(position) && !is_secret(position));
-            if count == 0 && scan.from.is_none() {
-                notices.extend(self.table.name.row_security_note().map(|note| note + "."));
-                notices.extend(selection.filters.iter().filter_map(|filter| filter.hint(self.db.dialect)));
+    fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        if scan.query.is_grouped() { self.scan_groups(scan) } else { self.scan_rows(scan) }
+    }
+
+    fn chunks<'a>(&'a self, bulk: BulkScan<'a>) -> Result<Chunks<'a>> {
+        let query = Query { filters: bulk.filters.to_vec(), ..Query::default() };
+        let mut selection = Selection::new(self.db.dialect, &self.table, &query)?;
+        selection.columns = bulk.columns.iter().map(|at| self.table.columns[*at].clone()).collect();
+        let (keyset, width) = (Keyset::new(&self.table, selection), bulk.columns.len());
+        let is_counted_off = keyset.select(self.db.dialect, bulk.from)?.1 > 0;
+        let mut parts = self.parts(&keyset, bulk.from, bulk.is_sample, bulk.cancel)?;
+
+        let mut next = Some(bulk.from.cloned());
+        let mut read = move |start: Option<Cursor>, next: &mut Option<_>| {
+            let mut part = parts.next();
+            if part.is_none() {
+                // The sample was not enough.
+                parts = self.parts(&keyset, start.as_ref(), false, bulk.cancel)?;
+                part = parts.next();
             }
-            let (label, uses_offset) = (&self.table.name.label, (has_more && position.is_none()) || offset > 0);
-            if uses_offset && is_keyed {
-                notices.push(offset_paging_notice("This order has values that cannot be continued from"));
-            } else if uses_offset {
-                notices.push(offset_paging_notice(&format!("`{label}` has no key to page by")));
-            } else if self.table.key().is_empty() && (has_more || scan.from.is_some()) {
-                notices.push(format!("`{label}` has no key to page by, so its parts follow SQLite's rowid, which VACUUM may change."));
+            let (part, sent) = (part.transpose()?.unwrap_or_default(), rows_sent(start.as_ref())?);
+            if part.has_more {
+                let position = part.rows.last().map(|row| &row[width..]);
+                let sent = sent + part.rows.len() as u64;
+                *next = Some(Some(keyset.cursor(sent, position, self.masker.as_ref())?.0));
             }
-            let key = postcard::to_allocvec(&position).map_err(|error| Error::failed(error.to_string()))?;
-            Ok(ScanEnd::at(has_more.then(|| Place::of_row(sent + count as u64)), key, notices))
-        }))
+            let mut notices =
+                self.notices(&keyset.selection, sent == 0 && part.rows.is_empty(), false);
+            notices.extend(part.notice());
+            notices.extend(keyset.notice(true).filter(|_| is_counted_off));
+            Ok(stream::chunk(part, width, sent, start, notices))
+        };
+        Ok(Box::new(std::iter::from_fn(move || Some(read(next.take()?, &mut next)))))
     }
 
     fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {

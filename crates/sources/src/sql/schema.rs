@@ -8,6 +8,7 @@ use resourcery_core::{Error, ErrorKind, Result};
 use super::Db;
 use super::dialect::Dialect;
 use super::engine::{Origin, Query};
+use super::family::Family;
 use super::introspection::ONE_TABLE;
 use super::table::{Column, ForeignKey, Index, Kind, Table, TableName};
 use resourcery_core::Cell as Value;
@@ -64,6 +65,10 @@ impl Inventory {
             };
             self.not_found().because(format!("`{label}` {why}"))
         })
+    }
+
+    fn no_visible_column(&self) -> Error {
+        self.not_found().because("it has no visible column")
     }
 
     /// One error for missing, hidden and ungranted tables, so that it does not reveal which exist.
@@ -163,7 +168,14 @@ impl Db {
 
     pub(super) async fn table_in(&self, inventory: &Inventory, label: &str) -> Result<Table> {
         let mut tables = self.describe(inventory, Some(inventory.find(label)?)).await?;
-        tables.pop().ok_or_else(|| inventory.not_found().because("it has no visible column"))
+        tables.pop().ok_or_else(|| inventory.no_visible_column())
+    }
+
+    /// As [`Db::table`], but without foreign keys, which saves a query.
+    pub(super) async fn unlinked_table(&self, label: &str) -> Result<Table> {
+        let inventory = self.inventory().await?;
+        let mut tables = self.describe_unlinked(&inventory, Some(inventory.find(label)?)).await?;
+        tables.pop().ok_or_else(|| inventory.no_visible_column())
     }
 
     pub(super) async fn tables(&self) -> Result<Vec<Table>> {
@@ -176,13 +188,25 @@ impl Db {
         inventory: &Inventory,
         only: Option<&TableName>,
     ) -> Result<Vec<Table>> {
-        let names = only.map_or(inventory.served.as_slice(), std::slice::from_ref);
-        let mut tables = self.describe_unfiltered(names, only).await?;
+        let mut tables = self.describe_unlinked(inventory, only).await?;
         let mut foreign_keys = HashMap::<String, Vec<ForeignKey>>::new();
         for key in self.foreign_keys(inventory, only).await? {
             foreign_keys.entry(key.from.clone()).or_default().push(key);
         }
-        for Table { name, columns, indexes, foreign_keys: table_keys, .. } in &mut tables {
+        for table in &mut tables {
+            table.foreign_keys = foreign_keys.remove(&table.name.label).unwrap_or_default();
+        }
+        Ok(tables)
+    }
+
+    async fn describe_unlinked(
+        &self,
+        inventory: &Inventory,
+        only: Option<&TableName>,
+    ) -> Result<Vec<Table>> {
+        let names = only.map_or(inventory.served.as_slice(), std::slice::from_ref);
+        let mut tables = self.describe_unfiltered(names, only).await?;
+        for Table { name, columns, indexes, .. } in &mut tables {
             let refers_to_hidden =
                 |expression: &String| self.scope.refers_to_hidden(name, expression);
             columns.retain(|column| {
@@ -195,7 +219,6 @@ impl Db {
             indexes.retain(|index| {
                 !index.columns.iter().chain(&index.condition).any(refers_to_hidden)
             });
-            *table_keys = foreign_keys.remove(&name.label).unwrap_or_default();
         }
         tables.retain(|table| !table.columns.is_empty());
         Ok(tables)
@@ -214,10 +237,15 @@ impl Db {
                 name: record.text(2),
                 type_name: record.text(3),
                 kind: Kind::of(self.dialect, &record.optional(7).unwrap_or_else(|| record.text(3))),
+                family: Family::of(
+                    self.dialect,
+                    &record.optional(8).unwrap_or_else(|| record.text(3)),
+                ),
                 is_dynamically_typed: self.dialect == Dialect::Sqlite,
                 is_nullable: record.flag(4),
                 default: record.optional(5),
                 comment: record.comment(6),
+                computed: None,
             });
         }
         let mut indexes = HashMap::<_, Vec<Index>>::new();
@@ -240,16 +268,15 @@ impl Db {
                 name: name.clone(),
                 columns: columns.remove(&key).unwrap_or_default(),
                 indexes: indexes.remove(&key).unwrap_or_default(),
-                foreign_keys: Vec::new(),
-                rowid: None,
+                ..Table::default()
             };
             // Only a table with a rowid allows nulls in its primary key.
             let has_non_null_key = table.primary_key().is_some()
                 && !table.key().iter().any(|column| column.is_nullable);
             if self.dialect == Dialect::Sqlite && name.kind == "table" && !has_non_null_key {
-                let unused = ["rowid", "_rowid_", "oid"]
-                    .into_iter()
-                    .find(|id| table.schema().find(id).is_none());
+                let unused = ["rowid", "_rowid_", "oid"].into_iter().find(|id| {
+                    !table.columns.iter().any(|column| column.name.eq_ignore_ascii_case(id))
+                });
                 table.rowid = unused.map(|id| Column { name: id.to_owned(), ..Column::default() });
             }
             table

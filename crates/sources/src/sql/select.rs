@@ -2,8 +2,10 @@
 
 use super::dialect::Dialect;
 use super::engine::{Origin, Query, Take};
+use super::family::Family;
+use super::instant::{SORTABLE_TIME, parse_time, sortable_time};
 use super::selection::{Filter, Selection, Sort, Test};
-use super::table::{Column, Kind, Table};
+use super::table::{Column, Kind, Subquery, Table};
 use resourcery_core::Cell as Value;
 
 pub(super) struct Select<'a> {
@@ -19,7 +21,8 @@ pub(super) struct Select<'a> {
 impl<'a> Select<'a> {
     /// Starts a query with the columns and filters of `selection`.
     pub(super) fn new(dialect: Dialect, table: &'a Table, selection: &Selection) -> Self {
-        let (outputs, conditions, order, params) = Default::default();
+        let (outputs, conditions, order) = Default::default();
+        let params = table.subquery.as_ref().map_or_else(Vec::new, |inner| inner.params.clone());
         let mut select = Self { dialect, table, outputs, conditions, order, params };
         selection.columns.iter().for_each(|column| select.output(column));
         for filter in &selection.filters {
@@ -30,7 +33,11 @@ impl<'a> Select<'a> {
     }
 
     pub(super) fn output(&mut self, column: &Column) {
-        self.outputs.push(format!("{} AS {}", self.name(column), self.dialect.quote(&column.name)));
+        self.output_as(&self.name(column), &column.name);
+    }
+
+    pub(super) fn output_as(&mut self, sql: &str, name: &str) {
+        self.outputs.push(format!("{sql} AS {}", self.dialect.quote(name)));
     }
 
     pub(super) fn condition(&mut self, condition: &str) {
@@ -46,6 +53,13 @@ impl<'a> Select<'a> {
             )
         };
         self.order = order.iter().map(term).collect();
+    }
+
+    /// Makes nulls the smallest values in the order, as they are on the other engines.
+    pub(super) fn sort_nulls_first(&mut self) {
+        for term in self.order.iter_mut().filter(|_| !self.dialect.nulls_sort_first()) {
+            *term += if term.ends_with(" DESC") { " NULLS LAST" } else { " NULLS FIRST" };
+        }
     }
 
     /// Appends the sort values to each row, in a form that can be bound again without loss.
@@ -87,22 +101,28 @@ impl<'a> Select<'a> {
         self.conditions.push(condition);
     }
 
+    /// The statement for at most `limit` rows after `offset`, of which about `bytes` are fetched.
     pub(super) fn finish(self, limit: u64, offset: u64, bytes: usize) -> Query {
-        let from = self.table.quoted_name(self.dialect);
-        let mut sql = format!("SELECT {} FROM {from} AS t", self.outputs.join(", "));
+        let limit = limit.min(i64::MAX as u64 - offset);
+        let Subquery { sql, params } = self.followed_by(&format!("LIMIT {limit} OFFSET {offset}"));
+        Query { sql, params, origin: Origin::Server, take: Take::Rows { skip: 0, bytes } }
+    }
+
+    pub(super) fn followed_by(self, clauses: &str) -> Subquery {
+        let from = match &self.table.subquery {
+            // The statement may end in a comment.
+            Some(inner) => format!("({}\n)", inner.sql),
+            None => self.table.quoted_name(self.dialect),
+        };
+        let outputs = if self.outputs.is_empty() { "1".into() } else { self.outputs.join(", ") };
+        let mut sql = format!("SELECT {outputs} FROM {from} AS t");
         if !self.conditions.is_empty() {
             sql += &format!(" WHERE {}", self.conditions.join(" AND "));
         }
         if !self.order.is_empty() {
             sql += &format!(" ORDER BY {}", self.order.join(", "));
         }
-        sql += &format!(" LIMIT {limit} OFFSET {offset}");
-        Query {
-            sql,
-            params: self.params,
-            origin: Origin::Server,
-            take: Take::Rows { skip: 0, bytes },
-        }
+        Subquery { sql: format!("{sql} {clauses}"), params: self.params }
     }
 
     /// Builds `a > x OR (a = x AND b > y ...)`, allowing for nulls and descending terms.
@@ -138,14 +158,22 @@ impl<'a> Select<'a> {
         format!("{} {operator} {}", self.sort_expr(&sort.column), self.bind(&sort.column, value))
     }
 
-    fn filter(&mut self, Filter { column, test }: &Filter) -> String {
+    fn filter(&mut self, filter: &Filter) -> String {
+        let Filter { column, test, is_negated } = filter;
+        let mut condition = self.test(column, test);
+        if self.dialect == Dialect::Sqlite && filter.compares_times() {
+            condition = self.test_instants(column, test, &condition);
+        }
+        if *is_negated { format!("NOT ({condition})") } else { condition }
+    }
+
+    fn test(&mut self, column: &Column, test: &Test) -> String {
         let name = self.name(column);
-        let mut list = |values: &[Value]| {
-            values.iter().map(|value| self.bind(column, value)).collect::<Vec<_>>().join(", ")
-        };
         match test {
-            Test::In(values) => format!("{name} IN ({})", list(values)),
-            Test::NotIn(values) => format!("{name} NOT IN ({})", list(values)),
+            Test::In(values) => {
+                let list = Vec::from_iter(values.iter().map(|value| self.bind(column, value)));
+                format!("{name} IN ({})", list.join(", "))
+            }
             Test::Compare(operator, value) => {
                 format!("{name} {operator} {}", self.bind(column, value))
             }
@@ -153,9 +181,37 @@ impl<'a> Select<'a> {
                 let pattern = self.bind(&Column::default(), &Value::Text(pattern.clone()));
                 self.dialect.like(&name, &pattern)
             }
-            Test::IsNull(true) => format!("{name} IS NULL"),
-            Test::IsNull(false) => format!("{name} IS NOT NULL"),
+            Test::IsNull => format!("{name} IS NULL"),
         }
+    }
+
+    /// SQLite compares times as text, in which `09:30` after a space is before `08:00` after a `T`.
+    /// So `as_text` only decides for a cell that is no time in ISO 8601.
+    fn test_instants(&mut self, column: &Column, test: &Test, as_text: &str) -> String {
+        let (name, texts) = (self.name(column), Vec::from_iter(test.texts()));
+        let instant = column.computing(format!("{SORTABLE_TIME}({name})"));
+        let mut values = texts.iter().filter_map(|text| sortable_time(text)).map(Value::Text);
+        let (test, is_lower_bound, is_upper_bound) = match test {
+            Test::Compare(operator, _) => {
+                let value = values.next().unwrap_or(Value::Null);
+                (
+                    Test::Compare(operator, value),
+                    operator.starts_with('>'),
+                    operator.starts_with('<'),
+                )
+            }
+            _ => (Test::In(values.collect()), true, true),
+        };
+        let mut conditions = vec![format!("coalesce({}, {as_text})", self.test(&instant, &test))];
+        // These are redundant, but let SQLite seek in an index. They allow for any zone.
+        let days = || texts.iter().filter_map(|text| Some(parse_time(text)?.date()));
+        let first = days().min().and_then(|day| day.yesterday().ok()).filter(|_| is_lower_bound);
+        let last = days().max().and_then(|day| day.tomorrow().ok()?.tomorrow().ok());
+        for (operator, day) in [(">=", first), ("<", last.filter(|_| is_upper_bound))] {
+            let bound = day.map(|day| Test::Compare(operator, Value::Text(day.to_string())));
+            conditions.splice(..0, bound.map(|bound| self.test(column, &bound)));
+        }
+        conditions.join(" AND ")
     }
 
     fn bind(&mut self, column: &Column, value: &Value) -> String {
@@ -167,6 +223,17 @@ impl<'a> Select<'a> {
                 let scale =
                     digits.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(30));
                 format!("CAST({placeholder} AS DECIMAL(65, {scale}))")
+            }
+            // A computed value has no affinity that would convert the text.
+            (Dialect::Sqlite, Kind::Decimal, _) if column.computed.is_some() => {
+                format!("CAST({placeholder} AS NUMERIC)")
+            }
+            // Otherwise the value would have to be of the same type, which may be an integer.
+            (Dialect::Postgres, kind, Value::Text(digits))
+                if kind == Kind::Decimal
+                    || (column.family == Family::Integer && digits.contains('.')) =>
+            {
+                format!("CAST({placeholder} AS numeric)")
             }
             (Dialect::Mysql, ..) if column.type_name == "json" => {
                 format!("CAST({placeholder} AS JSON)")
@@ -183,9 +250,8 @@ impl<'a> Select<'a> {
         }
     }
 
-    /// Qualified with the table's alias, so that it cannot be mistaken for an output alias.
     fn name(&self, column: &Column) -> String {
-        format!("t.{}", self.dialect.quote(&column.name))
+        column.sql(self.dialect)
     }
 
     fn sort_expr(&self, column: &Column) -> String {

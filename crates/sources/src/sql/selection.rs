@@ -1,9 +1,12 @@
-//! A query on a table, with its values converted to the types of their columns.
+//! A query on a table's rows, with its values converted to the types of their columns.
 
-use resourcery_core::{self as core, Cell as Value, Error, Operator, Query, Result};
+use resourcery_core::{self as core, Cell as Value, Error, Number, Operator, Query, Result, Term};
 
 use super::dialect::Dialect;
+use super::family::Family;
+use super::instant::{parse_time, start_of_cut};
 use super::table::{Column, Kind, Table};
+use super::terms;
 
 #[derive(Clone, Default)]
 pub(super) struct Selection {
@@ -16,6 +19,7 @@ pub(super) struct Selection {
 pub(super) struct Filter {
     pub(super) column: Column,
     pub(super) test: Test,
+    pub(super) is_negated: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,10 +27,9 @@ pub(super) enum Test {
     /// A SQL operator such as `<=`, and its right-hand side.
     Compare(&'static str, Value),
     In(Vec<Value>),
-    NotIn(Vec<Value>),
     /// A SQL `LIKE` pattern, with `!` as its escape character.
     Like(String),
-    IsNull(bool),
+    IsNull,
 }
 
 #[derive(Clone)]
@@ -35,23 +38,19 @@ pub(super) struct Sort {
     pub(super) is_descending: bool,
 }
 
+/// The error for a query that the table never said it runs.
+pub(super) fn not_run(term: &Term) -> Error {
+    Error::invalid(format!("the database cannot compute `{}`", term.label))
+}
+
 impl Selection {
-    pub(super) fn new(table: &Table, query: &Query) -> Result<Self> {
-        let column = |term: &core::Term| {
-            table
-                .columns
-                .iter()
-                .find(|column| Some(&*column.name) == term.as_column())
-                .ok_or_else(Error::not_found)
-        };
-        let columns: Vec<Column> =
-            query.columns.iter().map(|name| column(name).cloned()).collect::<Result<_>>()?;
-        let filters = query
-            .filters
-            .iter()
-            .map(|filter| Filter::new(column(&filter.term)?, filter.operator, &filter.value));
+    /// `query` has no aggregate.
+    pub(super) fn new(dialect: Dialect, table: &Table, query: &Query) -> Result<Self> {
+        let column = |term| terms::of_row(dialect, table, term).ok_or_else(|| not_run(term));
+        let columns: Vec<Column> = query.columns.iter().map(column).collect::<Result<_>>()?;
+        let filters = query.filters.iter().map(|filter| Filter::of(&column(&filter.term)?, filter));
         let order = query.order.iter().map(|sort| {
-            Ok(Sort { column: column(&sort.term)?.clone(), is_descending: sort.is_descending })
+            Ok(Sort { column: column(&sort.term)?, is_descending: sort.is_descending })
         });
         Ok(Self {
             columns: if columns.is_empty() { table.columns.clone() } else { columns },
@@ -59,60 +58,107 @@ impl Selection {
             order: order.collect::<Result<_>>()?,
         })
     }
+
+    /// What the filters may have done that their author did not expect.
+    pub(super) fn notices(&self, dialect: Dialect, is_empty: bool) -> impl Iterator<Item = String> {
+        self.filters.iter().filter_map(move |filter| {
+            filter.caveat().or_else(|| filter.hint(dialect).filter(|_| is_empty))
+        })
+    }
+}
+
+impl Test {
+    /// The values that are bound as text.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        let values = match self {
+            Self::Compare(_, value) => std::slice::from_ref(value),
+            Self::In(values) => values,
+            Self::Like(_) | Self::IsNull => &[],
+        };
+        values.iter().filter_map(|value| match value {
+            Value::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
 }
 
 impl Filter {
-    /// Why this filter may have matched less than its author expected.
-    pub(super) fn hint(&self, dialect: Dialect) -> Option<String> {
-        let (name, is_sqlite) = (&self.column.name, dialect == Dialect::Sqlite);
-        let text = match &self.test {
-            Test::Like(pattern) if is_sqlite && !pattern.is_ascii() => {
-                return Some("SQLite ignores case only for ASCII letters.".to_owned());
-            }
-            Test::In(values) => values.iter().find_map(|value| match value {
-                Value::Text(text) => Some(text),
-                _ => None,
-            })?,
-            _ => return None,
-        };
-        if text.eq_ignore_ascii_case("null") {
-            Some(format!(
-                "That looks for the text `{text}`. For missing values, use {name}.null.true"
-            ))
-        } else if is_sqlite
-            && text.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00"
-        {
-            Some(format!(
-                "SQLite compares times as text. For all of that day, use {name}.like.{text}*"
-            ))
-        } else {
-            None
-        }
+    pub(super) fn new(column: &Column, operator: Operator, value: &str) -> Result<Self> {
+        let (term, value) = (Term::default(), value.to_owned());
+        Self::of(column, &core::Filter { term, operator, is_negated: false, value })
     }
 
-    pub(super) fn new(column: &Column, operator: Operator, value: &str) -> Result<Self> {
-        let compare = |operator| Ok::<_, Error>(Test::Compare(operator, column.parse(value)?));
-        let filter = core::Filter {
-            term: core::Term::column(&column.name),
-            operator,
-            is_negated: false,
-            value: value.to_owned(),
+    /// `filter`, whose term has the values of `column`.
+    pub(super) fn of(column: &Column, filter: &core::Filter) -> Result<Self> {
+        let value = filter.value.as_str();
+        let compare = |operator| {
+            let start = start_of_cut(value).filter(|_| column.family.is_time());
+            Ok::<_, Error>(Test::Compare(
+                operator,
+                column.parse(start.as_deref().unwrap_or(value))?,
+            ))
         };
         let escape = |plain: char| {
             if matches!(plain, '%' | '_' | '!') { format!("!{plain}") } else { plain.into() }
         };
-        let test = match operator {
-            Operator::Eq => Test::In(stored_values(column, [value])?),
-            Operator::Ne => Test::NotIn(stored_values(column, [value])?),
-            Operator::Lt => compare("<")?,
-            Operator::Le => compare("<=")?,
-            Operator::Gt => compare(">")?,
-            Operator::Ge => compare(">=")?,
-            Operator::In => Test::In(stored_values(column, filter.list())?),
-            Operator::Like => Test::Like(filter.pattern("%", "_", escape)),
-            Operator::Null => Test::IsNull(filter.wants_null()?),
+        let (test, is_opposite) = match filter.operator {
+            Operator::Eq => (Test::In(stored_values(column, [value])?), false),
+            Operator::Ne => (Test::In(stored_values(column, [value])?), true),
+            Operator::Lt => (compare("<")?, false),
+            Operator::Le => (compare("<=")?, false),
+            Operator::Gt => (compare(">")?, false),
+            Operator::Ge => (compare(">=")?, false),
+            Operator::In => (Test::In(stored_values(column, filter.list())?), false),
+            Operator::Like => (Test::Like(filter.pattern("%", "_", escape)), false),
+            Operator::Null => (Test::IsNull, !filter.wants_null()?),
         };
-        Ok(Self { column: column.clone(), test })
+        Ok(Self { column: column.clone(), test, is_negated: filter.is_negated != is_opposite })
+    }
+
+    /// Whether the values are times in ISO 8601, and the column may hold such.
+    pub(super) fn compares_times(&self) -> bool {
+        let is_range = matches!(self.test, Test::Compare(..));
+        let may_hold_times = match self.column.family {
+            Family::Text | Family::Untyped => is_range && self.column.is_dynamically_typed,
+            family => family.is_time(),
+        };
+        let mut texts = self.test.texts().peekable();
+        may_hold_times && texts.peek().is_some() && texts.all(|text| parse_time(text).is_some())
+    }
+
+    /// Why this filter may have matched the wrong rows.
+    fn caveat(&self) -> Option<String> {
+        let Test::Compare(_, Value::Text(value)) = &self.test else { return None };
+        let is_text = self.column.family == Family::Text && self.column.computed.is_none();
+        (is_text && Number::parse(value).is_some()).then(|| {
+            format!(
+                "`{}` is text, so it is compared as text, in which 9 is above 100.",
+                self.column.name
+            )
+        })
+    }
+
+    /// Why this filter may have matched less than its author expected.
+    fn hint(&self, dialect: Dialect) -> Option<String> {
+        let name = &self.column.name;
+        let text = match &self.test {
+            _ if self.is_negated || self.column.computed.is_some() => return None,
+            Test::Like(pattern) if dialect == Dialect::Sqlite && !pattern.is_ascii() => {
+                return Some("SQLite ignores case only for ASCII letters.".to_owned());
+            }
+            Test::In(_) => self.test.texts().next()?,
+            _ => return None,
+        };
+        let is_day = text.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00";
+        if text.eq_ignore_ascii_case("null") {
+            Some(format!(
+                "That looks for the text `{text}`. For missing values, use {name}.null.true"
+            ))
+        } else if is_day && self.column.family != Family::Date {
+            Some(format!("That looks for midnight. For all of that day, use day({name}).eq.{text}"))
+        } else {
+            None
+        }
     }
 }
 
@@ -142,17 +188,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::sql::table::TableName;
-
-    fn table(column: &str) -> Table {
-        Table {
-            name: TableName::default(),
-            columns: vec![Column { name: column.to_owned(), ..Column::default() }],
-            indexes: Vec::new(),
-            foreign_keys: Vec::new(),
-            rowid: None,
-        }
-    }
 
     #[test]
     fn a_pattern_has_wildcards_and_escapes() {
@@ -168,8 +203,9 @@ mod tests {
             name in r"a(\.|eq|in|null|ü| b){0,4}",
             value in r"(\.|eq|lt|,|ü){0,4}",
         ) {
-            let (table, vars) = (table(&name), [("where", format!("{name}.lt.{value}"))].into_iter().collect());
-            let filter = Selection::new(&table, &Query::parse(&table.schema(), &vars).unwrap()).unwrap().filters.remove(0);
+            let columns = vec![Column { name: name.clone(), ..Column::default() }];
+            let (table, vars) = (Table { columns, ..Table::default() }, [("where", format!("{name}.lt.{value}"))].into_iter().collect());
+            let filter = Selection::new(Dialect::Sqlite, &table, &Query::parse(&table.schema(Dialect::Sqlite), &vars).unwrap()).unwrap().filters.remove(0);
             prop_assert_eq!(filter.test, Test::Compare("<", Value::Text(value)));
         }
     }

@@ -64,6 +64,13 @@ pub(super) fn is_query(sql: &str, dialect: Dialect) -> bool {
     READ_KEYWORDS[..4].contains(&first_word(&tokens(sql, dialect)).as_str())
 }
 
+/// Whether the statement has an `ORDER BY` anywhere.
+pub(super) fn has_order(sql: &str, dialect: Dialect) -> bool {
+    let is_order =
+        |(token, text): &(Token, &str)| *token == Token::Word && text.eq_ignore_ascii_case("order");
+    tokens(sql, dialect).iter().any(is_order)
+}
+
 fn first_word(tokens: &[(Token, &str)]) -> String {
     let word = tokens.iter().find(|(token, _)| *token == Token::Word);
     word.map(|(_, word)| word.to_ascii_lowercase()).unwrap_or_default()

@@ -3,6 +3,7 @@
 use resourcery_core::{Error, Result, Schema};
 
 use super::dialect::Dialect;
+use super::family::Family;
 use resourcery_core::Cell as Value;
 
 /// A table's name, and the facts that the table listing gives without reading its columns.
@@ -56,7 +57,7 @@ impl TableName {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Table {
     pub(super) name: TableName,
     pub(super) columns: Vec<Column>,
@@ -64,6 +65,14 @@ pub(super) struct Table {
     pub(super) foreign_keys: Vec<ForeignKey>,
     /// SQLite's rowid, set only if the primary key is missing or allows nulls.
     pub(super) rowid: Option<Column>,
+    /// Present if the rows are those of a statement, such as a declared query.
+    pub(super) subquery: Option<Subquery>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Subquery {
+    pub(super) sql: String,
+    pub(super) params: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,11 +81,21 @@ pub(super) struct Column {
     /// The type as the engine spells it.
     pub(super) type_name: String,
     pub(super) kind: Kind,
+    pub(super) family: Family,
     /// Whether the column may hold text or bytes whatever its declared type, as in SQLite.
     pub(super) is_dynamically_typed: bool,
     pub(super) is_nullable: bool,
     pub(super) default: Option<String>,
     pub(super) comment: Option<String>,
+    /// Present if the values are not those of the column `name`, but computed from them.
+    pub(super) computed: Option<Computed>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Computed {
+    pub(super) expression: String,
+    /// A quicker expression that makes the same groups.
+    pub(super) group_by: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,6 +124,12 @@ impl Table {
         format!("{}.{}", dialect.quote(&self.name.schema), dialect.quote(&self.name.table))
     }
 
+    /// Whether an index finds the rows with a range of values in `column`.
+    pub(super) fn is_indexed_by(&self, column: &Column) -> bool {
+        let is_first = |index: &Index| index.columns.first() == Some(&column.name);
+        self.indexes.iter().any(|index| is_first(index) && index.condition.is_none())
+    }
+
     pub(super) fn primary_key(&self) -> Option<&Index> {
         self.indexes.iter().find(|index| index.is_primary)
     }
@@ -126,9 +151,11 @@ impl Table {
     }
 
     /// The names that a query is checked against.
-    pub(super) fn schema(&self) -> Schema {
-        let columns =
-            self.columns.iter().map(|column| resourcery_core::Column::new(column.name.clone()));
+    pub(super) fn schema(&self, dialect: Dialect) -> Schema {
+        let columns = self.columns.iter().map(|column| {
+            resourcery_core::Column::new(column.name.clone())
+                .of_type(column.family.column_type(dialect))
+        });
         Schema { name: self.name.label.clone(), columns: columns.collect(), ..Schema::default() }
     }
 }
@@ -186,7 +213,35 @@ impl Kind {
     }
 }
 
+/// The most decimal places that a number is padded to.
+const MAX_SCALE: u8 = 100;
+
+/// The decimal places in a type such as `DECIMAL(10, 2)`.
+pub(super) fn declared_scale(type_name: &str) -> u8 {
+    let scale = type_name.split([',', ')']).nth(1).and_then(|scale| scale.trim().parse().ok());
+    scale.unwrap_or(0).min(MAX_SCALE)
+}
+
 impl Column {
+    /// The column's value in a statement. It is qualified with the table's alias, so that it cannot
+    /// be mistaken for the alias of an output.
+    pub(super) fn sql(&self, dialect: Dialect) -> String {
+        match &self.computed {
+            Some(computed) => computed.expression.clone(),
+            None => format!("t.{}", dialect.quote(&self.name)),
+        }
+    }
+
+    /// A column of the same type, whose values are those of `expression`.
+    pub(super) fn computing(&self, expression: String) -> Self {
+        Self { computed: Some(Computed { expression, group_by: None }), ..self.clone() }
+    }
+
+    /// The fewest decimal places that its values are shown with.
+    pub(super) fn scale(&self) -> u8 {
+        if self.family == Family::Decimal { declared_scale(&self.type_name) } else { 0 }
+    }
+
     /// Converts `text` from a key or filter to the value to bind.
     pub(super) fn parse(&self, text: &str) -> Result<Value> {
         let as_text = || Value::Text(text.to_owned());
@@ -208,8 +263,10 @@ impl Column {
             }
             Kind::Bytes => (Value::from_base64(text), "base64"),
             Kind::Untyped => {
-                let number =
-                    integer().or_else(real).filter(|value| value.text().as_deref() == Some(text));
+                // `9.50` is a number, but `07` is a code.
+                let is_number =
+                    |value: &Value| text.contains('.') || value.text().as_deref() == Some(text);
+                let number = integer().or_else(real).filter(is_number);
                 return Ok(number.unwrap_or_else(as_text));
             }
             Kind::Text | Kind::Ordinal | Kind::Opaque => return Ok(as_text()),

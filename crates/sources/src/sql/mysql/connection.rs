@@ -71,13 +71,14 @@ impl Client {
             columns.iter().map(|column| column.name_str().into_owned()).collect()
         };
         if matches!(query.take, Take::Columns) {
-            return Ok((Fetched::new(names(&statement.columns()), query.take), true));
+            return Ok((Fetched::new(names(&statement.columns()), &query.take)?, true));
         }
 
         let params: Params = query.params.iter().map(values::to_wire).collect::<Vec<_>>().into();
         let mut result = self.conn.exec_iter(&statement, params).await?;
         let columns = result.columns().unwrap_or_default();
-        let (mut fetched, mut drained) = (Fetched::new(names(&columns), query.take), 0);
+        let (mut fetched, mut drained) = (Fetched::new(names(&columns), &query.take)?, 0);
+        fetched.types.extend(columns.iter().map(|column| values::type_name(column).to_owned()));
         let is_catalog = matches!(query.origin, Origin::Catalog);
         while let Some(row) = result.next().await? {
             let mut value =
@@ -87,6 +88,9 @@ impl Client {
             if fetched.has_more {
                 drained += row.iter().map(|value| value.size() + 8).sum::<usize>();
             } else if fetched.push(row)? {
+                if fetched.has_full_part() {
+                    fetched.send_part().await?;
+                }
                 continue;
             }
             // Never drain a caller's statement: its remaining rows may be slow to arrive.

@@ -8,6 +8,8 @@ use resourcery_core::Cell as Value;
 
 /// The character set id that marks binary data.
 const BINARY_CHARSET: u16 = 63;
+/// Of the types of text, only `LONGTEXT` is longer than this.
+const LONG_TEXT_LEN: u32 = 1 << 27;
 
 pub(super) fn to_wire(value: &Value) -> Wire {
     match value {
@@ -60,6 +62,26 @@ pub(super) fn from_wire(
     }
 }
 
+/// A type that behaves like that of a result's column.
+pub(super) fn type_name(column: &Column) -> &'static str {
+    use ColumnType::*;
+    match column.column_type() {
+        MYSQL_TYPE_TINY | MYSQL_TYPE_SHORT | MYSQL_TYPE_INT24 | MYSQL_TYPE_LONG
+        | MYSQL_TYPE_LONGLONG | MYSQL_TYPE_YEAR => "bigint",
+        MYSQL_TYPE_DECIMAL | MYSQL_TYPE_NEWDECIMAL => "decimal",
+        MYSQL_TYPE_FLOAT => "float",
+        MYSQL_TYPE_DOUBLE => "double",
+        MYSQL_TYPE_DATE => "date",
+        MYSQL_TYPE_DATETIME | MYSQL_TYPE_TIMESTAMP => "datetime",
+        MYSQL_TYPE_TIME => "time",
+        MYSQL_TYPE_BIT => "bit",
+        MYSQL_TYPE_JSON => "json",
+        _ if column.character_set() == BINARY_CHARSET => "blob",
+        _ if column.column_length() > LONG_TEXT_LEN => "longtext",
+        _ => "text",
+    }
+}
+
 fn unsigned(number: u64) -> Value {
     i64::try_from(number).map_or_else(|_| Value::Text(number.to_string()), Value::Integer)
 }
@@ -77,6 +99,6 @@ fn format_time(hours: u32, minute: u8, second: u8, micros: u32, column: &Column)
 /// only an object or array counts as JSON: `123` could be either.
 fn is_mariadb_json(column: &Column, bytes: &[u8]) -> bool {
     column.flags().contains(ColumnFlags::BLOB_FLAG | ColumnFlags::BINARY_FLAG)
-        && column.column_length() > 1 << 27
+        && column.column_length() > LONG_TEXT_LEN
         && matches!(bytes.trim_ascii_start().first(), Some(b'{' | b'['))
 }

@@ -12,7 +12,9 @@ SELECT n.nspname::text, c.relname::text, a.attname::text, format_type(a.atttypid
     WHEN t.typcategory = 'C'
       OR (t.typcategory = 'U' AND t.typtype = 'b' AND t.typnamespace <> 'pg_catalog'::regnamespace)
     THEN 'opaque'
-  END
+  END,
+  -- A domain has the functions of its base type, such as `int4send` or `numeric_send`.
+  rtrim(left(t.typsend::text, -4), '_')
 FROM pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped

@@ -72,7 +72,7 @@ impl Client {
         let params: Vec<_> =
             values.iter().map(|value| (value as &(dyn ToSql + Sync), Type::TEXT)).collect();
         // Pipelined, these take one round trip. JIT costs more than it saves on catalog queries.
-        let begin = self.begin("jit = off");
+        let begin = self.begin("SET LOCAL jit = off");
         let (begun, rows, ended) = futures::join!(
             self.client.batch_execute(&begin),
             self.client.query_typed(&query.sql, &params),
@@ -81,6 +81,17 @@ impl Client {
         let mut fetched = Fetched::default();
         fetched.rows = begun.and(rows)?.iter().map(record::texts).collect::<Result<_, _>>()?;
         Ok(ended.map(|()| fetched)?)
+    }
+
+    async fn read_groups(&self, query: &Query) -> Result<Fetched, EngineError> {
+        let begin = self.begin("");
+        let (begun, fetched, ended) = futures::join!(
+            self.client.batch_execute(&begin),
+            cursor::fetch_at_once(&self.client, query),
+            self.client.batch_execute("ROLLBACK"),
+        );
+        begun?;
+        fetched.and_then(|fetched| Ok(ended.map(|()| fetched)?))
     }
 
     /// Detects a pooler, whose process id at login differs from the server's real one.
@@ -102,7 +113,7 @@ impl Client {
             Some(entry) => entry,
             None => (query.sql.clone(), Prepared::new(&self.client, &query.sql).await?),
         };
-        let mut fetched = Fetched::new(prepared.names.clone(), query.take);
+        let mut fetched = Fetched::new(prepared.names.clone(), &query.take)?;
         let rows =
             self.client.query_raw(&prepared.statement, query.params.iter().map(Parameter)).await?;
         for row in rows.try_collect::<Vec<_>>().await? {
@@ -117,11 +128,14 @@ impl Client {
 
     async fn run_read_only(&self, query: &Query) -> Result<Fetched, EngineError> {
         // By default a cursor is planned for fast first rows, however slow the later rows become.
-        let outcome =
-            match self.client.batch_execute(&self.begin("cursor_tuple_fraction = 1")).await {
-                Ok(()) => cursor::fetch(&self.client, query).await,
-                Err(error) => Err(error.into()),
-            };
+        let outcome = match self
+            .client
+            .batch_execute(&self.begin("SET LOCAL cursor_tuple_fraction = 1"))
+            .await
+        {
+            Ok(()) => cursor::fetch(&self.client, query).await,
+            Err(error) => Err(error.into()),
+        };
         // Advisory locks outlast a transaction. Sending one message keeps both statements in the
         // same session, even through a pooler.
         let end = match query.origin {
@@ -132,13 +146,13 @@ impl Client {
         outcome.and_then(|fetched| Ok(ended.map(|()| fetched)?))
     }
 
-    /// Starts a read-only transaction with our time limits and one more setting.
+    /// Starts a read-only transaction with our time limits, and then runs `setting`.
     fn begin(&self, setting: &str) -> String {
         let (statement, lock) =
             (self.timeouts.statement.as_millis(), self.timeouts.wait.as_millis());
         format!(
             "BEGIN READ ONLY; SET LOCAL statement_timeout = {statement}; \
-             SET LOCAL lock_timeout = {lock}; SET LOCAL {setting}"
+             SET LOCAL lock_timeout = {lock}; {setting}"
         )
     }
 }
@@ -150,6 +164,7 @@ impl Connection for Client {
         let outcome = match query.origin {
             Origin::Catalog => self.read_catalog(query).await,
             Origin::Lookup => self.run_lookup(query).await,
+            Origin::Groups => self.read_groups(query).await,
             Origin::Server | Origin::Caller { .. } => self.run_read_only(query).await,
         };
         self.is_running = false;

@@ -32,7 +32,7 @@ pub(super) async fn fetch(client: &Client, query: &Query) -> Result<Fetched, Eng
     }
     let names = column_names(client, &query.sql, &params).await?;
     let count = names.len();
-    let mut fetched = Fetched::new(names, query.take);
+    let mut fetched = Fetched::new(names, &query.take)?;
     if matches!(query.take, Take::Columns) {
         return Ok(fetched);
     }
@@ -44,6 +44,10 @@ pub(super) async fn fetch(client: &Client, query: &Query) -> Result<Fetched, Eng
     );
     declared?;
     let types = types?;
+    fetched.types.extend(types.iter().map(|kind| match kind.kind() {
+        Kind::Array(_) => "array".to_owned(),
+        _ => kind.name().to_owned(),
+    }));
     loop {
         let mut left = fetched.estimate_rows_wanted().saturating_add(2).min(MAX_BATCH_ROWS);
         let (next, no_params) = (format!("FETCH {left} FROM result"), Vec::<(i32, Type)>::new());
@@ -53,11 +57,27 @@ pub(super) async fn fetch(client: &Client, query: &Query) -> Result<Fetched, Eng
             if !fetched.push(record::unwrap(&row, &types)?)? {
                 return Ok(fetched);
             }
+            if fetched.has_full_part() {
+                fetched.send_part().await?;
+            }
         }
         if left > 0 {
             return Ok(fetched);
         }
     }
+}
+
+/// Runs a statement to its end. Unlike a cursor, that lets the server use parallel workers.
+pub(super) async fn fetch_at_once(client: &Client, query: &Query) -> Result<Fetched, EngineError> {
+    let params = query.params.iter().map(|value| (Parameter(value), Type::UNKNOWN));
+    let mut rows = pin!(client.query_typed_raw(&record::wrap(&query.sql), params).await?);
+    let mut fetched = Fetched::new(Vec::new(), &query.take)?;
+    while let Some(row) = rows.try_next().await? {
+        if !fetched.push(record::unwrap(&row, std::iter::repeat(&Type::TEXT))?)? {
+            break;
+        }
+    }
+    Ok(fetched)
 }
 
 /// For `EXPLAIN` and `SHOW`, which cannot run in a cursor and return only a little text.
@@ -69,7 +89,7 @@ async fn fetch_text(
     let rows = client.query_typed(&query.sql, params).await?;
     let columns = rows.iter().take(1).flat_map(|row| row.columns());
     let mut fetched =
-        Fetched::new(columns.map(|column| column.name().to_owned()).collect(), query.take);
+        Fetched::new(columns.map(|column| column.name().to_owned()).collect(), &query.take)?;
     for row in &rows {
         if !fetched.push(record::texts(row)?)? {
             break;
@@ -145,7 +165,7 @@ async fn type_of(client: &Client, mut oid: Oid) -> Result<Type, EngineError> {
         }
         let row = client.query_typed_one(LOOKUP, &[(&oid, Type::OID)]).await?;
         match (row.try_get::<_, Oid>(0)?, row.try_get::<_, Oid>(1)?) {
-            (0, 0) => return Ok(Type::TEXT),
+            (0, 0) => return Ok(Type::UNKNOWN),
             (0, element) => {
                 let kind = Kind::Array(Box::pin(type_of(client, element)).await?);
                 return Ok(Type::new(String::new(), oid, kind, String::new()));

@@ -19,7 +19,10 @@ pub(super) fn wrap(sql: &str) -> String {
 }
 
 /// Parses a row of a wrapped query.
-pub(super) fn unwrap(row: &Row, types: &[Type]) -> Result<Vec<Value>, EngineError> {
+pub(super) fn unwrap<'a>(
+    row: &Row,
+    types: impl IntoIterator<Item = &'a Type>,
+) -> Result<Vec<Value>, EngineError> {
     let record: &str = row.try_get(0)?;
     if record.len() >= MAX_ROW_TEXT_BYTES {
         return Err(EngineError::row_too_large());

@@ -11,7 +11,7 @@ use resourcery_core::Cancel;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::error::engine_error;
-use super::{guard, vfs};
+use super::{functions, guard, vfs};
 use crate::own_files::real_path;
 use crate::sql::dialect::Dialect;
 use crate::sql::engine::EngineError;
@@ -205,6 +205,7 @@ impl File {
         }
         connection
             .busy_timeout(BUSY_TIMEOUT)
+            .and_then(|()| functions::install(&connection))
             .and_then(|()| guard::install(&mut connection))
             .map_err(unreadable)?;
         resolve_columns(&connection).map_err(engine_error)?;

@@ -2,6 +2,7 @@
 
 mod error;
 mod file;
+mod functions;
 mod guard;
 mod run;
 mod vfs;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 pub use file::is_sqlite_file;
 use file::{File, OpenConnection};
+pub(super) use functions::EXACT_SUM;
 use resourcery_core::{Result, Watch, blocking, blocking_unpooled, hash, lock};
 use rusqlite::InterruptHandle;
 

@@ -7,20 +7,20 @@ use rusqlite::types::ValueRef;
 use super::error::engine_error;
 use super::guard;
 use crate::sql::engine::{EngineError, Fetched, Origin, Query, Take};
+use crate::sql::table::declared_scale;
 use resourcery_core::Cell as Value;
 
 /// How many SQLite instructions run between checks for cancellation.
 const CANCEL_CHECK_STEPS: i32 = 10_000;
-const MAX_SCALE: usize = 100;
 
 pub(super) fn run(
     connection: &mut Connection,
     query: &Query,
     cancel: &Cancel,
 ) -> Result<Fetched, EngineError> {
-    let cancel = cancel.clone();
+    let checked = cancel.clone();
     connection
-        .progress_handler(CANCEL_CHECK_STEPS, Some(move || cancel.check().is_err()))
+        .progress_handler(CANCEL_CHECK_STEPS, Some(move || checked.check().is_err()))
         .map_err(engine_error)?;
     if let Origin::Caller { only: Some(tables) } = &query.origin {
         guard::restrict_to_tables(connection, &query.sql, tables)?;
@@ -39,7 +39,10 @@ pub(super) fn run(
     let types: Vec<DeclaredType> =
         statement.columns().map(|column| DeclaredType::of(column.decl_type())).collect();
     let mut fetched =
-        Fetched::new(statement.column_names().map(str::to_owned).collect(), query.take);
+        Fetched::new(statement.column_names().map(str::to_owned).collect(), &query.take)?;
+    fetched.types.extend(
+        statement.columns().map(|column| column.decl_type().unwrap_or_default().to_owned()),
+    );
     if matches!(query.take, Take::Columns) {
         return Ok(fetched);
     }
@@ -60,6 +63,10 @@ pub(super) fn run(
         if !fetched.push(values)? {
             break;
         }
+        if fetched.has_full_part() {
+            let sent = cancel.wait_for(async { Ok(fetched.send_part().await?) });
+            sent.map_err(|error| EngineError::Failed(error.to_string()))?;
+        }
     }
     Ok(fetched)
 }
@@ -77,9 +84,7 @@ impl DeclaredType {
         if declared.starts_with("json") {
             Self::Json
         } else if declared.starts_with("decimal") || declared.starts_with("numeric") {
-            let scale =
-                declared.split([',', ')']).nth(1).and_then(|scale| scale.trim().parse().ok());
-            Self::Decimal { scale: scale.unwrap_or(0).min(MAX_SCALE) }
+            Self::Decimal { scale: declared_scale(&declared).into() }
         } else {
             Self::Plain
         }

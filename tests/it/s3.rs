@@ -6,16 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::behaviour::{Fixture, HIDDEN, MANY, PART, long_text};
 use crate::harness::*;
 
-struct Bucket(Listening);
+pub(crate) struct Bucket(pub(crate) Listening);
 
 impl Bucket {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let bucket = Self(moto());
         put(&bucket.0.at("/lake")).send().unwrap().error_for_status().unwrap();
         bucket
     }
 
-    fn put(&self, key: &str, content: impl AsRef<[u8]>) {
+    pub(crate) fn put(&self, key: &str, content: impl AsRef<[u8]>) {
         let escape = |byte: u8| match byte {
             b'/' => "/".to_owned(),
             byte => format!("%{byte:02X}"),

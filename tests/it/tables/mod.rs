@@ -4,6 +4,7 @@ mod language;
 mod parquet;
 mod pipeline;
 mod spelling;
+mod suite;
 
 use crate::harness::*;
 

@@ -183,6 +183,8 @@ impl Plan {
             let starts_step = views[..index].last().is_some_and(|last| last.step != args.step);
             let rereads = match &content {
                 Masked::Text(_) => true,
+                // Written out, the one array that `select` found would become a single row.
+                Masked::Json(_) if args.view.reads_all_rows => false,
                 Masked::Table(table)
                     if table.format == RowFormat::Json && args.view.reads_all_rows =>
                 {

@@ -47,7 +47,7 @@ impl Cancel {
     }
 
     /// A child that can be stopped without stopping its parent.
-    pub(crate) fn child(&self) -> Self {
+    pub fn child(&self) -> Self {
         Self { token: self.token.child_token(), ..*self }
     }
 

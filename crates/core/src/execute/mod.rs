@@ -75,18 +75,19 @@ pub(crate) fn stats(question: Question, terms: &[Term]) -> Result<(String, Vec<S
     Job::run(question, |job| stats::run(job, terms))
 }
 
-pub(crate) fn column_type(question: Question, name: &str) -> Result<ColumnType> {
-    Job::run(question, |job| typed::column_type(job, name))
+pub(crate) fn column_types(question: Question, columns: &[Term]) -> Result<Vec<ColumnType>> {
+    Job::run(question, |job| typed::column_types(job, columns))
 }
 
-/// Gives `visit` the query's columns, converted to their types, for each row that passes its
+/// Gives `visit` the query's columns, converted to `types`, for each row that passes its
 /// filters. Returns the notices.
 pub(crate) fn each_row(
     question: Question,
+    types: &[ColumnType],
     visit: &mut dyn FnMut(Vec<crate::Cell>) -> bool,
 ) -> Result<Vec<String>> {
     let mut given = 0;
-    Job::run(question, |job| typed::each_row(job, &mut given, visit))
+    Job::run(question, |job| typed::each_row(job, types, &mut given, visit))
 }
 
 fn limited(rows: Rows, limit: u64, before: u64) -> Rows {

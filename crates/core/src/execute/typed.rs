@@ -5,6 +5,7 @@ use super::operand::Operands;
 use super::reading::{Kind, Typed};
 use super::scan::FilteredScan;
 use super::survey::Demand;
+use super::written::number::is_code;
 use crate::{Cell, CellRef, ColumnType, Number, Result, Term};
 
 fn filtered<'a>(job: Job<'a>, terms: &[Term]) -> Result<FilteredScan<'a>> {
@@ -23,29 +24,27 @@ fn type_of(filtered: &FilteredScan, index: usize) -> ColumnType {
     }
 }
 
-pub(super) fn column_type(job: Job, name: &str) -> Result<ColumnType> {
-    Ok(type_of(&filtered(job, &[Term::column(name)])?, 0))
+pub(super) fn column_types(job: Job, columns: &[Term]) -> Result<Vec<ColumnType>> {
+    let filtered = filtered(job, columns)?;
+    Ok((0..columns.len()).map(|index| type_of(&filtered, index)).collect())
 }
 
 /// Gives `visit` the query's columns of each matching row, until it returns false. `given` counts
 /// the rows that it has had, so that a second attempt repeats none.
 pub(super) fn each_row(
     job: Job,
+    types: &[ColumnType],
     given: &mut u64,
     visit: &mut dyn FnMut(Vec<Cell>) -> bool,
 ) -> Result<Vec<String>> {
     let mut filtered = filtered(job, &job.query.columns)?;
     filtered.skips_totals = true;
-    let types = Vec::from_iter((0..job.query.columns.len()).map(|index| type_of(&filtered, index)));
     let mut to_skip = *given;
     filtered.each_batch(|matches| {
         let mut rows = Vec::new();
         for &row in matches.rows {
             let convert = |(operand, kind): (usize, &ColumnType)| {
                 let (value, cell) = matches.cells.read(operand, row);
-                if let Typed::Misfit(_) = value {
-                    matches.cells.leave_out(operand, row);
-                }
                 converted(&value, cell, *kind)
             };
             rows.push(types.iter().enumerate().map(convert).collect());
@@ -62,13 +61,15 @@ pub(super) fn each_row(
 
 fn converted(value: &Typed, cell: CellRef, kind: ColumnType) -> Cell {
     match (value, kind) {
+        // The first rows may have had no code.
+        _ if matches!(cell, CellRef::Text(text) if is_code(text)) => cell.to_value(),
         (Typed::Number(number), ColumnType::Number) => match *number {
             Number::Exact(digits, 0) => {
                 digits.try_into().map_or_else(|_| Cell::Text(number.to_string()), Cell::Integer)
             }
             _ => Cell::Real(number.to_f64()),
         },
-        (Typed::Time(_) | Typed::Cut(..), _) => super::aggregate::unambiguous(value, cell),
+        (Typed::Time(_), ColumnType::Time) => value.to_value(),
         _ => cell.to_value(),
     }
 }

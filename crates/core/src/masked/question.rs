@@ -1,14 +1,14 @@
 //! Asking a masked table a question.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use resourcery_json::{children, unquote};
 
 use super::table::{MaskedTable, RowSink};
 use crate::execute::{self, Masking, Question};
 use crate::{
-    Batch, BulkScan, Cancel, Cell, Chunk, Chunks, ColumnType, Cursor, Place, Query, Result, Rows,
-    Scan, Schema, Table, Term, TotalRow, Vars, total_label,
+    Batch, BatchSink, BulkScan, Cancel, Cell, Chunk, Chunks, ColumnType, Cursor, Place, Query,
+    Result, Rows, Scan, ScanEnd, Schema, Table, Term, TotalRow, Vars, total_label,
 };
 
 /// How much of one answer is made at a time as the input of another. Each part of a sorted or
@@ -62,7 +62,7 @@ impl MaskedTable {
         let query =
             Query { dates: self.query.dates, decimal: self.query.decimal, ..Query::default() };
         let (mask, file) = (self.mask.clone(), self.file.clone());
-        let mut table = Self::of_masked(Arc::new(Answer(self, schema)), mask);
+        let mut table = Self::of_masked(Arc::new(Answer(self, schema, OnceLock::new())), mask);
         (table.query, table.file) = (query, file);
         table
     }
@@ -120,26 +120,34 @@ impl MaskedTable {
         Ok((json, table.masked(notices)))
     }
 
-    /// The type of a column of an askable table.
-    pub(crate) fn column_type(&self, name: &str, cancel: &Cancel) -> Result<ColumnType> {
-        execute::column_type(self.question(&self.query, cancel), name)
+    /// The types of some columns of an askable table.
+    pub(crate) fn column_types(
+        &self,
+        columns: &[Term],
+        cancel: &Cancel,
+    ) -> Result<Vec<ColumnType>> {
+        execute::column_types(self.question(&self.query, cancel), columns)
     }
 
     /// Gives `visit` the typed cells of each row of an askable table. Returns the notices.
     pub(crate) fn each_row(
         &self,
         query: &Query,
+        types: &[ColumnType],
         cancel: &Cancel,
         visit: &mut dyn FnMut(Vec<Cell>) -> bool,
     ) -> Result<Vec<String>> {
         let query = Query { columns: query.columns.clone(), ..self.joined(query.clone()) };
         self.table.prepare(&query, cancel)?;
-        Ok(self.masked(execute::each_row(self.question(&query, cancel), visit)?))
+        Ok(self.masked(execute::each_row(self.question(&query, cancel), types, visit)?))
     }
 }
 
 /// The masked answer of one table, as a table of JSON rows.
-struct Answer(MaskedTable, Schema);
+///
+/// Its first part is kept. That is read to find the columns, the types and then the rows, and each
+/// time could take a pass through the whole table.
+struct Answer(MaskedTable, Schema, OnceLock<Arc<(Batch, ScanEnd)>>);
 
 impl RowSink for Batch {
     fn push(&mut self, json: &str, _: Place) {
@@ -150,9 +158,22 @@ impl RowSink for Batch {
 
 impl Answer {
     fn chunk(&self, from: Option<Cursor>, cancel: &Cancel) -> Result<(Chunk<'_>, Option<Cursor>)> {
+        let part = match (&from, self.2.get()) {
+            (None, Some(first)) => first.clone(),
+            (None, None) => {
+                self.part(None, cancel).map(|first| self.2.get_or_init(|| first).clone())?
+            }
+            (Some(from), _) => self.part(Some(from), cancel)?,
+        };
+        let (notices, next) = (part.1.notices.clone(), part.1.next.clone());
+        let decode = Box::new(move |sink: &mut BatchSink| sink(&part.0).map(drop));
+        Ok((Chunk { start: from, notices, decode }, next))
+    }
+
+    fn part(&self, from: Option<&Cursor>, cancel: &Cancel) -> Result<Arc<(Batch, ScanEnd)>> {
         let mut batch = Batch::new(1);
-        let end = self.0.scan_part(from.as_ref(), ANSWER_PART, true, &mut batch, cancel)?;
-        batch.rows_before = from.as_ref().map_or(0, |from| from.place.row);
+        let end = self.0.scan_part(from, ANSWER_PART, true, &mut batch, cancel)?;
+        batch.rows_before = from.map_or(0, |from| from.place.row);
         for index in (0..batch.len).filter(|_| self.1.is_all_text) {
             let row = batch.columns[0].get(index).text();
             let strings = children(&row).filter(|child| child.value.starts_with('"'));
@@ -161,7 +182,7 @@ impl Answer {
             let label = total_label(texts.iter().map(|text| &**text)).map(str::to_owned);
             batch.totals.extend(label.map(|label| TotalRow { index, label, is_last }));
         }
-        Ok((Chunk::of(batch, from, end.notices), end.next))
+        Ok(Arc::new((batch, end)))
     }
 }
 

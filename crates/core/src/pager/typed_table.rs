@@ -6,7 +6,7 @@ use super::Pager;
 use super::resolved::{Found, Resolved};
 use crate::masked::{Formats, Masked, MaskedTable};
 use crate::views::Plan;
-use crate::{Cancel, Cell, ColumnType, Error, Query, Result, Uri};
+use crate::{Cancel, Cell, ColumnType, Error, Query, Result, Term, Uri};
 
 /// What a URI resolved to, before it is opened as rows.
 pub struct UnopenedTable {
@@ -49,21 +49,29 @@ impl TypedTable {
         &self.columns
     }
 
-    /// Number, time or text. It fails if the column can be read in two ways.
-    pub fn column_type(&self, name: &str, cancel: &Cancel) -> Result<ColumnType> {
-        self.table.column_type(name, cancel).map_err(|error| self.table.mask.error(error))
+    /// The size of the file that the rows are in, if any.
+    pub fn file_size(&self) -> Option<u64> {
+        self.table.file.as_ref().map(|file| file.size())
+    }
+
+    /// Number, time or text, for each. It fails if a column can be read in two ways.
+    pub fn column_types(&self, columns: &[Term], cancel: &Cancel) -> Result<Vec<ColumnType>> {
+        self.table.column_types(columns, cancel).map_err(|error| self.table.mask.error(error))
     }
 
     /// Gives `visit` the query's columns, of which there may be none, for each row that passes its
     /// filters, until it returns false. Times are ISO 8601, a cell that does not fit its column
     /// stays text, and a last row of totals is left out. Returns the notices.
+    ///
+    /// `types` are those of the whole columns, which the matching rows alone might not show.
     pub fn read(
         &self,
         query: &Query,
+        types: &[ColumnType],
         cancel: &Cancel,
         visit: &mut dyn FnMut(Vec<Cell>) -> bool,
     ) -> Result<Vec<String>> {
-        let notices = self.table.each_row(query, cancel, visit);
+        let notices = self.table.each_row(query, types, cancel, visit);
         Ok([notices.map_err(|error| self.table.mask.error(error))?, self.notices.clone()].concat())
     }
 }

@@ -72,6 +72,20 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Run one SELECT across sources, in SQLite's dialect, in which a quoted URI is a table
+    #[command(after_help = "Example: resourcery query 'SELECT count(*) FROM \"db:///orders\"'")]
+    Query {
+        /// The statement
+        sql: String,
+        /// The name of the source whose tables have plain names
+        #[arg(long = "in", value_name = "SOURCE")]
+        within: Option<String>,
+        /// Write CSV or a Markdown table instead of a JSON array
+        #[arg(long = "as", value_name = "FORMAT", value_parser = ["csv", "table"])]
+        shape: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Write the content of a resource now, and again each time that it changes
     #[command(after_help = "Example: resourcery watch 'docs:///app.log?grep=ERROR&tail=1'")]
     Watch {

@@ -67,6 +67,11 @@ impl Connection {
         Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], ..Reply::default() })
     }
 
+    /// Whether the server is known to lack the built-in source `name`.
+    pub(super) fn lacks_derived(&self, name: &str) -> bool {
+        self.local.as_ref().is_some_and(|server| !server.catalog().has_derived(name))
+    }
+
     /// Adds the private reason to a "not found" error. Clients are never told that reason, but the
     /// local user can read the config anyway.
     pub(super) async fn explain(&self, uri: &str, error: Error) -> Failure {

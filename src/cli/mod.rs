@@ -8,6 +8,7 @@ mod init;
 mod install;
 mod list;
 mod log;
+mod query;
 mod read;
 mod search;
 mod serve;
@@ -122,6 +123,12 @@ fn run(command: Command) -> Outcome {
                 );
                 Connection::with(&common, async |server| {
                     search::run(server, &uri, limit, common.json).await
+                })
+                .await
+            }
+            Command::Query { sql, within, shape, common } => {
+                Connection::with(&common, async |server| {
+                    query::run(server, &sql, within.as_deref(), shape.as_deref(), common.json).await
                 })
                 .await
             }

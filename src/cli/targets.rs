@@ -78,6 +78,7 @@ pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: DerivedS
             setup.errors.push(Problem::error(None, error.to_string()));
         }
     }
+    setup.add_query();
     // One missing target among several is a warning. If all are missing, it is surely a mistake.
     if config.is_none()
         && !targets.is_empty()

@@ -34,6 +34,8 @@ pub(crate) struct Setup {
     pub(crate) options: Options,
     pub(crate) guard: Guard,
     pub(crate) context: Context,
+    /// Whether SQL runs across sources. By default it does if there is a source.
+    pub(crate) query: Option<bool>,
     /// Problems that stop the server from starting.
     pub(crate) errors: Vec<Problem>,
     /// Problems that are reported but do not stop the server.
@@ -59,6 +61,7 @@ impl Default for Setup {
             options: Options::default(),
             guard: Guard::default(),
             context: Context::default(),
+            query: None,
             errors: Vec::new(),
             warnings: Vec::new(),
             patterns: Vec::new(),
@@ -92,6 +95,8 @@ struct ServerKeys {
     env_file: Option<PathBuf>,
     /// Whether resources are also offered through tools. True by default.
     tools: Option<bool>,
+    /// Whether callers may run SQL across the sources that they can read. True by default.
+    query: Option<bool>,
     /// Values of `Host` accepted over HTTP, besides loopback.
     #[serde(deserialize_with = "one_or_many")]
     hosts: Vec<String>,
@@ -142,6 +147,13 @@ impl Setup {
             .iter()
             .for_each(|folder| self.context.own_files.add(folder));
         self.catalog.derived.push(search);
+    }
+
+    /// Enables SQL across sources, if it is wanted. The sources must have been added.
+    #[cfg(feature = "sql")]
+    pub(crate) fn add_query(&mut self) {
+        let is_wanted = self.query.unwrap_or(!self.catalog.sources.is_empty());
+        self.catalog.sql_engine = Some(resourcery_sources::query::engine()).filter(|_| is_wanted);
     }
 
     /// Builds the catalog and logs the warnings, or returns all errors.
@@ -253,6 +265,7 @@ impl Setup {
         }
         let origins =
             keys.origins.iter().map(|origin| parse_origin(origin)).collect::<Result<_, _>>();
+        self.query = keys.query.or(Some(true));
         let defaults = Options::default();
         self.options = Options {
             name: keys.name.unwrap_or(defaults.name),

@@ -83,6 +83,14 @@ impl Server {
         self
     }
 
+    /// Whether to offer SQL across sources, as `query:///` and the `query` tool. True by default
+    /// if the server has a source or a config, and false if it has only handlers.
+    #[cfg(feature = "sql")]
+    pub fn query(mut self, query: bool) -> Self {
+        self.setup.query = Some(query);
+        self
+    }
+
     /// Accepts HTTP requests for `host`, with or without a port. By default, only loopback hosts
     /// are accepted.
     pub fn allow_host(mut self, host: impl Into<String>) -> Self {
@@ -166,6 +174,8 @@ impl Server {
             );
             self.setup.search_with(resourcery_search::source(format!("{identity:?}")));
         }
+        #[cfg(feature = "sql")]
+        self.setup.add_query();
         self.handle.start(self.setup)
     }
 }

@@ -40,7 +40,7 @@ fn list_and_read_give_the_same_locally_and_through_either_transport() {
         );
         assert_eq!(
             column(&parse(&run(&["list", "--templates", "--json"]).ok()), "uriTemplate"),
-            ["docs://{/path*}", "search:///{?q,in,mode,limit}"]
+            ["docs://{/path*}", "search:///{?q,in,mode,limit}", "query:///{?sql,source}"]
         );
 
         let miss = run(&["read", "docs:///ap.log"]);

@@ -36,6 +36,7 @@ mod parts;
 mod promises;
 mod prompts;
 mod protocol;
+mod query;
 mod reload;
 mod remote;
 mod s3;

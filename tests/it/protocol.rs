@@ -35,7 +35,12 @@ fn every_revision_works_on_both_transports() {
             let templates = session.call("resources/templates/list", json!({}));
             assert_eq!(
                 column(&templates["resourceTemplates"], "uriTemplate"),
-                ["x://{id}", "docs://{/path*}", "search:///{?q,in,mode,limit}"]
+                [
+                    "x://{id}",
+                    "docs://{/path*}",
+                    "search:///{?q,in,mode,limit}",
+                    "query:///{?sql,source}"
+                ]
             );
             let read = session.call("resources/read", json!({ "uri": "docs:///a.md" }));
             assert_eq!(read["contents"][0]["text"], "A");

@@ -24,11 +24,11 @@ fn texts(result: &Value) -> Vec<String> {
 #[test]
 fn definitions_are_small_and_marked_read_only() {
     let tools = scratch().serve().call("tools/list", json!({}))["tools"].take();
-    assert_eq!(column(&tools, "name"), ["list", "read", "search"]);
+    assert_eq!(column(&tools, "name"), ["list", "read", "search", "query"]);
     assert!(
         tools.as_array().unwrap().iter().all(|tool| tool["annotations"]["readOnlyHint"] == true)
     );
-    assert!(tools.to_string().len() <= 3000);
+    assert!(tools.to_string().len() <= 4096);
 }
 
 #[test]

@@ -25,10 +25,12 @@ pub struct Error {
 }
 
 /// Causes that the pipeline itself reacts to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Detail {
     TooLarge,
     NotSearched,
+    /// What was not found is this URI, which a statement names as a table.
+    MissingTable(String),
 }
 
 impl Error {
@@ -67,6 +69,16 @@ impl Error {
     /// Whether this miss only means that search may not read the resource.
     pub fn is_not_searched(&self) -> bool {
         self.detail == Some(Detail::NotSearched)
+    }
+
+    /// Says that this miss is that of a statement's table, unless it is of one further in.
+    pub(crate) fn of_table(mut self, uri: &str) -> Self {
+        self.detail.get_or_insert_with(|| Detail::MissingTable(uri.to_owned()));
+        self
+    }
+
+    pub(crate) fn missing_table(&self) -> Option<&str> {
+        if let Some(Detail::MissingTable(uri)) = &self.detail { Some(uri) } else { None }
     }
 
     /// The next-URI no longer fits the content.

@@ -40,6 +40,7 @@ mod reply;
 mod resource;
 mod secrets;
 mod source;
+mod statement;
 mod task;
 mod template;
 mod throttle;
@@ -54,7 +55,7 @@ pub use call::{Call, Progress};
 pub use caller::{Allow, Caller, Permission};
 pub use catalog::{
     Catalog, CatalogBuilder, Completer, Completion, DerivedSource, Inventory, Lister, Page, Policy,
-    Prompt, Queries, ReadContext, Resolver, WeakCatalog, describe_declared,
+    Prompt, Queries, ReadContext, Resolver, SqlEngine, Tables, WeakCatalog, describe_declared,
 };
 pub use change::{Subject, subscribable};
 pub use content::folder::{Child, ChildKind, Folder, StoredFile, complete_path, typed_folder};
@@ -102,6 +103,7 @@ pub use source::{
     ListPosition, Mounted, Paging, ProbeRoot, Refresh, Request, RequiredAccess, Root, Route,
     SearchDocs, Source, Unsearched, list_files,
 };
+pub use statement::{QUERY_SOURCE, SqlText, query_uri};
 pub use task::{Cancel, blocking, blocking_unpooled, with_timeout};
 pub use template::{Template, Value, Vars};
 pub use uri::Uri;

@@ -21,6 +21,8 @@ pub mod logs;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
 mod own_files;
+#[cfg(feature = "sql")]
+pub mod query;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod settings;

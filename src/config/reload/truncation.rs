@@ -10,9 +10,9 @@ use toml::de::{DeTable, DeValue};
 use crate::config::env_file;
 
 /// Keys whose removal makes the server expose more. Add any new key of that kind here.
-const RESTRICTIONS: [&str; 10] = [
-    "env_file", "exclude", "expose", "hide", "include", "mount", "params", "patterns", "search",
-    "tables",
+const RESTRICTIONS: [&str; 11] = [
+    "env_file", "exclude", "expose", "hide", "include", "mount", "params", "patterns", "query",
+    "search", "tables",
 ];
 
 /// One `key = value` of a config.

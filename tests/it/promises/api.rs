@@ -69,6 +69,7 @@ fn server(scratch: &Scratch) -> Server {
         .redact_pattern("kind", "TCK-1")
         .converter(env!("CARGO_BIN_EXE_resourcery"))
         .tools(true)
+        .query(true)
         .allow_host("context.example.com")
         .allow_origin("https://app.example.com")
         .allow_unauthenticated()

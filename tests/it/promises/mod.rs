@@ -9,11 +9,12 @@ use crate::harness::*;
 /// One for each version of the format.
 const CONFIGS: [&str; 1] = [include_str!("config-1.toml")];
 
-const COMMANDS: [(&str, &str); 10] = [
+const COMMANDS: [(&str, &str); 11] = [
     ("serve", "--config -c --http --allow-unauthenticated"),
     ("list", "--templates --config -c --source -s --remote -r --json"),
     ("read", "--config -c --source -s --remote -r --json"),
     ("search", "--in --mode -m --limit -n --config -c --source -s --remote -r --json"),
+    ("query", "--in --as --config -c --source -s --remote -r --json"),
     ("watch", "--config -c --source -s --remote -r --json"),
     ("check", "--config -c --source -s --remote -r --json"),
     ("init", ""),

@@ -37,6 +37,7 @@ macro_rules! on {
 
 pub(crate) use on;
 
+mod across;
 mod aggregates;
 mod cancelling;
 mod changes;

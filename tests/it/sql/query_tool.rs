@@ -11,7 +11,7 @@ const TOOL: &str = "query_tool = true\n";
 
 fn it_is_there_only_if_asked_for(engine: Engine) {
     let database = Database::new(engine, SHOP);
-    let mut without = database.serve("");
+    let mut without = database.serve("[server]\nquery = false");
     assert_eq!(
         column(&without.call("tools/list", json!({}))["tools"], "name"),
         ["list", "read", "search"]
@@ -21,7 +21,7 @@ fn it_is_there_only_if_asked_for(engine: Engine) {
 
     let mut session = database.serve(TOOL);
     let tools = session.call("tools/list", json!({}))["tools"].take();
-    assert!(tools[2]["annotations"]["readOnlyHint"] == true && tools.to_string().len() < 3000);
+    assert!(tools[2]["annotations"]["readOnlyHint"] == true && tools.to_string().len() <= 4096);
     assert_eq!(
         query(&mut session, "select name from users where id = 2; -- end").unwrap(),
         r#"[{"name":"Two"}]"#

@@ -156,7 +156,9 @@ fn answer_to(session: &mut Session, method: &str, params: &Value) -> String {
     for resource in response["result"]["resources"].as_array_mut().into_iter().flatten() {
         resource["annotations"]["lastModified"].take();
     }
-    response.to_string().replace(params["uri"].as_str().unwrap_or("\0"), "")
+    let table = params["arguments"]["sql"].as_str().and_then(|sql| sql.rsplit(' ').next());
+    let echoed = table.map(|table| format!("db:///{table}"));
+    response.to_string().replace(params["uri"].as_str().or(echoed.as_deref()).unwrap_or("\0"), "")
 }
 
 pub(super) fn with_index(server: &Listening, name: &str) -> Session {
@@ -198,7 +200,7 @@ fn what_is_allowed_works() {
     assert_eq!(guest.complete("note://{name}", "name", ""), ["tea"]);
     assert_eq!(
         column(&guest.call("tools/list", json!({}))["tools"], "name"),
-        ["list", "read", "search"]
+        ["list", "read", "search", "query"]
     );
 
     // The file behind a declared resource is readable only through that resource.

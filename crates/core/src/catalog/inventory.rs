@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::cache::Cache;
 use super::read_context::ReadContext;
 use super::router::Router;
+use super::sql_engine::SqlEngine;
 use crate::pager::Pager;
 use crate::watch::{Topic, Topics};
 use crate::{
@@ -22,6 +23,8 @@ pub struct Inventory {
     /// The configured sources, and then the derived ones.
     pub(super) sources: Vec<Mounted>,
     pub(super) configured_count: usize,
+    /// The index of the source at `query:///`, and what answers for it.
+    pub(super) sql_engine: Option<(usize, Arc<dyn SqlEngine>)>,
     pub(super) topics: Topics,
     pub(super) limits: Limits,
     pub(super) masker: Masker,
@@ -53,6 +56,11 @@ impl Inventory {
 
     pub(super) fn is_derived(&self, source: usize) -> bool {
         source >= self.configured_count
+    }
+
+    /// The engine, if the source at this index is the one at `query:///`.
+    pub(super) fn sql_engine_at(&self, source: usize) -> Option<&dyn SqlEngine> {
+        self.sql_engine.as_ref().filter(|(index, _)| *index == source).map(|(_, engine)| &**engine)
     }
 
     /// The masking for a source or a resource with this value of `redact`.

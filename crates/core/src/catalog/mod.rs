@@ -17,6 +17,7 @@ mod read_context;
 mod resolver;
 mod router;
 mod sql;
+mod sql_engine;
 mod validate;
 
 use std::sync::{Arc, Weak};
@@ -33,6 +34,7 @@ pub use read_context::ReadContext;
 pub use resolver::Resolver;
 pub(crate) use router::Target;
 pub use sql::Queries;
+pub use sql_engine::{SqlEngine, Tables};
 
 use crate::pager::{Continuation, Pager};
 use crate::uri::{PAGE_PARAM, escape};
@@ -85,7 +87,7 @@ impl Catalog {
     }
 
     pub fn queries(&self) -> Queries<'_> {
-        Queries(self.policy())
+        Queries(self)
     }
 
     /// Who is calling, unless it is the operator.
@@ -140,7 +142,10 @@ impl Catalog {
         pager.from = from;
         match self.resolver().in_time(self.read_part(pager, uri)).await {
             Err(miss) if miss.is_not_found() => {
-                Err(Box::pin(self.completer().describe_miss(uri, &parsed, miss)).await)
+                let table = miss.missing_table().map(str::to_owned);
+                let parsed = table.as_deref().map_or(Ok(parsed), Uri::parse)?;
+                let spelled = table.as_deref().unwrap_or(uri);
+                Err(Box::pin(self.completer().describe_miss(spelled, &parsed, miss)).await)
             }
             outcome => outcome,
         }

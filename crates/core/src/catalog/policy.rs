@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::inventory::Inventory;
 use super::router::{Endpoint, Target};
 use crate::{
-    Allow, Backing, Caller, Declared, Mounted, Permission, RequiredAccess, Template, Uri, Value,
-    Vars,
+    Allow, Backing, Caller, Declared, Mounted, Permission, RequiredAccess, SqlText, Template, Uri,
+    Value, Vars,
 };
 
 /// What one caller may see.
@@ -36,11 +36,17 @@ impl<'a> Policy<'a> {
             || Uri::parse(uri).is_ok_and(|uri| self.permission(&uri).is_allowed && has_route(&uri))
     }
 
-    /// Whether `uri` has a route, but the caller is not allowed it. For the audit log only.
+    /// Whether `uri` has a route, but the caller is not allowed it, or a table that it names.
+    /// For the audit log only.
     pub fn forbids(self, uri: &str) -> bool {
-        Uri::parse(uri).is_ok_and(|uri| {
-            !self.permission(&uri).is_allowed && !self.inventory.router.matches(&uri).is_empty()
-        })
+        let Ok(uri) = Uri::parse(uri) else { return false };
+        let routes = self.inventory.router.matches(&uri);
+        let source = routes.first().and_then(|(endpoint, _)| endpoint.source());
+        if source.and_then(|index| self.inventory.sql_engine_at(index)).is_some() {
+            let sql = routes[0].1.vars.text("sql").unwrap_or_default();
+            return SqlText(&sql).quoted_tables().iter().any(|table| self.forbids(table));
+        }
+        !self.permission(&uri).is_allowed && !routes.is_empty()
     }
 
     /// Whether `uri` is an alias that may lead to a link on disk. If so, only reading it tells

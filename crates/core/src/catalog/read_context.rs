@@ -18,6 +18,8 @@ pub struct ReadContext {
     /// Whether one of those resources has `redact = false`.
     pub(super) is_unmasked: bool,
     pub(super) paging: Paging,
+    /// How many statements across sources the read has come through.
+    pub(super) statements: usize,
     /// Present if the read is for search.
     pub(super) search: Option<ForSearch>,
     /// Present if the read is for a subscription. Such a read never uses the cache.
@@ -87,6 +89,17 @@ impl ReadContext {
         inner.refresh = self.refresh.or(declared.refresh);
         inner.is_unmasked |= !declared.redact;
         Ok(inner)
+    }
+
+    /// The context for reading a statement's tables. Unless it `keeps_access`, they are read as if
+    /// the caller had asked for them.
+    pub(super) fn within_statement(&self, keeps_access: bool) -> Self {
+        let mut inner = Self { paging: Paging::default(), ..self.clone() };
+        inner.statements += 1;
+        if !keeps_access {
+            (inner.aliases, inner.is_unmasked) = (Vec::new(), false);
+        }
+        inner
     }
 
     /// The context for reading only what search may see. `search` is the key of the resource.

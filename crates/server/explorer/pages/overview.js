@@ -27,7 +27,7 @@ export function showOverview() {
   const { name, version, resources, templates, isCapped } = catalog;
   if (
     !resources.length &&
-    templates.every(({ uriTemplate }) => uriTemplate.startsWith("search:"))
+    templates.every(({ uriTemplate }) => /^(search|query):/.test(uriTemplate))
   ) {
     const advice =
       "Add a source to `resourcery.toml`, and it shows here when you save. If you gave a token, its `allow` may match nothing.";

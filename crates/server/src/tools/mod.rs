@@ -93,7 +93,11 @@ pub(crate) async fn call(
             "tools/call search",
             text("query").map(|query| search_uri(query, text("in"), text("mode"), None)),
         ),
-        _ => ("tools/call query", exchange.catalog().queries().mount(text("source"))),
+        _ => {
+            let source = text("source").filter(|name| !name.is_empty());
+            let sql = text("sql").unwrap_or_default();
+            ("tools/call query", exchange.catalog().queries().uri(source, sql))
+        }
     };
     let exchange = Exchange { method, uri: audit_uri.as_deref(), ..exchange };
     let size = |block: &ContentBlock| {

@@ -3,6 +3,7 @@
 mod bundle;
 mod glob;
 mod links;
+mod tables;
 mod visible;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, join_all};
+use tables::StatementTables;
 
 use super::cache::{Key, SourceRead, Subject};
 use super::inventory::Inventory;
@@ -215,7 +217,10 @@ impl<'a> Resolver<'a> {
         let read = |watch: Option<Watch>| async move {
             source.source.read(Request { watch: watch.as_ref(), ..request }).await
         };
-        let content = self.fetch(Dependency::source(source), subject, vars, cx, read).await;
+        let content = match self.inventory.sql_engine_at(index) {
+            Some(engine) => Box::pin(StatementTables::run(self, engine, vars, cx)).await,
+            None => self.fetch(Dependency::source(source), subject, vars, cx, read).await,
+        };
         let content = self.visible_part(content, index, route.access, uri, cx).await?;
         let mut resolved = Resolved::new(content, &mask)?;
         resolved.is_unexposed = !source.expose && !source.mount.is_private();

@@ -1,7 +1,7 @@
 //! A wrapper around SQLite's file access layer (VFS) that never opens a database file for writing.
 //!
 //! SQLite opens a `-wal` file for writing, and creates it, even for a read-only connection. No
-//! option changes that, and rusqlite has no safe way to add a VFS. So this is the one module with
+//! option changes that, and rusqlite has no safe way to add a VFS. So this module has
 //! unsafe code. All reading and locking is still SQLite's own.
 #![expect(unsafe_code)]
 

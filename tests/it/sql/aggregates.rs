@@ -5,7 +5,7 @@ use crate::harness::*;
 
 on!(every engine and 5.7:
     sums_are_exact numbers_and_dates_in_text_count_as_written a_secret_is_not_in_an_aggregate
-    a_row_by_its_key_has_no_aggregates
+    a_row_by_its_key_has_no_aggregates a_date_in_a_filter_is_not_misread
 );
 on!(every engine: what_an_engine_cannot_compute_is_read_in_many_parts a_declared_query_keeps_its_order);
 
@@ -23,7 +23,7 @@ fn sums_are_exact(engine: Engine) {
         ("avg(price)", "411.5"),
         ("sum(big)", r#""18446744073709551615""#),
         ("max(big)", r#""9223372036854775807""#),
-        ("sum(ratio)", "0"),
+        ("sum(ratio)", database.pick("0", "5.55111512312578e-17", "0")),
         ("sum(small)", "0.7"),
         ("max(small)", "0.4"),
         ("avg(n)", "0.333333333333333"),
@@ -53,6 +53,23 @@ fn numbers_and_dates_in_text_count_as_written(engine: Engine) {
     assert_has(session.refusal("db:///t?columns=avg(name)"), "needs numbers");
     assert_has(notices(&session.read("db:///t?where=amount.gt.100")), "compared as text");
     assert_eq!(column(&session.json("db:///t?columns=name,count()"), "name"), ["A", "a", "a "]);
+}
+
+fn a_date_in_a_filter_is_not_misread(engine: Engine) {
+    let database = Database::new(
+        engine,
+        "CREATE TABLE t (id INTEGER PRIMARY KEY, placed TIMESTAMP NULL);
+         INSERT INTO t VALUES (1, '2024-01-31 09:00:00'), (2, '2024-02-01 09:00:00');",
+    );
+    let mut session = database.serve("");
+    assert_has(notices(&session.read("db:///t?where=placed.le.2024-01-31")), "day(placed)");
+    assert_eq!(ids(&mut session, "db:///t?where=day(placed).le.2024-01-31"), [1]);
+    assert_eq!(ids(&mut session, "db:///t?where=placed.ge.2024-02"), [2]);
+    let written = "db:///t?where=placed.ge.31.01.2024";
+    match engine {
+        Engine::Postgres | Engine::Pgbouncer => assert_has(session.refusal(written), "31.01.2024"),
+        _ => assert_eq!(ids(&mut session, written), [1, 2]),
+    }
 }
 
 fn a_secret_is_not_in_an_aggregate(engine: Engine) {

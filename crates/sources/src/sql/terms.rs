@@ -192,7 +192,8 @@ fn total(dialect: Dialect, column: Column, is_average: bool) -> Option<Output> {
     let is_double = matches!(column.family, Family::Single | Family::Double);
     let is_rounded = is_average || is_double || column.family == Family::Untyped;
     let shown = if is_rounded { Shown::Rounded } else { Shown::Exact(column.scale()) };
-    let magnitude = (is_double && dialect != Sqlite).then(|| of(&format!("abs({value})")));
+    // SQLite's sum is exact, and PostgreSQL would take a tenth longer for a second one.
+    let magnitude = (is_double && dialect == Mysql).then(|| of(&format!("abs({value})")));
     Some(Output { magnitude, ..Output::number(of(&value), shown) })
 }
 

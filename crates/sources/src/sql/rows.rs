@@ -13,7 +13,7 @@ use super::engine::{self, Fetched};
 use super::groups::{self, Groups};
 use super::keyset::{Keyset, offset_paging_notice, rows_sent};
 use super::misfits::Misfits;
-use super::selection::{Filter, Selection};
+use super::selection::{Filter, Selection, is_misread};
 use super::table::Table;
 use super::{Db, stream, terms};
 
@@ -165,7 +165,9 @@ impl core::Table for TableRows {
 
     fn runs(&self, query: &Query) -> bool {
         let (dialect, table) = (self.db.dialect, &self.table);
-        if self.misfits.spoil(table, query) {
+        if self.misfits.spoil(table, query)
+            || query.filters.iter().any(|filter| is_misread(dialect, table, filter))
+        {
             return false;
         }
         if query.is_grouped() {

@@ -128,14 +128,17 @@ impl Filter {
 
     /// Why this filter may have matched the wrong rows.
     fn caveat(&self) -> Option<String> {
-        let Test::Compare(_, Value::Text(value)) = &self.test else { return None };
-        let is_text = self.column.family == Family::Text && self.column.computed.is_none();
-        (is_text && Number::parse(value).is_some()).then(|| {
-            format!(
-                "`{}` is text, so it is compared as text, in which 9 is above 100.",
-                self.column.name
-            )
-        })
+        let Test::Compare(operator, Value::Text(value)) = &self.test else { return None };
+        let Column { name, family, computed: None, .. } = &self.column else { return None };
+        match (family, *operator) {
+            (Family::Text, _) if Number::parse(value).is_some() => Some(format!(
+                "`{name}` is text, so it is compared as text, in which 9 is above 100."
+            )),
+            (Family::Time | Family::ZonedTime, "<=" | ">") if is_day(value) => Some(format!(
+                "A date in `where` is its midnight. For whole days, filter on day({name})."
+            )),
+            _ => None,
+        }
     }
 
     /// Why this filter may have matched less than its author expected.
@@ -149,17 +152,32 @@ impl Filter {
             Test::In(_) => self.test.texts().next()?,
             _ => return None,
         };
-        let is_day = text.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00";
         if text.eq_ignore_ascii_case("null") {
             Some(format!(
                 "That looks for the text `{text}`. For missing values, use {name}.null.true"
             ))
-        } else if is_day && self.column.family != Family::Date {
+        } else if is_day(text) && self.column.family != Family::Date {
             Some(format!("That looks for midnight. For all of that day, use day({name}).eq.{text}"))
         } else {
             None
         }
     }
+}
+
+fn is_day(text: &str) -> bool {
+    text.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00"
+}
+
+/// Whether the engine would take a date such as `31.01.2024` in `filter` for another, without an
+/// error.
+pub(super) fn is_misread(dialect: Dialect, table: &Table, filter: &core::Filter) -> bool {
+    let core::Filter { term, operator, value, .. } = filter;
+    dialect != Dialect::Postgres
+        && matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge)
+        && terms::of_row(dialect, table, term).is_some_and(|column| column.family.is_time())
+        && parse_time(value).is_none()
+        && start_of_cut(value).is_none()
+        && Number::parse(value).is_none()
 }
 
 /// The values to compare with. In SQLite, any column may also hold the input as text or bytes.

@@ -128,11 +128,9 @@ impl Client {
 
     async fn run_read_only(&self, query: &Query) -> Result<Fetched, EngineError> {
         // By default a cursor is planned for fast first rows, however slow the later rows become.
-        let outcome = match self
-            .client
-            .batch_execute(&self.begin("SET LOCAL cursor_tuple_fraction = 1"))
-            .await
-        {
+        // And a scan of a large table starts where the last one stopped, which breaks offsets.
+        let settings = "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL synchronize_seqscans = off";
+        let outcome = match self.client.batch_execute(&self.begin(settings)).await {
             Ok(()) => cursor::fetch(&self.client, query).await,
             Err(error) => Err(error.into()),
         };

@@ -56,23 +56,25 @@ impl MergedRow {
         self.sources[column] == Source::Own && self.is_filled(column)
     }
 
-    pub(crate) fn is_banner(&self) -> bool {
+    fn is_banner(&self) -> bool {
         let filled = (0..self.sources.len()).filter(|column| self.is_filled(*column));
         is_banner(filled.map(|column| self.sources[column]))
     }
 
-    /// The row with the text of each merged cell in its first place only.
-    pub(crate) fn unmerged(&self) -> Row {
+    pub(crate) fn is_title(&self) -> bool {
+        self.is_banner() && self.is_filled(0)
+    }
+
+    /// The row as a reader takes it, in which a banner has its text once.
+    pub(crate) fn as_read(&self) -> Row {
+        if !self.is_banner() {
+            return self.row.clone();
+        }
         let cell = |(text, source): (&String, &Source)| match source {
             Source::Own => text.clone(),
             _ => String::new(),
         };
         Row { cells: self.row.cells.iter().zip(&self.sources).map(cell).collect(), ..self.row }
-    }
-
-    /// The row as a reader takes it.
-    pub(crate) fn as_read(&self) -> Row {
-        if self.is_banner() { self.unmerged() } else { self.row.clone() }
     }
 }
 
@@ -97,8 +99,7 @@ fn groups_next_row(rows: &[MergedRow]) -> bool {
     let is_spread = |column: usize| top.sources.get(column) == Some(&Source::Left);
     let mut columns = 0..top.sources.len();
     let is_split = columns.clone().any(|column| is_spread(column) && next.is_own(column));
-    let is_title = top.is_banner() && top.is_filled(0);
-    if !is_split || is_title || next.row.follows_gap || top.row.has_amount() {
+    if !is_split || top.is_title() || next.row.follows_gap || top.row.has_amount() {
         return false;
     }
     // A plain cell above another is what a header above its data looks like.

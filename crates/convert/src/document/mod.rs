@@ -6,6 +6,7 @@ mod package;
 mod pdf;
 mod prose;
 mod slides;
+mod tables;
 
 use anydoc::{ConvertError, Format};
 use resourcery_core::{Document, Evidence, FormatKind, Probe, type_of_name};
@@ -74,7 +75,6 @@ fn describe_error(error: ConvertError) -> String {
                 "max_entry_bytes" => "128 MiB for one piece",
                 "max_total_bytes" => "512 MiB in all",
                 "max_xml_nodes" => "2,000,000 XML nodes",
-                "max_grid_slots" => "4,000,000 cells",
                 other => other,
             };
             expansion_message(format_args!("{limit}: {detail}"))

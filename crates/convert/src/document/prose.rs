@@ -5,6 +5,7 @@ use regex::{Captures, Regex};
 use resourcery_core::Document;
 
 use super::package::Package;
+use super::tables::fill_merged_cells;
 use super::{applicable_notices, describe_error, unpaged_document};
 use crate::{Outcome, pattern};
 
@@ -46,6 +47,7 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
 /// anydoc's Markdown without its backslash escapes, which would hide `my\_secret` from masking.
 pub(super) fn markdown(bytes: &[u8], format: Format) -> Outcome<String> {
     let text = anydoc::to_markdown_bytes(bytes, format).map_err(describe_error)?;
+    let text = fill_merged_cells(text, bytes, format);
     let code_math_or_escape = pattern!(r"(?s)```.*?```|`[^`\n]*`|\$[^$\n]*\$|\\\\|\\([_*\[\]~])");
     let unescape =
         |found: &Captures| found.get(1).map_or(&found[0], |bare| bare.as_str()).to_owned();

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use resourcery_core::{Cancel, Result};
 
 use super::cell::{Area, Block, Cell, MAX_COLUMNS, damaged};
-use super::read::{Dialect, Part, Storage};
+use super::read::{Packed, Part, Storage, check_boxes};
 use super::value::Shared;
 
 const HIDDEN_CELLS: &str = "Its hidden rows and columns are left out.";
@@ -25,6 +25,8 @@ pub(super) struct Sheet {
     pub(super) has_hidden_columns: bool,
     /// In the order of their first rows.
     merges: Vec<Area>,
+    /// The check boxes of a packed sheet, in the order of their rows.
+    boxes: Vec<Cell>,
     storage: Storage,
     /// The length in bytes and the rows of each piece.
     pieces: Vec<(usize, Range<u32>)>,
@@ -55,14 +57,9 @@ impl Survey {
         Ok(())
     }
 
-    fn add_part(
-        &mut self,
-        part: &Part,
-        dialect: &dyn Dialect,
-        shared: &Shared,
-        cancel: &Cancel,
-    ) -> Result<()> {
-        for bytes in part.pieces(|bytes| dialect.last_row_start(bytes), cancel) {
+    fn add_packed(&mut self, packed: &Packed, shared: &Shared, cancel: &Cancel) -> Result<()> {
+        let dialect = packed.dialect;
+        for bytes in packed.pieces(cancel) {
             let (bytes, first_row) = (bytes?, self.found.next_row);
             let block = match dialect.skim(&bytes, &self.is_used) {
                 Some(next_row) => Block { next_row: next_row.max(first_row), ..Block::default() },
@@ -78,9 +75,14 @@ impl Sheet {
     pub(super) fn open(storage: Storage, shared: Arc<Shared>, cancel: &Cancel) -> Result<Self> {
         let is_used = vec![false; MAX_COLUMNS as usize];
         let mut survey = Survey { is_used, found: Block::default(), pieces: Vec::new() };
+        let mut boxes = Vec::new();
         match &storage {
             Storage::Loaded(block) => survey.add(block, 0)?,
-            Storage::Packed(part, dialect) => survey.add_part(part, *dialect, &shared, cancel)?,
+            Storage::Packed(packed) => {
+                boxes = packed.check_boxes(cancel);
+                boxes.iter().for_each(|cell| survey.is_used[cell.column as usize] = true);
+                survey.add_packed(packed, &shared, cancel)?;
+            }
             Storage::Unreadable(error) => return Err(error.clone()),
         }
         let Survey { is_used, found: Block { hidden_columns, mut merges, .. }, pieces } = survey;
@@ -93,6 +95,7 @@ impl Sheet {
             columns,
             has_hidden_columns: !hidden.is_empty(),
             merges,
+            boxes,
             storage,
             pieces,
         })
@@ -157,8 +160,12 @@ impl<'a> Piece<'a> {
         let sheet = self.sheet;
         let block = match &sheet.storage {
             Storage::Loaded(block) => Cow::Borrowed(block),
-            Storage::Packed(_, dialect) => {
-                Cow::Owned(dialect.cells(&self.bytes, self.rows.start, &sheet.shared)?)
+            Storage::Packed(Packed { dialect, .. }) => {
+                let mut block = dialect.cells(&self.bytes, self.rows.start, &sheet.shared)?;
+                let first_at = |row| sheet.boxes.partition_point(|cell| cell.row < row);
+                let boxes = &sheet.boxes[first_at(self.rows.start)..first_at(self.rows.end)];
+                check_boxes::add_to(&mut block, boxes, &sheet.shared);
+                Cow::Owned(block)
             }
             Storage::Unreadable(error) => return Err(error.clone()),
         };

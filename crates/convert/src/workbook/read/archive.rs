@@ -92,7 +92,7 @@ impl Part {
     }
 
     /// The bytes in pieces. Given some bytes, `cut` finds the last place where a piece can end.
-    pub(in crate::workbook) fn pieces(
+    pub(super) fn pieces(
         &self,
         cut: impl Fn(&[u8]) -> Option<usize>,
         cancel: &Cancel,

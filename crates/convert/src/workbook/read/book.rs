@@ -5,8 +5,9 @@ use std::sync::Arc;
 use resourcery_core::{Cancel, Error, Result, did_you_mean};
 
 use super::archive::Part;
+use super::check_boxes;
 use super::dialect::Dialect;
-use crate::workbook::cell::{Block, damaged, past_limit};
+use crate::workbook::cell::{Block, Cell, damaged, past_limit};
 use crate::workbook::value::Shared;
 
 /// The most cells in a workbook whose format is read whole.
@@ -23,8 +24,33 @@ pub(in crate::workbook) struct Workbook {
 /// Where the cells of a sheet are.
 pub(in crate::workbook) enum Storage {
     Loaded(Block),
-    Packed(Part, &'static dyn Dialect),
+    Packed(Packed),
     Unreadable(Error),
+}
+
+/// A sheet that stays in its archive.
+pub(in crate::workbook) struct Packed {
+    pub(in crate::workbook) part: Part,
+    pub(in crate::workbook) dialect: &'static dyn Dialect,
+    pub(super) drawings: Vec<Part>,
+}
+
+impl Packed {
+    /// The sheet's bytes in pieces of whole rows.
+    pub(in crate::workbook) fn pieces(
+        &self,
+        cancel: &Cancel,
+    ) -> impl Iterator<Item = Result<Vec<u8>>> {
+        self.part.pieces(|bytes| self.dialect.last_row_start(bytes), cancel)
+    }
+
+    /// In the order of their rows. A drawing that cannot be read says nothing against the cells.
+    pub(in crate::workbook) fn check_boxes(&self, cancel: &Cancel) -> Vec<Cell> {
+        let read = |drawing| check_boxes::in_drawing(drawing, cancel).unwrap_or_default();
+        let mut boxes = Vec::from_iter(self.drawings.iter().flat_map(read));
+        boxes.sort_by_key(|cell| cell.row);
+        boxes
+    }
 }
 
 pub(super) fn check_loaded_cells(count: usize) -> Result<()> {
@@ -42,15 +68,15 @@ impl Storage {
     }
 
     pub(in crate::workbook) fn part(&self) -> Option<&Part> {
-        if let Self::Packed(part, _) = self { Some(part) } else { None }
+        if let Self::Packed(packed) = self { Some(&packed.part) } else { None }
     }
 
     fn has_cells(&self, shared: &Shared, cancel: &Cancel) -> Result<bool> {
         match self {
             Self::Loaded(block) => Ok(!block.cells.is_empty()),
-            Self::Packed(part, dialect) => {
-                for bytes in part.pieces(|bytes| dialect.last_row_start(bytes), cancel) {
-                    let block = dialect.cells(&bytes?, 0, shared)?;
+            Self::Packed(packed) => {
+                for bytes in packed.pieces(cancel) {
+                    let block = packed.dialect.cells(&bytes?, 0, shared)?;
                     if !block.cells.is_empty() || block.is_last {
                         return Ok(!block.cells.is_empty());
                     }

@@ -3,6 +3,7 @@
 mod archive;
 mod binary;
 mod book;
+pub(super) mod check_boxes;
 mod dialect;
 mod ods;
 mod package;
@@ -13,8 +14,7 @@ mod xml;
 
 use archive::Archive;
 pub(super) use archive::Part;
-pub(super) use book::{Storage, Workbook};
-pub(super) use dialect::Dialect;
+pub(super) use book::{Packed, Storage, Workbook};
 use resourcery_core::{BodyReader, Cancel, Result};
 
 pub(super) const HIDDEN_SHEETS: &str = "Its hidden sheets are left out.";
@@ -33,7 +33,7 @@ pub(super) fn open(file: BodyReader, cancel: &Cancel) -> Result<Workbook> {
     }
     let mut archive = Archive::open(file)?;
     match archive.part("content.xml")? {
-        Some(content) => ods::open(&content, cancel),
+        Some(content) => ods::open(&content, archive.part("META-INF/manifest.xml")?, cancel),
         None => package::open(&mut archive, cancel),
     }
 }

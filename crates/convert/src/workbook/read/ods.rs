@@ -2,18 +2,23 @@
 //!
 //! A cell has both its value and the text that it shows, so no number format is needed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use resourcery_core::{Cancel, Result};
+use resourcery_core::{Cancel, Error, Result};
 
 use super::archive::{Part, not_a_workbook};
 use super::book::{Storage, Workbook, check_loaded_cells};
+use super::check_boxes;
 use super::xml::{Node, Tag, each_node_of};
+use crate::damage::ENCRYPTED_MESSAGE;
 use crate::workbook::cell::{
     Area, Block, Cell, Look, MAX_ROW_TEXT, Value, damaged, too_much_text_in_row,
 };
 use crate::workbook::value::{Shared, clock, iso_value};
+
+/// The longest run of spaces that one tag stands for: as many characters as a cell of Excel has.
+const MAX_SPACES: u32 = 32_767;
 
 #[derive(Default)]
 struct Decoder {
@@ -37,6 +42,10 @@ struct Decoder {
 struct OpenSheet {
     name: String,
     block: Block,
+    /// Whether each check box is checked, and its caption, by its ID.
+    controls: HashMap<String, (bool, String)>,
+    /// The check boxes that lie in a cell.
+    boxes: Vec<Cell>,
     /// The next column that is described.
     described: u32,
     row: u32,
@@ -56,7 +65,13 @@ struct OpenCell {
     is_in_paragraph: bool,
 }
 
-pub(super) fn open(content: &Part, cancel: &Cancel) -> Result<Workbook> {
+pub(super) fn open(content: &Part, manifest: Option<Part>, cancel: &Cancel) -> Result<Workbook> {
+    manifest.iter().try_for_each(|manifest| {
+        each_node_of(manifest, cancel, |node| match node {
+            Node::Open(b"encryption-data", _) => Err(Error::invalid(ENCRYPTED_MESSAGE)),
+            _ => Ok(()),
+        })
+    })?;
     let mut decoder = Decoder::default();
     each_node_of(content, cancel, |node| decoder.add(node))?;
     let Decoder { shared, sheets, has_hidden_sheets, is_spreadsheet, is_complete, .. } = decoder;
@@ -100,9 +115,25 @@ impl Decoder {
             Node::Close(b"spreadsheet") => self.is_complete = true,
             Node::Open(b"table", tag) => self.open_sheet(tag)?,
             Node::Close(b"table") => {
-                let OpenSheet { name, block, .. } = std::mem::take(sheet);
+                let OpenSheet { name, mut block, boxes, .. } = std::mem::take(sheet);
+                check_boxes::add_to(&mut block, &boxes, &self.shared);
                 self.cell_count += block.size() + name.len() + 1;
                 self.sheets.push((name, Storage::loaded(block)));
+            }
+            Node::Open(b"checkbox", tag) => {
+                let state = tag.text("current-state").or_else(|| tag.text("state"));
+                let control =
+                    (state.as_deref() == Some("checked"), tag.text("label").unwrap_or_default());
+                self.cell_count += control.1.len() + 1;
+                sheet.controls.extend(tag.text("id").map(|id| (id, control)));
+                check_loaded_cells(self.cell_count)?;
+            }
+            Node::Open(b"control", tag) => {
+                let control = tag.text("control").and_then(|id| sheet.controls.remove(&id));
+                let (row, column) = (sheet.row, sheet.column);
+                sheet.boxes.extend(control.and_then(|(is_checked, caption)| {
+                    check_boxes::cell(row, column, is_checked, &caption)
+                }));
             }
             Node::Open(b"table-column", tag) => {
                 let first = sheet.described;
@@ -126,7 +157,7 @@ impl Decoder {
                 cell.add("\n", usize::from(cell.paragraphs > 1))?;
             }
             Node::Close(b"p" | b"h") => cell.is_in_paragraph = false,
-            Node::Open(b"s", tag) => cell.add(" ", count(tag, "c") as usize)?,
+            Node::Open(b"s", tag) => cell.add(" ", count(tag, "c").min(MAX_SPACES) as usize)?,
             Node::Open(b"tab", _) => cell.add("\t", 1)?,
             Node::Open(b"line-break", _) => cell.add("\n", 1)?,
             Node::Text(text) => cell.add(text, 1)?,
@@ -154,7 +185,10 @@ impl Decoder {
             Some("time") => tag.text("time-value").as_deref().and_then(duration),
             Some("boolean") => Some(Value::Boolean(tag.is_true("boolean-value"))),
             Some(_) => tag.text("string-value").as_deref().and_then(Value::text),
-            None => None,
+            None => {
+                block.has_unsaved_values |= tag.text("formula").is_some();
+                None
+            }
         };
         self.cell =
             OpenCell { count: count(tag, "number-columns-repeated"), value, ..OpenCell::default() };
@@ -175,12 +209,12 @@ impl Decoder {
         let shown =
             (!text.trim().is_empty()).then(|| self.shared.strings.push(&text)).transpose()?;
         // LibreOffice gives a formula that failed the value 0.
-        let is_error =
-            text.starts_with("Err:") || (text.starts_with('#') && !text.starts_with("##"));
+        let is_error = matches!(value, Some(Value::Number(0.0)))
+            && crate::pattern!("^(Err:|#[A-Z])").is_match(&text);
         let value = value.filter(|_| !is_error).or(shown.map(Value::Shared));
         let Some(value) = value else { return Ok(()) };
         let (look, is_hidden) = (shown.map_or(Look::Plain, Look::Text), *is_hidden);
-        let added = (*row_count as usize).saturating_mul(columns.len());
+        let added = (*row_count as usize).saturating_mul(count as usize);
         check_loaded_cells(added.saturating_add(self.cell_count + block.size()))?;
         for row in *row..row.saturating_add(*row_count) {
             for column in columns.clone() {

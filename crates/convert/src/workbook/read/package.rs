@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use resourcery_core::{Cancel, Result};
+use resourcery_core::{Cancel, Error, Result};
 
 use super::archive::{Archive, not_a_workbook};
-use super::book::{Storage, Workbook};
+use super::book::{Packed, Storage, Workbook};
 use super::dialect::{Dialect, Index};
 use super::xlsb::Xlsb;
 use super::xlsx::Xlsx;
@@ -89,15 +89,32 @@ pub(super) fn open(archive: &mut Archive, cancel: &Cancel) -> Result<Workbook> {
     }
 
     let with_storage = |(name, id): (String, String)| {
-        let part = match targets.0.get(&id) {
+        let packed = match targets.0.get(&id) {
             // A chart has a tab of its own, but no cells.
             Some(target) if target.kind != "worksheet" => return None,
-            Some(target) => archive.part(&target.path),
-            None => Ok(None),
+            Some(target) => packed_sheet(archive, &target.path, dialect, cancel),
+            None => Err(missing_sheet()),
         };
-        let part = part.and_then(|part| part.ok_or_else(|| damaged("a sheet is missing")));
-        Some((name, part.map_or_else(Storage::Unreadable, |part| Storage::Packed(part, dialect))))
+        Some((name, packed.map_or_else(Storage::Unreadable, Storage::Packed)))
     };
     let sheets = sheets.into_iter().filter_map(with_storage).collect();
     Ok(Workbook { sheets, has_hidden_sheets, shared: Arc::new(shared) })
+}
+
+fn missing_sheet() -> Error {
+    damaged("a sheet is missing")
+}
+
+fn packed_sheet(
+    archive: &mut Archive,
+    path: &str,
+    dialect: &'static dyn Dialect,
+    cancel: &Cancel,
+) -> Result<Packed> {
+    let part = archive.part(path)?.ok_or_else(missing_sheet)?;
+    let targets = Relationships::of(archive, path, cancel)?;
+    // One is for controls and comments, and one for the pictures in page headers.
+    let paths = targets.0.values().filter(|target| target.kind == "vmlDrawing").take(2);
+    let drawing = |target: &Target| archive.part(&target.path).ok()??.within(MAX_LIST).ok();
+    Ok(Packed { part, dialect, drawings: paths.filter_map(drawing).collect() })
 }

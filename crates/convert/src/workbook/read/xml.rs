@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use memchr::{memmem, memrchr};
+use memchr::{memmem, memrchr_iter};
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
@@ -82,13 +82,20 @@ pub(super) fn each_node_of(
     cancel: &Cancel,
     mut visit: impl FnMut(Node) -> Result<()>,
 ) -> Result<()> {
-    let last_tag = |xml: &[u8]| memrchr(b'<', before_open_cdata(xml));
-    part.pieces(last_tag, cancel).try_for_each(|piece| each_node(&piece?, &mut visit))
+    let mut pieces = part.pieces(|xml| last_tag(xml, |_| true), cancel);
+    pieces.try_for_each(|piece| each_node(&piece?, &mut visit))
 }
 
-/// `xml` up to a CDATA section that is still open at its end, in which `<` starts no tag.
-pub(super) fn before_open_cdata(xml: &[u8]) -> &[u8] {
-    let start = memmem::find_iter(xml, "<![CDATA[").last();
-    let open = start.filter(|start| memmem::find(&xml[*start..], b"]]>").is_none());
-    &xml[..open.unwrap_or(xml.len())]
+/// Where the last wanted tag starts. `is_wanted` is given the bytes after a `<`.
+pub(super) fn last_tag(mut xml: &[u8], is_wanted: impl Fn(&[u8]) -> bool) -> Option<usize> {
+    let mut sections = Vec::from_iter(memmem::find_iter(xml, "<![CDATA["));
+    loop {
+        let start = memrchr_iter(b'<', xml).find(|start| is_wanted(&xml[start + 1..]))?;
+        sections.truncate(sections.partition_point(|section| *section < start));
+        // Within a CDATA section, `<` starts no tag.
+        match sections.pop().filter(|open| memmem::find(&xml[*open..start], b"]]>").is_none()) {
+            Some(open) => xml = &xml[..open],
+            None => return Some(start),
+        }
+    }
 }

@@ -3,12 +3,14 @@
 //!
 //! [MS-XLS]: https://learn.microsoft.com/openspecs/office_file_formats/ms-xls/
 
+mod drawing;
 mod records;
 
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use cfb::CompoundFile;
+use drawing::CheckBoxes;
 use encoding_rs::{Encoding, WINDOWS_1252};
 use records::{Record, each_record};
 use resourcery_core::{BodyReader, Cancel, Error, Input, Result, format_size};
@@ -16,6 +18,7 @@ use resourcery_core::{BodyReader, Cancel, Error, Input, Result, format_size};
 use super::archive::not_a_workbook;
 use super::binary::{Fields, error_value};
 use super::book::{Storage, Workbook, check_loaded_cells};
+use super::check_boxes;
 use crate::damage::ENCRYPTED_MESSAGE;
 use crate::workbook::cell::{Area, Block, Cell, Look, Value, damaged, past_limit};
 use crate::workbook::style::Styles;
@@ -57,11 +60,15 @@ struct Globals {
 pub(super) fn open(file: BodyReader, cancel: &Cancel) -> Result<Workbook> {
     let stream = workbook_stream(file)?;
     let globals = Globals::read(&stream)?;
-    let (mut sheets, mut cell_count) = (Vec::new(), 0);
+    let (mut sheets, mut cell_count, mut unread) = (Vec::new(), 0, stream.len());
     for (name, start) in &globals.sheets {
         cancel.check()?;
-        let block = globals.read_sheet(stream.get(*start..).unwrap_or_default());
-        // Several sheets can claim the same records.
+        let block = globals.read_sheet(stream.get(*start..).unwrap_or_default()).and_then(
+            |(block, length)| {
+                unread = unread.checked_sub(length).ok_or_else(|| damaged("its sheets overlap"))?;
+                Ok(block)
+            },
+        );
         cell_count += block.as_ref().map_or(0, Block::size);
         check_loaded_cells(cell_count)?;
         sheets.push((name.clone(), block.map_or_else(Storage::Unreadable, Storage::loaded)));
@@ -140,11 +147,13 @@ impl Globals {
         Ok(globals)
     }
 
-    fn read_sheet(&self, stream: &[u8]) -> Result<Block> {
+    /// The sheet that `stream` starts with, and how many bytes it takes.
+    fn read_sheet(&self, stream: &[u8]) -> Result<(Block, usize)> {
+        let mut boxes = CheckBoxes::default();
         let (mut block, mut hidden_rows) = (Block::default(), Vec::new());
         // The row, the column and the style of the last cell. A formula's text follows it.
         let mut place = [0; 3];
-        each_record(stream, |record| {
+        let length = each_record(stream, |record| {
             let fields = &mut record.fields;
             let mut add = |[row, column, style]: [u32; 3], value: Option<Value>| {
                 let look = Look::Style(style);
@@ -180,15 +189,16 @@ impl Globals {
                         block.merge(Area { rows, columns: fields.u16()?..=fields.u16()? })?;
                     }
                 }
-                _ => {}
+                _ => drop(boxes.add(record)),
             }
-            check_loaded_cells(block.size())
+            check_loaded_cells(block.size() + boxes.cells.len())
         })?;
+        check_boxes::add_to(&mut block, &boxes.cells, &self.shared);
         hidden_rows.sort_unstable();
         for cell in &mut block.cells {
             cell.is_hidden = hidden_rows.binary_search(&cell.row).is_ok();
         }
-        Ok(block)
+        Ok((block, length))
     }
 
     /// The value in a cell's record, after its place.

@@ -8,7 +8,7 @@ use crate::workbook::read::binary::{Fields, utf16_units};
 
 const BEGIN: u32 = 0x0809;
 const END: u32 = 0x000A;
-const CONTINUE: u32 = 0x003C;
+pub(super) const CONTINUE: u32 = 0x003C;
 
 /// A record, which goes on in further ones if it is long.
 pub(super) struct Record<'a> {
@@ -47,6 +47,13 @@ impl<'a> Record<'a> {
         self.move_on()?;
         let length = self.fields.u16()?;
         self.text_of(length as usize, encoding)
+    }
+
+    /// Reads a text of `length` characters that starts in the record's next part.
+    pub(super) fn following_text(&mut self, length: usize) -> Result<String> {
+        self.fields = Fields::default();
+        self.move_on()?;
+        self.text_of(length, None)
     }
 
     /// Reads a text whose length takes one byte.
@@ -91,18 +98,18 @@ impl<'a> Record<'a> {
 }
 
 /// Calls `visit` with each record of the substream that `stream` starts with, which is the
-/// workbook's own or a sheet's. Those of a chart within it are passed over.
+/// workbook's own or a sheet's. Those of a chart within it are passed over. Returns its length.
 pub(super) fn each_record(
     stream: &[u8],
     mut visit: impl FnMut(&mut Record) -> Result<()>,
-) -> Result<()> {
+) -> Result<usize> {
     let (mut rest, mut depth) = (Fields(stream), 0);
     loop {
         let mut record = Record::first_in(rest)?;
         match record.kind {
             BEGIN => depth += 1,
             _ if depth == 0 => return Err(damaged("a sheet has no start")),
-            END if depth == 1 => return Ok(()),
+            END if depth == 1 => return Ok(stream.len() - record.after.0.len()),
             END => depth -= 1,
             _ if depth == 1 => visit(&mut record)?,
             _ => {}

@@ -1,11 +1,11 @@
 //! The rows of an xlsx sheet.
 
-use memchr::{memchr, memmem, memrchr_iter};
+use memchr::{memchr, memmem};
 use resourcery_core::Result;
 
 use super::text::RichText;
 use crate::workbook::cell::{Area, Block, Cell, Look, Value, damaged};
-use crate::workbook::read::xml::{Node, Tag, before_open_cdata, each_node};
+use crate::workbook::read::xml::{Node, Tag, each_node, last_tag};
 use crate::workbook::value::{Shared, iso_value};
 
 /// What the `t` of a cell says about its value.
@@ -147,9 +147,7 @@ fn area(text: &str) -> Option<Area> {
 
 /// Where the last row starts in `xml`, or the last merged cell, of which there can be as many.
 pub(super) fn last_start(xml: &[u8]) -> Option<usize> {
-    let xml = before_open_cdata(xml);
-    memrchr_iter(b'<', xml).find(|start| {
-        let tag = &xml[start + 1..];
+    last_tag(xml, |tag| {
         let end = tag.iter().position(|byte| b" \t\r\n/<>".contains(byte)).unwrap_or(0);
         matches!(tag[..end].rsplit(|byte| *byte == b':').next(), Some(b"row" | b"mergeCell"))
     })

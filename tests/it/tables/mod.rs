@@ -5,6 +5,7 @@ mod parquet;
 mod pipeline;
 mod spelling;
 mod suite;
+mod workbooks;
 
 use crate::harness::*;
 

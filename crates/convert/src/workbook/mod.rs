@@ -15,6 +15,8 @@ mod read;
 mod sheet;
 mod style;
 mod table;
+#[cfg(test)]
+mod tests;
 mod text;
 mod value;
 

@@ -215,6 +215,19 @@ def formulas():
             page.write_formula(row, 0, "=A2*2", None, value)
 
 
+def formats():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active.append(["half", "short", "unit", "padded"])
+    book.active.append([1.005, -1500, 12, -5])
+    codes = ["0.00", '[>999]0.0,"k";0', "0 USD", "#,##0_);(#,##0)"]
+    for cell, code in zip(book.active[2], codes, strict=True):
+        cell.number_format = code
+    book.save("a.xlsx")
+    with_openpyxl("hidden.xlsx", [Sheet("Hidden", [["n"], [1]], hidden_columns=[0])])
+
+
 def check_boxes():
     """No library writes check boxes, so a button becomes one."""
     import xlsxwriter

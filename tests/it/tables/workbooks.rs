@@ -145,6 +145,22 @@ fn a_formula_gives_its_saved_value_or_a_notice() {
 
 #[test]
 #[ignore = "needs Python's document libraries"]
+fn a_format_never_shows_another_number() {
+    let (_scratch, mut session) = written("formats", "");
+    assert_has(session.text("docs:///a.xlsx?as=text"), "| 1.01 | -1500 | 12 | (5) |");
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
+fn a_sheet_that_hides_everything_says_so() {
+    let (_scratch, mut session) = written("formats", "");
+    let (rows, notices) = ask_csv(&mut session, "hidden.xlsx?where=n.eq.1");
+    assert_eq!(rows, "");
+    assert_has(notices, "hidden rows and columns");
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
 fn a_check_box_is_in_the_cell_below_it() {
     let (_scratch, mut session) = written("check_boxes", "");
     assert_has(session.text("docs:///a.xlsx?as=text"), "| Pay | [x] Done |");

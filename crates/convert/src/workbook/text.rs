@@ -125,17 +125,27 @@ impl<'a> Formatter<'a> {
         let Value::Number(number) = cell.value else {
             return Some(format.format_text(shared.text(cell)?, &self.options));
         };
-        let meaning = shared.meaning(cell);
-        // Where the value is no date after all, or the unit in `0 USD` is taken for one, the plain
-        // value says more than the format would.
-        let is_apt = match meaning {
-            Meaning::Number => !format.is_date_format(),
-            Meaning::Date | Meaning::DateTime => shared.time(number, meaning).is_some(),
+        // Where the value is no date after all, the plain value says more than the format would.
+        let is_time = match shared.meaning(cell) {
+            Meaning::Number => return format_number(format, number, &self.options),
+            meaning @ (Meaning::Date | Meaning::DateTime) => shared.time(number, meaning).is_some(),
             Meaning::TimeOfDay | Meaning::Duration => number >= 0.0,
         };
-        let text = is_apt.then(|| format.try_format(number, &self.options))?.ok()?;
-        (meaning == Meaning::Number || !text.is_empty()).then_some(text)
+        let text = is_time.then(|| format.try_format(number, &self.options))?;
+        text.ok().filter(|text| !text.is_empty())
     }
+}
+
+/// `None` where ssfmt would show something else than a sheet does.
+fn format_number(format: &NumberFormat, number: f64, options: &FormatOptions) -> Option<String> {
+    // A sheet rounds the decimal 1.005 up, though the nearest double is just below it.
+    let nudged = number * (1.0 + 2.0 * f64::EPSILON);
+    let is_exact = number.fract() == 0.0 || format.has_condition();
+    let text = format.try_format(if is_exact { number } else { nudged }, options).ok()?;
+    let digits = text.trim_matches(|c: char| !matches!(c, '1'..='9')).matches(char::is_numeric);
+    let has_lost_sign = number < 0.0 && format.has_condition() && !text.contains(['-', '(']);
+    // The unit in `0 USD` is taken for a part of a date.
+    (!format.is_date_format() && !has_lost_sign && digits.count() <= 15).then_some(text)
 }
 
 /// The text without padding and line breaks, and without invisible characters that foil a search.

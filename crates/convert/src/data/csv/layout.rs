@@ -149,10 +149,7 @@ pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
             line(at)
         ));
     } else if names.filled_cells().any(header::is_number) {
-        notices.push(
-            "The first row is taken for the names of the columns, though it has numbers in it."
-                .to_owned(),
-        );
+        notices.push(header::NUMBERS_AS_NAMES.to_owned());
     }
     if header::is_header_over_numbers(body) {
         notices.push(format!("Line {} has words where later ones have numbers. If that is the header, remove what is above it.", line(at + 1)));

@@ -3,6 +3,7 @@
 use resourcery_core::{Batch, BatchSink, Cancel, CellRef, Result, Schema, TotalRow};
 
 use super::totals::{self, Totals};
+use crate::batch_rows;
 use crate::merged::Source;
 use crate::workbook::cell::Value;
 use crate::workbook::lines::{Line, Slot};
@@ -11,8 +12,6 @@ use crate::workbook::style::Meaning;
 use crate::workbook::value::Shared;
 
 const REPEATED_HEADER: &str = "Rows that repeat the header are left out.";
-/// A batch ends at this many cells, since even a blank one takes memory.
-const BATCH_CELLS: usize = 16 * Batch::ROWS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Batches<'a> {
@@ -29,7 +28,8 @@ impl Batches<'_> {
     /// Gives `sink` the rows of `piece`, from `first_row` on.
     pub(super) fn read(&self, piece: &Decoded, first_row: u32, sink: &mut BatchSink) -> Result<()> {
         let shared = &*piece.sheet.shared;
-        let mut batch = Batch::new(self.columns.len());
+        // A table without columns has batches with one. This one has no rows either.
+        let mut batch = Batch::new(self.columns.len().max(self.schema.columns.is_empty().into()));
         batch.notices.extend(piece.notices());
         let (mut last_totals, mut text_size) = (None, 0);
         let mut has_merged_number = vec![false; self.schema.columns.len()];
@@ -61,8 +61,7 @@ impl Batches<'_> {
             }
             batch.numbers.push(u64::from(line.row) + 1);
             (batch.len, text_size) = (batch.len + 1, text_size + line.text_size);
-            let cells = batch.len * self.columns.len();
-            if batch.len < Batch::ROWS && cells < BATCH_CELLS && text_size < Batch::BYTES {
+            if batch.len < batch_rows(self.columns.len()) && text_size < Batch::BYTES {
                 return Ok(true);
             }
             let wants_more = sink(&batch)?;

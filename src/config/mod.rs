@@ -35,6 +35,7 @@ pub(crate) struct Setup {
     pub(crate) guard: Guard,
     pub(crate) context: Context,
     /// Whether SQL runs across sources. By default it does if there is a source.
+    #[cfg_attr(not(feature = "sql"), allow(dead_code))]
     pub(crate) query: Option<bool>,
     /// Problems that stop the server from starting.
     pub(crate) errors: Vec<Problem>,

@@ -91,3 +91,16 @@ fn a_database_in_wal_mode_is_not_written_to() {
     let (fixture, _writer) = in_wal_mode();
     assert_eq!(writes(trace, fixture, Some(change)), [""; 0]);
 }
+
+/// SQLite would move a sort of this size to a temporary file.
+#[test]
+#[ignore = "needs strace"]
+fn a_statement_across_sources_makes_no_temporary_file() {
+    let (trace, scratch) = (Trace::start(), Scratch::with("", &[]));
+    let sql = "WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s LIMIT 5000)
+        SELECT count(*) AS n FROM (SELECT hex(randomblob(1000)) FROM s GROUP BY 1)";
+    let mut session = scratch.serve();
+    assert_eq!(session.text(&format!("query:///?sql={sql}")), r#"[{"n":5000}]"#);
+    session.finish();
+    assert_eq!(trace.writes(), [""; 0]);
+}

@@ -12,8 +12,9 @@ fn rows(count: usize, step: usize) -> Vec<[String; 5]> {
     let row = |id: usize| {
         let n = id * step;
         let word = ["tea", "Tea", "a,b", "", "milk"][n % 5];
-        let amount = if n % 7 == 0 { String::new() } else { format!("{}.{}", n % 4, n % 2 * 5) };
-        let key = if n % 11 == 0 { String::new() } else { (n % 6).to_string() };
+        let amount =
+            if n.is_multiple_of(7) { String::new() } else { format!("{}.{}", n % 4, n % 2 * 5) };
+        let key = if n.is_multiple_of(11) { String::new() } else { (n % 6).to_string() };
         [id.to_string(), key, amount, word.to_owned(), format!("2024-01-1{}", n % 8)]
     };
     (1..=count).map(row).collect()

@@ -79,7 +79,7 @@ pub use declared::{
 pub use error::{Error, ErrorKind, Result};
 pub use execute::scan_chunks;
 pub use fair::{FairPool, Permit};
-pub use format::{Evidence, Format, FormatKind, Input, Probe};
+pub use format::{Evidence, Format, FormatKind, Input, Probe, malformed_notice};
 pub use hits::{Hit, Hits, search_uri};
 pub use limits::{Budget, Limits, format_size};
 pub use markdown::{table_header, table_row};

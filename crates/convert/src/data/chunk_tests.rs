@@ -22,6 +22,7 @@ struct Read {
 #[derive(Debug, Default, PartialEq)]
 struct Marked {
     lines: Vec<u64>,
+    is_lossy: bool,
     /// The label of each total, and whether it is last.
     totals: Vec<(String, bool)>,
 }
@@ -61,11 +62,18 @@ impl<P: RowParser> File<'_, P> {
             for index in 0..batch.len {
                 let cells = Vec::from_iter(batch.columns.iter().map(|it| it.get(index).to_value()));
                 read.rows.push(match self.columns.is_empty() {
-                    true => cells[0].text().unwrap(),
+                    true => {
+                        let mut json = Vec::new();
+                        cells[0].write_json(&mut json);
+                        String::from_utf8(json).unwrap()
+                    }
                     false => Row::new(Place::default(), cells).into_json(&self.columns),
                 });
             }
-            read.notices.extend(batch.notices.clone());
+            let (lossy, others): (Vec<_>, _) =
+                batch.notices.iter().cloned().partition(|notice| notice.contains("`encoding`"));
+            marked.is_lossy |= !lossy.is_empty();
+            read.notices.extend(others);
             marked.lines.extend(&batch.numbers);
             marked.totals.extend(batch.totals.iter().map(|it| (it.label.clone(), it.is_last)));
             Ok(true)
@@ -89,6 +97,7 @@ fn a_total_is_last_unless_data_follows() {
         ("Subtotal,3\nGrand total,3\n", &[true, true]),
         ("Total,3\n,\n\nTea,4\nTotal,7\n", &[false, true]),
         ("Total,3\n,4\n", &[false]),
+        ("Total,3\nTotal Recall,4\n", &[false, true]),
         ("Total,3\nitem,price\n", &[true]),
     ] {
         let text = format!("item,price\nMug,1\nCup,2\n{tail}");
@@ -130,7 +139,13 @@ proptest! {
         let file = csv(&text).unwrap();
         let (read, marked) = file.decoded(size);
         prop_assert_eq!(read, file.scanned());
-        prop_assert_eq!(marked, file.decoded(1 << 16).1);
+        for piece in file.pieces(file.start, size).map(Result::unwrap) {
+            let resumed = file.pieces(piece.start, size).next().unwrap().unwrap();
+            prop_assert_eq!(resumed.bytes, piece.bytes);
+        }
+        let whole = file.decoded(1 << 16);
+        prop_assert_eq!((marked.lines, marked.totals), (whole.1.lines, whole.1.totals));
+        prop_assert_eq!(whole.1.is_lossy, str::from_utf8(&body).is_err());
     }
 
     #[test]

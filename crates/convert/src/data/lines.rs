@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use resourcery_core::{
-    Batch, BatchSink, CellRef, Error, FormatKind, Json, Place, Result, Row, format_size,
-};
+use resourcery_core::{Batch, BatchSink, Error, FormatKind, Json, Place, Result, Row, format_size};
 use serde::de::IgnoredAny;
 
 use super::json;
@@ -47,7 +45,7 @@ impl RowParser for JsonLines {
         let mut at = piece.start;
         fill_batches(Batch::new(1), sink, |batch| {
             let Some((json, line)) = next_value(piece, &mut at)? else { return Ok(false) };
-            batch.columns[0].push(CellRef::Json(&json));
+            batch.columns[0].push_json(&json);
             batch.numbers.push(line);
             batch.len += 1;
             Ok(true)

@@ -64,18 +64,16 @@ impl<'a> Pieces<'a> {
     fn cut(&mut self) -> Result<Option<Piece>> {
         let Some(mut text) = self.text.take() else { return Ok(None) };
         let (mut bytes, most) = (std::mem::take(&mut self.rest), MAX_ROW as usize + 1);
-        loop {
-            if bytes.len() == most {
-                return Err(self.ends.too_long(self.place.lines + 1));
-            }
-            let length = self.size.max(2 * bytes.len()).min(most);
-            if !fill(&mut bytes, length, &mut text)? {
-                break;
-            }
-            if let whole @ 1.. = self.ends.whole_rows(&bytes) {
+        // A cut depends only on where its piece starts, so a scan that resumes makes the same cuts.
+        let mut length = self.size;
+        while fill(&mut bytes, length, &mut text)? {
+            if let whole @ 1.. = self.ends.whole_rows(&bytes[..length]) {
                 (self.rest, self.text) = (bytes.split_off(whole), Some(text));
                 break;
+            } else if length == most {
+                return Err(self.ends.too_long(self.place.lines + 1));
             }
+            length = most.min(2 * length);
         }
         let start = self.place;
         self.place.offset += bytes.len() as u64;
@@ -96,12 +94,12 @@ impl Iterator for Pieces<'_> {
 /// small reads.
 fn fill(bytes: &mut Vec<u8>, length: usize, text: &mut dyn Read) -> Result<bool> {
     let mut filled = bytes.len();
-    bytes.resize(length, 0);
+    bytes.resize(length.max(filled), 0);
     while filled < bytes.len() {
         match text.read(&mut bytes[filled..])? {
             0 => bytes.truncate(filled),
             count => filled += count,
         }
     }
-    Ok(filled == length)
+    Ok(filled >= length)
 }

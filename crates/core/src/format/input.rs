@@ -115,7 +115,8 @@ impl Input {
     }
 }
 
-pub(crate) fn malformed_notice(encoding: &'static Encoding) -> String {
+/// The notice for text with bytes that `encoding` does not have.
+pub fn malformed_notice(encoding: &'static Encoding) -> String {
     format!(
         "Some bytes are not valid {} and were replaced by U+FFFD. If the text has another \
          encoding, name it with the `encoding` parameter, as in ?encoding=windows-1252.",

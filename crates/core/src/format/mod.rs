@@ -10,8 +10,7 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 use encoding_rs::Encoding;
-pub use input::Input;
-pub(crate) use input::malformed_notice;
+pub use input::{Input, malformed_notice};
 pub(crate) use markdown::Markdown;
 
 use crate::{Cancel, Content, Result};

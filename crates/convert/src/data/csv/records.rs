@@ -2,7 +2,7 @@
 
 use resourcery_core::{
     Batch, BatchSink, Cell, CellRef, Column, Error, Place, Result, Row, TotalRow, format_size,
-    total_label,
+    malformed_notice, total_label,
 };
 
 use super::split::{Dialect, MAX_COLUMNS, Splitter};
@@ -91,7 +91,9 @@ impl RowParser for Layout {
         sink: &mut BatchSink,
     ) -> Result<()> {
         let mut record = Splitter::for_all(&piece.bytes, self.dialect);
-        fill_batches(Batch::new(columns.len()), sink, |batch| {
+        let mut first = Batch::new(columns.len());
+        first.notices.extend((!record.is_utf8()).then(|| malformed_notice(encoding_rs::UTF_8)));
+        fill_batches(first, sink, |batch| {
             let line = self.advance(&mut record, piece.start.lines, &mut batch.notices)?;
             let Some(line) = line else { return Ok(false) };
             if let Some(label) = label_of(&record) {
@@ -179,7 +181,8 @@ impl Layout {
             let mut record = Splitter::new(bytes, self.dialect);
             // A bad row counts as data here. It is reported when its turn comes.
             while let Some(row) = self.advance(&mut record, 0, &mut Vec::new()).transpose() {
-                let is_total = label_of(&record).is_some();
+                let total = |label| TotalRow { index: 0, label, is_last: false };
+                let is_total = label_of(&record).is_some_and(|label| total(label).is_certain());
                 totals += usize::from(is_total);
                 let is_data = !is_total && !self.is_footnote(&record);
                 if row.is_err() || is_data || totals > MAX_FURTHER_TOTALS {

@@ -122,6 +122,11 @@ impl<'a> Splitter<'a> {
         Self { text: str::from_utf8(bytes).unwrap_or_default(), ..Self::new(bytes, dialect) }
     }
 
+    /// Whether the whole text is known to be UTF-8.
+    pub(super) fn is_utf8(&self) -> bool {
+        self.text.len() == self.bytes.len()
+    }
+
     /// Moves to the next record, if there is one.
     pub(super) fn advance(&mut self) -> bool {
         let (bytes, mut start, mut quotes) = (self.bytes, self.end, None);

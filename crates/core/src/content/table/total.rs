@@ -56,7 +56,7 @@ pub fn total_label<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<&'a s
 
 impl TotalRow {
     /// Whether the label says nothing else, as `Total Recall` or `Total Energies` does.
-    pub(crate) fn is_certain(&self) -> bool {
+    pub fn is_certain(&self) -> bool {
         let is_qualifier = |word: &str| QUALIFIERS.split(' ').any(|own| own == word.to_lowercase());
         words(&self.label).all(|word| is_total(word) || is_qualifier(word))
     }

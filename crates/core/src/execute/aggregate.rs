@@ -42,6 +42,21 @@ pub(super) fn demand(aggregate: Aggregate) -> Demand {
 }
 
 impl Sum {
+    /// Adds one value.
+    #[inline(always)]
+    pub(super) fn push(&mut self, number: Number) {
+        self.count += 1;
+        match number {
+            Number::Exact(digits, scale) if scale == self.scale => {
+                match self.digits.checked_add(digits) {
+                    Some(sum) => self.digits = sum,
+                    None => self.add(number),
+                }
+            }
+            _ => self.add(number),
+        }
+    }
+
     #[inline]
     fn add(&mut self, number: Number) {
         let aligned = Number::Exact(self.digits, self.scale).aligned(number);
@@ -110,10 +125,7 @@ impl Accumulator {
                 write_identity(value, cell, scratch);
                 sample.add(hash(&*scratch), salt);
             }
-            (Self::Sum(sum), Typed::Number(number)) => {
-                sum.add(*number);
-                sum.count += 1;
-            }
+            (Self::Sum(sum), Typed::Number(number)) => sum.push(*number),
             (Self::Percentile(sample), Typed::Number(number)) => {
                 sample.add(number.to_f64().to_bits(), salt)
             }

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use regex::bytes::Regex;
 
+use super::operand::CellReader;
+use super::plain::PlainCells;
 use super::reading::{Choice, Kind, Reading, Typed, as_number, as_time};
 use super::survey::Demand;
 use super::written::number::is_code;
@@ -128,6 +130,43 @@ impl Test {
             },
         };
         Some(is_met != self.is_negated)
+    }
+
+    /// Keeps the `rows` whose cell for `operand` passes.
+    pub(super) fn retain(&self, rows: &mut Vec<usize>, cells: &mut CellReader, operand: usize) {
+        let (plain, mut kept, mut has_clock) = (PlainCells::of(cells, operand), 0, false);
+        for index in 0..rows.len() {
+            let row = rows[index];
+            let passes = self.passes_plain(plain, row, &mut has_clock).unwrap_or_else(|| {
+                let (value, cell) = cells.read(operand, row);
+                has_clock |= matches!(value, Typed::Time(time) if !time.is_midnight());
+                self.passes(&value, cell).unwrap_or_else(|| {
+                    cells.leave_out(operand, row);
+                    false
+                })
+            });
+            // A branch here would often be mispredicted.
+            rows[kept] = row;
+            kept += usize::from(passes);
+        }
+        rows.truncate(kept);
+        cells.notes.operands[operand].has_clock |= has_clock;
+    }
+
+    /// As [`Test::passes`], for a plain cell against a bound. `None` for any other cell or test.
+    #[inline(always)]
+    fn passes_plain(&self, cells: PlainCells, row: usize, has_clock: &mut bool) -> Option<bool> {
+        let Check::Beyond(bound, side, is_inclusive) = &self.check else { return None };
+        let order = match bound {
+            Typed::Number(bound) => cells.number(row)?.compare(*bound),
+            Typed::Time(bound) => {
+                let time = cells.time(row)?;
+                *has_clock |= !time.is_midnight();
+                time.seconds.cmp(&bound.seconds).then(time.nanos.cmp(&bound.nanos))
+            }
+            _ => return None,
+        };
+        Some(((order == *side) | (*is_inclusive & order.is_eq())) != self.is_negated)
     }
 
     /// Whether a cell within `bounds` can pass.

@@ -1,11 +1,14 @@
 //! A query with aggregates: a row for each group.
 
+use std::hash::BuildHasher;
+
 use indexmap::IndexMap;
 
 use super::aggregate::{self, Accumulator};
 use super::filter::Test;
 use super::job::Job;
 use super::operand::{Operands, write_identity};
+use super::plain::PlainCells;
 use super::reading::{Kind, Typed};
 use super::sample::MAX_SAMPLED;
 use super::scan::{Consumer, FilteredScan, Matches};
@@ -138,11 +141,7 @@ impl Consumer for Grouper {
 
     fn add(&self, groups: &mut Groups, matches: &mut Matches) -> Result<bool> {
         let (width, mut scratch) = (self.measures.len(), Vec::new());
-        let found = matches
-            .rows
-            .iter()
-            .map(|row| self.find_group(groups, &mut matches.cells, *row, &mut scratch));
-        let found = Vec::from_iter(found);
+        let found = self.find_groups(groups, matches, &mut scratch);
         let Matches { cells, rows, count, position } = matches;
         for (index, (_, operand)) in self.measures.iter().enumerate() {
             let accumulators = &mut groups.accumulators;
@@ -156,7 +155,14 @@ impl Consumer for Grouper {
                 }
                 continue;
             };
+            let plain = PlainCells::of(cells, operand);
             for (&row, group) in rows.iter().zip(&found) {
+                if let Accumulator::Sum(sum) = &mut accumulators[group * width + index]
+                    && let Some(number) = plain.number(row)
+                {
+                    sum.push(number);
+                    continue;
+                }
                 let ((value, cell), salt) =
                     (cells.read(operand, row), (position.0 << 40) + position.1 + row as u64);
                 if !accumulators[group * width + index].add(&value, cell, salt, &mut scratch) {
@@ -175,6 +181,30 @@ impl Consumer for Grouper {
 impl Grouper {
     fn new_accumulators(&self) -> impl Iterator<Item = Accumulator> {
         self.measures.iter().map(|(aggregate, _)| Accumulator::new(*aggregate))
+    }
+
+    /// The index of each row's group.
+    fn find_groups(
+        &self,
+        groups: &mut Groups,
+        matches: &mut Matches,
+        identity: &mut Vec<u8>,
+    ) -> Vec<usize> {
+        let Matches { cells, rows, .. } = matches;
+        let only_key =
+            if let [key] = self.keys[..] { Some(PlainCells::of(cells, key)) } else { None };
+        // A key often has few values. Those seen lately are found by their text, without reading it.
+        let (mut recent, hasher) = ([None; 256], foldhash::fast::FixedState::default());
+        let find = |row: &usize| {
+            let Some(text) = only_key.and_then(|key| key.text(*row)) else {
+                return self.find_group(groups, cells, *row, identity);
+            };
+            match &mut recent[usize::from(hasher.hash_one(text) as u8)] {
+                Some((known, group)) if *known == text => *group,
+                slot => slot.insert((text, self.find_group(groups, cells, *row, identity))).1,
+            }
+        };
+        rows.iter().map(find).collect()
     }
 
     /// The index of the row's group, which is added if it is new.

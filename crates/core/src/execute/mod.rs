@@ -17,6 +17,7 @@ mod masking;
 mod notes;
 mod operand;
 mod parallel;
+mod plain;
 mod reading;
 mod rows;
 mod sample;

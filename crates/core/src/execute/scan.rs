@@ -8,7 +8,7 @@ use super::job::Job;
 use super::notes::{Example, Notes};
 use super::operand::{CellReader, Operand, Operands};
 use super::parallel::map_in_order;
-use super::reading::{Kind, Typed};
+use super::reading::Kind;
 use super::survey::Demand;
 use crate::{
     Batch, Bounds, BulkScan, Cancel, Chunk, Cursor, Error, Filter, Query, Result, TotalRow,
@@ -228,17 +228,7 @@ impl<'a> FilteredScan<'a> {
         let mut rows = Vec::from_iter(if self.operands.is_empty() { 0..0 } else { 0..len });
         let mut cells = CellReader { frame, operands: &self.operands, notes };
         for (operand, test) in &self.tests {
-            rows.retain(|row| {
-                let (value, cell) = cells.read(*operand, *row);
-                if let Typed::Time(time) = value {
-                    cells.notes.operands[*operand].has_clock |= !time.is_midnight();
-                }
-                let passes = test.passes(&value, cell);
-                if passes.is_none() {
-                    cells.leave_out(*operand, *row);
-                }
-                passes == Some(true)
-            });
+            test.retain(&mut rows, &mut cells, *operand);
         }
         let is_counted =
             |row: usize| row < len && (self.tests.is_empty() || rows.binary_search(&row).is_ok());

@@ -45,7 +45,9 @@ fn is_blank(cell: &str) -> bool {
 fn label_of(record: &Splitter) -> Option<String> {
     // The first cell alone rules out most rows, and looking at it allocates nothing.
     let first = record.cell(0);
-    if !is_blank(&first) {
+    if first.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    } else if !is_blank(&first) {
         total_label([&*first])?;
     }
     let cells = Vec::from_iter(record.cells());

@@ -85,14 +85,24 @@ impl<T: DataType, F: Fn(&T::T) -> Stored> Values for Typed<T, F> {
     fn push(&self, rows: usize, entries: &mut Entries, cells: &mut Cells) {
         let mut values = self.values[entries.next_value..].iter();
         let has_nulls = self.values.len() < entries.count;
-        for entry in entries.next..entries.next + rows {
+        // The values from a dictionary share their bytes, so each is checked and copied only once.
+        let mut recent: [(&[u8], usize); 256] = [(&[], 0); _];
+        for (row, entry) in (entries.next..entries.next + rows).enumerate() {
             let is_null = has_nulls && entries.definitions[entry] != entries.defined;
-            match if is_null { None } else { values.next() } {
-                Some(it) => {
-                    cells.push(entries.scalar.cell((self.stored)(it), &mut entries.scratch))
+            let Some(value) = (if is_null { None } else { values.next() }) else {
+                cells.push(CellRef::Null);
+                continue;
+            };
+            let stored = (self.stored)(value);
+            if let Stored::Bytes(bytes @ [_, ..]) = stored {
+                let (known, first) = &mut recent[bytes.as_ptr().addr() / 4 % 256];
+                if std::ptr::eq(*known, bytes) {
+                    cells.repeat(*first);
+                    continue;
                 }
-                None => cells.push(CellRef::Null),
+                (*known, *first) = (bytes, row);
             }
+            cells.push(entries.scalar.cell(stored, &mut entries.scratch));
         }
         (entries.next, entries.next_value) =
             (entries.next + rows, self.values.len() - values.len());
@@ -141,7 +151,7 @@ impl Leaf {
         all_of(rows, self.values.skip(rows)?)
     }
 
-    /// Gives the next `rows` of a column that is not nested.
+    /// Gives the next `rows` of a column that is not nested. `cells` must be empty.
     pub(super) fn push(&mut self, rows: usize, cells: &mut Cells) {
         self.values.push(rows, &mut self.entries, cells);
     }

@@ -135,7 +135,13 @@ impl Scalar {
                 Ok(text) => CellRef::Text(text),
                 Err(_) => self.of_bytes(bytes, scratch),
             },
-            Stored::Bytes(bytes) => self.of_bytes(bytes, scratch),
+            Stored::Bytes(bytes) => match (self, bytes.len()) {
+                (Self::Decimal { scale }, 1..=MAX_DECIMAL_BYTES) => match short_integer(bytes) {
+                    Some(digits) => self.of_integer(digits, scratch),
+                    None => scratch.set(long_decimal(bytes, scale)),
+                },
+                _ => self.of_bytes(bytes, scratch),
+            },
         }
     }
 
@@ -168,10 +174,6 @@ impl Scalar {
                     _ => scratch.set(text),
                 }
             }
-            (Self::Decimal { scale }, 1..=MAX_DECIMAL_BYTES) => match short_integer(bytes) {
-                Some(digits) => self.of_integer(digits, scratch),
-                None => scratch.set(long_decimal(bytes, scale)),
-            },
             (Self::Real, 2) => scratch.real(half::f16::from_le_bytes([bytes[0], bytes[1]]).into()),
             (Self::Uuid, 16) => {
                 let mut text = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
@@ -227,9 +229,12 @@ fn fraction(nanos: u32) -> String {
 }
 
 /// The number in big-endian two's complement, if it fits.
+#[inline]
 fn short_integer(bytes: &[u8]) -> Option<i64> {
+    let (high, low) = bytes.split_at(bytes.len().saturating_sub(8));
     let sign = i64::from(bytes.first()?.cast_signed() >> 7);
-    bytes.iter().try_fold(sign, |number, byte| Some(number.checked_mul(256)? | i64::from(*byte)))
+    let number = low.iter().fold(sign, |number, byte| number << 8 | i64::from(*byte));
+    high.iter().all(|byte| *byte == (number >> 63) as u8).then_some(number)
 }
 
 /// The decimal whose digits are a number of any length, in big-endian two's complement.

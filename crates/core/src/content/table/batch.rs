@@ -85,13 +85,19 @@ impl Batch {
 }
 
 impl Cells {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: CellRef) {
         let slot = self.store(cell);
         self.slots.push(slot);
     }
 
+    /// Adds the cell at `index` again, without a further copy of its text.
     #[inline]
+    pub fn repeat(&mut self, index: usize) {
+        self.slots.push(self.slots[index]);
+    }
+
+    #[inline(always)]
     pub fn get(&self, index: usize) -> CellRef<'_> {
         match self.slots[index] {
             Slot::Null => CellRef::Null,
@@ -127,7 +133,7 @@ impl Cells {
         }
     }
 
-    /// The text of all cells, joined.
+    /// The text of all cells, joined. A repeated cell may be in it only once.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -137,7 +143,7 @@ impl Cells {
         self.text.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     fn store(&mut self, cell: CellRef) -> Slot {
         let start = self.text.len();
         match cell {

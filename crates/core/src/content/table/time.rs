@@ -58,6 +58,7 @@ impl Time {
         (self.seconds, self.nanos)
     }
 
+    #[inline]
     pub(crate) fn is_midnight(self) -> bool {
         (self.seconds.rem_euclid(DAY), self.nanos) == (0, 0)
     }

@@ -53,18 +53,21 @@ enum Part {
 
 #[inline]
 pub(in crate::execute) fn parse(text: &str, order: DateOrder) -> Read<Time> {
-    let iso = |date: &str| {
-        let [a, b, c, d, b'-', e, f, b'-', g, h] = *date.as_bytes() else { return None };
-        let digits = [a, b, c, d, e, f, g, h].map(|byte| i16::from(byte) - i16::from(b'0'));
-        let pair = |at: usize| digits[at] * 10 + digits[at + 1];
-        let is_digits = digits.iter().all(|digit| (0..10).contains(digit));
-        is_digits.then(|| Time::date(pair(0) * 100 + pair(2), pair(4) as i8, pair(6) as i8))?
-    };
-    match text.split_at_checked(10).and_then(|(date, rest)| Some((iso(date)?, rest))) {
+    match text.split_at_checked(10).and_then(|(date, rest)| Some((iso_date(date)?, rest))) {
         Some((date, "")) => Some((date, None)),
         Some((date, rest)) => Some((at_clock(date, rest.strip_prefix(['T', ' ', '_'])?)?, None)),
         None => parse_spelled(text.strip_prefix('\'').unwrap_or(text), order),
     }
+}
+
+/// Exactly a date such as `2024-01-31`.
+#[inline(always)]
+pub(in crate::execute) fn iso_date(date: &str) -> Option<Time> {
+    let [a, b, c, d, b'-', e, f, b'-', g, h] = *date.as_bytes() else { return None };
+    let digits = [a, b, c, d, e, f, g, h].map(|byte| i16::from(byte) - i16::from(b'0'));
+    let pair = |at: usize| digits[at] * 10 + digits[at + 1];
+    let is_digits = digits.iter().all(|digit| (0..10).contains(digit));
+    is_digits.then(|| Time::date(pair(0) * 100 + pair(2), pair(4) as i8, pair(6) as i8))?
 }
 
 fn parse_spelled(text: &str, order: DateOrder) -> Read<Time> {

@@ -19,6 +19,7 @@ fn a_question_takes_one_read() {
         ("columns=id&where=total.gte.5&where=country.not.eq.US", "2"),
         ("columns=country&order=-count(),country", "US \"\" DE"),
         ("columns=id&where=placed.not.is.null&where=country.ilike.u*", "1 3"),
+        ("columns=id&where=country.in.(US, 'DE'),total.gt.0.15", "2 3"),
         ("columns=country&where=sum(total).lt.1", "US"),
         (
             "columns=median(total),p90(total),avg(total),max(placed)",
@@ -36,8 +37,15 @@ fn a_question_takes_one_read() {
 #[test]
 fn a_wrong_question_says_what_would_work() {
     let people = r#"[{"name": "A", "home": {"city": "Oslo"}}]"#;
-    let (_scratch, mut session) =
-        serve("", &[("sales.csv", SALES), ("people.json", people), ("notes.md", "# Notes\n")]);
+    let (_scratch, mut session) = serve(
+        "",
+        &[
+            ("sales.csv", SALES),
+            ("people.json", people),
+            ("notes.md", "# Notes\n"),
+            ("nul.csv", "a\nb\0\n"),
+        ],
+    );
     for (target, expected) in [
         ("sales.csv?columns=totl", "did you mean `total`? (known: id, country, total, placed)"),
         ("sales.csv?columns=mean(total)", "no function `mean`; known: count, distinct, sum,"),
@@ -54,6 +62,11 @@ fn a_wrong_question_says_what_would_work() {
         ("sales.csv?order=-count()", "needs `columns` to name the groups"),
         ("sales.csv?columns=count()&order=total", "sort by max(total)"),
         ("sales.csv?columns=sum(max(total))", "cannot have `max` in it"),
+        ("sales.csv?columns=count", "write count()"),
+        ("sales.csv?columns=sum(total*id)", "need SQL"),
+        ("sales.csv?group_by=country", "put an aggregate in `columns`"),
+        ("sales.csv?columns=count()&as=meta", "drop `as`"),
+        ("nul.csv?columns=count()", "NUL bytes"),
         ("sales.csv?dates=ymd", "`dates` must be dmy or mdy"),
         ("sales.csv?limit=0", "`limit` must be a whole number from 1"),
         ("people.json?columns=age", "no column `age`; known: name, home"),

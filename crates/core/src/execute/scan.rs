@@ -287,7 +287,7 @@ impl<'a> FilteredScan<'a> {
         }
         if is_complete && notes.matches == 0 && notes.rows > 0 {
             notices.push(
-                "No row matches. `as=stats`, without `where`, shows the values that there are."
+                "No row matches. like.*TEXT* finds part of a text in any case, and `as=stats` without `where` shows the values that there are."
                     .into(),
             );
         }

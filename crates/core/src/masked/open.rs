@@ -11,7 +11,7 @@ use super::formats::Formats;
 use super::json::{JsonData, MaskedJson};
 use super::table::MaskedTable;
 use crate::limits::MAX_DOCUMENT;
-use crate::{Cancel, Content, Error, FormatKind, Json, Result};
+use crate::{Cancel, Content, Error, FormatKind, Json, Result, media};
 
 /// Reading data may take this many times the file's size in memory.
 const DATA_MEMORY_FACTOR: usize = 8;
@@ -109,6 +109,14 @@ impl MaskedFile {
     pub(crate) fn open_data(self, cx: &mut Context) -> Result<MaskedData> {
         let (probe, formats, cancel) = (self.probe()?, cx.formats, cx.cancel);
         let Some((format, _)) = formats.find(probe, &[FormatKind::Table, FormatKind::Json]) else {
+            if !probe.is_text
+                && probe.head.contains(&0)
+                && media::text_type(&probe.name) != media::PLAIN
+            {
+                return Err(Error::invalid(
+                    "it has NUL bytes, so it counts as binary; remove them, or if it is UTF-16, add encoding=utf-16le",
+                ));
+            }
             let is_document = self.document_kind(formats)?.is_some();
             return Err(formats.unrecognised(format!(
                 "that view applies to tables and structured data, such as CSV, JSON, YAML, TOML or XML, and this is {}; try {}",

@@ -242,6 +242,12 @@ fn unknown_parameter(name: &str, own: &[&str]) -> Error {
     let names =
         names.chain(options().map(|(_, option)| option.name)).filter(|name| !own.contains(name));
     let hint = did_you_mean(name, &[own, &Vec::from_iter(names), &["as", "encoding"]].concat());
-    let in_url = if own.contains(&"url") { "; within `url`, write %26 for &" } else { "" };
-    Error::invalid(format!("unknown parameter `{name}`; {hint}{in_url}"))
+    let advice = match name {
+        _ if own.contains(&"url") => "; within `url`, write %26 for &",
+        _ if name.starts_with("group") => {
+            ". To group, put an aggregate in `columns`, as in columns=country,count()"
+        }
+        _ => "",
+    };
+    Error::invalid(format!("unknown parameter `{name}`; {hint}{advice}"))
 }

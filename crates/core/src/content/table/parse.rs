@@ -45,7 +45,7 @@ const UNITS: [(&str, TimeUnit); 5] = [
     ("minute", TimeUnit::Minute),
 ];
 
-/// The most dots at which a name is tried as a column, since each try reads the whole schema.
+/// The most dots or commas at which a text is tried in two pieces, since each try reads the whole schema.
 const MAX_SPLITS: usize = 16;
 
 fn find<T: Copy>(known: &[(&str, T)], typed: &str) -> Option<T> {
@@ -65,7 +65,8 @@ fn choice<T: Copy>(vars: &Vars, name: &str, known: [(&str, T); 2]) -> Result<Opt
 impl Query {
     pub fn parse(schema: &Schema, vars: &Vars) -> Result<Self> {
         let list = |name| vars.items(name).iter().flat_map(|text| split_list(schema, text));
-        let filters = vars.items("where").iter().map(|text| Filter::parse(schema, text));
+        let filters = vars.items("where").iter().flat_map(|text| split_filters(schema, text));
+        let filters = filters.map(|text| Filter::parse(schema, text));
         let query = Self {
             columns: parse_columns(schema, &Vec::from_iter(list("columns")))?,
             filters: filters.collect::<Result<_>>()?,
@@ -150,6 +151,24 @@ fn split_list<'a>(schema: &Schema, mut text: &'a str) -> Vec<&'a str> {
     items
 }
 
+/// Splits `a.eq.1,b.gt.2` before each filter on a column. As one value, it would match nothing.
+fn split_filters<'a>(schema: &Schema, text: &'a str) -> Vec<&'a str> {
+    let is_filter = |text: &str| {
+        let filter = Filter::parse(schema, text.split(',').next().unwrap_or_default());
+        let is_known = |field: Field| field.path.is_empty() && schema.find(&field.column).is_some();
+        filter.is_ok_and(|filter| filter.term.field.is_none_or(is_known))
+    };
+    let (mut filters, mut start) = (Vec::new(), 0);
+    for (at, _) in text.match_indices(',').take(MAX_SPLITS) {
+        if is_filter(&text[at + 1..]) && Filter::parse(schema, &text[start..at]).is_ok() {
+            filters.push(&text[start..at]);
+            start = at + 1;
+        }
+    }
+    filters.push(&text[start..]);
+    filters
+}
+
 /// The name and the argument of `name(argument)`.
 fn call(text: &str) -> Option<(&str, &str)> {
     let (name, argument) = text.trim().strip_suffix(')')?.split_once('(')?;
@@ -211,7 +230,16 @@ impl Field {
             (path.is_empty() || !is_scalar).then(|| Self { column: column.name.clone(), path })
         };
         let mut ends = [text.len()].into_iter().chain(dots.into_iter().rev());
-        ends.find_map(field).ok_or_else(|| schema.unknown_column(text))
+        ends.find_map(field).ok_or_else(|| {
+            let advice = match text.to_lowercase() {
+                text if text == "count" => ". To count rows, write count()",
+                text if text.contains(" as ") || text.contains(['*', '/', '+']) => {
+                    ". Arithmetic and new names need SQL, as in query:///?sql=SELECT…"
+                }
+                _ => "",
+            };
+            Error::invalid(format!("{}{advice}", schema.unknown_column(text)))
+        })
     }
 }
 

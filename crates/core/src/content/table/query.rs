@@ -132,10 +132,14 @@ impl Field {
 }
 
 impl Filter {
-    /// The values of `in`, written as `a,b` or `(a,b)`.
+    /// The values of `in`, written as `a,b`, `(a,b)` or `(a, b)`. One in quotes counts with and
+    /// without them.
     pub fn list(&self) -> impl Iterator<Item = &str> {
         let bare = self.value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        bare.unwrap_or(&self.value).split(',')
+        bare.unwrap_or(&self.value).split(',').map(str::trim).flat_map(|item| {
+            let unquoted = |quote| item.strip_prefix(quote)?.strip_suffix(quote);
+            [item].into_iter().chain(unquoted('"').or(unquoted('\'')))
+        })
     }
 
     /// The value of `null`, before any `not.`.

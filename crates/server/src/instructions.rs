@@ -35,7 +35,11 @@ pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
         (false, true) => "Read search:///?q=WORDS to search them all. ",
         (false, false) => "",
     };
-    text + "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
+    text += "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
             ?grep=REGEX to any text, and ?as=tree to a folder. Let the server count: add ?as=stats, or \
-            ?columns=country,sum(total)&where=total.gt.20, to any table, CSV file or sheet."
+            ?columns=country,sum(total)&where=total.gt.20, to any table, CSV file or sheet.";
+    if catalog.queries().crosses_sources() {
+        text += " To join tables, read query:///?sql=SELECT… with each table as a quoted URI.";
+    }
+    text
 }

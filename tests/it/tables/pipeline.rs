@@ -136,3 +136,15 @@ fn a_jsonpath_that_takes_text_for_numbers_leads_to_where() {
     assert_eq!(uri, "docs:///a.csv?where=total.gt.20&where=id.ne.c");
     assert_eq!(session.json(uri), json!([{"id": "a", "total": "100"}]));
 }
+
+#[test]
+fn a_database_masks_a_setting_without_its_name() {
+    let scratch = Scratch::with("[sources.db]\nkind = 'sql'\nurl = 'app.db'", &[]);
+    let setup = "CREATE TABLE settings (name TEXT, value TEXT);
+        INSERT INTO settings VALUES ('DB_PASSWORD', 'hunter2x')";
+    rusqlite::Connection::open(scratch.path("app.db")).unwrap().execute_batch(setup).unwrap();
+    let mut session = scratch.serve();
+    for columns in ["value", "value,name", "name,value", "name,max(value)"] {
+        assert_has(session.text(&format!("db:///settings?columns={columns}")), "[REDACTED:secret]");
+    }
+}

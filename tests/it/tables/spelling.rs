@@ -88,10 +88,12 @@ fn whatever_is_left_out_or_assumed_is_said() {
 }
 
 #[test]
-fn codes_keep_their_zeros_and_long_numbers_their_digits() {
+fn codes_long_numbers_and_durations_keep_their_meaning() {
     let csv = "id,big\n007,12345678901234567890.01\n7,0.02\n007,9007199254740993\n";
     assert_eq!(ask(csv, "columns=id,count()").0, "7,1 007,2");
     assert_eq!(ask(csv, "columns=count()&where=id.eq.007").0, "2");
     assert_eq!(ask(csv, "columns=sum(big)").0, "12354686100489308883.03");
+    let durations = "t\n9:30\n100:00:00\n10:15\n";
+    assert_eq!(ask(durations, "columns=min(t),max(t)&where=t.gt.9:45").0, "10:15,100:00:00");
     assert_eq!(ask("x\n US\nUS \n \n", "columns=x,count()").0, "US,2");
 }

@@ -6,6 +6,7 @@ use super::operand::write_identity;
 use super::reading::Typed;
 use super::sample::{Sample, hash};
 use super::survey::Demand;
+use super::written::number::is_code;
 use crate::{Aggregate, Cell, CellRef, Number};
 
 pub(super) enum Accumulator {
@@ -186,7 +187,7 @@ impl Accumulator {
     }
 }
 
-/// The value in a spelling with one meaning. A code or a time in ISO 8601 is that already.
+/// The value in a spelling with one meaning. A code, a duration or a time in ISO 8601 is that already.
 pub(super) fn unambiguous(value: &Typed, cell: CellRef) -> Cell {
     match (value, cell) {
         (Typed::Time(_), CellRef::Text(text))
@@ -194,7 +195,7 @@ pub(super) fn unambiguous(value: &Typed, cell: CellRef) -> Cell {
         {
             cell.to_value()
         }
-        (Typed::Number(_), CellRef::Text(text)) if super::written::number::is_code(text) => {
+        (Typed::Number(_), CellRef::Text(text)) if is_code(text) || text.contains(':') => {
             cell.to_value()
         }
         (Typed::Text(_), _) => cell.to_value(),

@@ -58,6 +58,7 @@ fn parse_value(text: &str, kind: Kind) -> Result<Typed<'static>> {
     let year = || Time::date(text.parse().ok().filter(|_| text.len() == 4)?, 1, 1).map(Typed::Time);
     let (value, example) = match kind {
         Kind::Text | Kind::Unknown => return Ok(Typed::Text(text.to_owned().into())),
+        Kind::Duration => (read(kind), ""),
         Kind::Time(_) => (year().unwrap_or_else(|| read(kind)), "2024-01-31"),
         // In a filter `1.200` is a plain decimal, unless the column would read it otherwise.
         Kind::Number(mark) => match (Number::parse(text), mark, read(Kind::Number(None))) {

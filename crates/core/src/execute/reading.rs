@@ -21,6 +21,8 @@ pub(super) enum Kind {
     Unknown,
     Number(Option<DecimalMark>),
     Time(Option<DateOrder>),
+    /// A duration or a time of day. It compares as its seconds, so `9:30` is before `10:00`.
+    Duration,
     Text,
 }
 
@@ -125,6 +127,7 @@ impl Reading {
             (_, CellRef::Null) => return (Typed::Null, None),
             (Kind::Text, _) => return (Typed::Text(cell.text()), None),
             (Kind::Unknown, _) => unsettled,
+            (Kind::Duration, _) => number(number::seconds(&cell.text()).map(|one| (one, None))),
             (Kind::Number(Some(mark)), CellRef::Text(text)) => number(number::parse(text, mark)),
             (Kind::Number(None), CellRef::Text(text)) => {
                 as_number(text).settled().map_or(unsettled, number)
@@ -226,6 +229,7 @@ impl Kind {
         match self {
             Self::Number(_) => "a number",
             Self::Time(_) => "a time",
+            Self::Duration => "a time such as 09:30",
             Self::Text | Self::Unknown => "text",
         }
     }

@@ -169,11 +169,14 @@ impl Summary {
         let is_sampled = self.accumulators[0].sample().is_some_and(|sample| sample.is_estimate());
         let mut values =
             self.accumulators.iter_mut().zip(AGGREGATES).map(|(own, one)| brief(own.finish(one).1));
-        let [distinct, mut min, mut max, mean] =
+        let [distinct, mut min, mut max, mut mean] =
             [(); 4].map(|()| values.next().unwrap_or(Cell::Null));
         let kind = match (operand.kind(), self.shapes) {
             (Kind::Number(_), _) => "number",
-            (Kind::Time(_), _) => "time",
+            (Kind::Time(_) | Kind::Duration, _) => {
+                mean = Cell::Null;
+                "time"
+            }
             (_, [true, false, false]) => "boolean",
             (_, [_, true, false]) => {
                 (min, max) = (Cell::Null, Cell::Null);

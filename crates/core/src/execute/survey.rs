@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::notes::Example;
 use super::reading::{Choice, Kind, MARKS, ORDERS, as_number, as_time, native_number};
-use super::written::{number::is_code, time};
+use super::written::number::{is_code, seconds};
+use super::written::time;
 use crate::{CellRef, Error, Number, Query, Result, Schema};
 
 /// How many values decide a column's type. All of them may be needed to find its spelling.
@@ -32,6 +33,8 @@ pub(super) struct Survey {
     /// The other cells. Each text counts once, so that many a `n/a` does not outvote the numbers.
     texts: HashSet<u64>,
     first_text: Option<Example>,
+    /// How many of those texts are durations.
+    durations: usize,
     votes: usize,
     /// Whether some number is written as a code, such as `007`.
     pub(super) has_codes: bool,
@@ -90,7 +93,9 @@ impl Survey {
         };
         if !self.times.add(&time, is_vote, example) && is_vote {
             self.first_text.get_or_insert_with(example);
-            self.texts.insert(crate::hash(cell.text()));
+            if self.texts.insert(crate::hash(cell.text())) {
+                self.durations += usize::from(seconds(&cell.text()).is_some());
+            }
             // Repeats of a text do not use up the votes.
             self.votes = self.numbers.votes + self.times.votes + self.texts.len();
         }
@@ -111,6 +116,7 @@ impl Survey {
             _ if is_number => Some(number),
             _ if times >= numbers + texts => Some(time),
             Demand::NumberOrTime => None,
+            _ if 2 * self.durations > numbers + times + texts => Some(Kind::Duration),
             _ => Some(Kind::Text),
         }
     }

@@ -103,7 +103,7 @@ impl Family {
             _ if self.is_number() => ColumnType::Number,
             // SQLite stores a date in whatever way it was written.
             _ if self.is_time() && dialect != Dialect::Sqlite => ColumnType::Time,
-            Self::Text | Self::Label | Self::Interval | Self::Clock => ColumnType::Text,
+            Self::Text | Self::Label => ColumnType::Text,
             _ => ColumnType::Inferred,
         }
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    self as core, Batch, BulkScan, Cancel, Cell as Value, Chunks, Content, Cursor, Masker, Place,
-    Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
+    self as core, Aggregate, Batch, BulkScan, Cancel, Cell as Value, Chunks, ColumnType, Content,
+    Cursor, Masker, Place, Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
 };
 
 use super::dialect::Dialect;
@@ -27,6 +27,25 @@ pub(super) struct TableRows {
 }
 
 impl TableRows {
+    /// In a table of settings, the column before `value` is what marks a value as a secret. The
+    /// executor reads both, so it must run a query that shows the one without the other.
+    fn separates_value_from_name(&self, query: &Query) -> bool {
+        let is_value = |column: &core::Column| {
+            column.name.eq_ignore_ascii_case("value")
+                && matches!(column.kind, ColumnType::Text | ColumnType::Inferred)
+        };
+        let pair = self.schema.columns.windows(2).find(|pair| is_value(&pair[1]));
+        let Some([name, value]) = pair.filter(|_| self.masker.is_some()) else { return false };
+        query.columns.iter().enumerate().any(|(index, term)| {
+            let is_count = matches!(term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));
+            let previous = query.columns[..index].last().and_then(Term::as_column);
+            let follows_name = term.as_column().is_some() && previous == Some(&name.name);
+            term.field.as_ref().is_some_and(|field| field.column == value.name)
+                && !is_count
+                && !follows_name
+        })
+    }
+
     pub(super) fn new(db: &Arc<Db>, table: Table, masker: Option<Masker>) -> Self {
         let schema = table.schema(db.dialect);
         Self { db: db.clone(), table, schema, masker, misfits: Misfits::default() }
@@ -166,6 +185,7 @@ impl core::Table for TableRows {
     fn runs(&self, query: &Query) -> bool {
         let (dialect, table) = (self.db.dialect, &self.table);
         if self.misfits.spoil(table, query)
+            || self.separates_value_from_name(query)
             || query.filters.iter().any(|filter| is_misread(dialect, table, filter))
         {
             return false;

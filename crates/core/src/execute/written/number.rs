@@ -88,6 +88,19 @@ fn ungrouped(text: &str, mark: char) -> Option<String> {
     (is_regular && is_valid).then(|| format!("{digits}.{fraction}"))
 }
 
+/// The seconds in a duration or a time of day, such as `9:30` or `100:00:00.5`.
+pub(in crate::execute) fn seconds(text: &str) -> Option<Number> {
+    let (sign, unsigned) = text.strip_prefix('-').map_or((1.0, text), |rest| (-1.0, rest));
+    let (hours, rest) = unsigned.split_once(':')?;
+    let (minutes, seconds) = rest.split_once(':').unwrap_or((rest, "00"));
+    let sixtieths = |text: &str| {
+        let has_two_digits = text.bytes().take_while(u8::is_ascii_digit).count() == 2;
+        text.parse::<f64>().ok().filter(|value| has_two_digits && *value < 60.0)
+    };
+    let hours = f64::from(hours.parse::<u32>().ok()?);
+    Some(Number::Real(sign * (hours * 3600.0 + sixtieths(minutes)? * 60.0 + sixtieths(seconds)?)))
+}
+
 /// Whether `text` is digits with a zero in front, as a postcode or an account number can be.
 pub(in crate::execute) fn is_code(text: &str) -> bool {
     text.len() > 1 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())

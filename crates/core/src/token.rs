@@ -2,7 +2,7 @@
 //!
 //! A token holds all its state, so it survives a restart. The checksum catches a token that was
 //! mistyped, invented or moved to another URI. It is not a signature: a token only says where to
-//! resume, so forging one grants no access.
+//! resume, and a reader of one must make sure that a forged place shows nothing more.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;

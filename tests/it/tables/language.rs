@@ -19,7 +19,9 @@ fn a_question_takes_one_read() {
         ("columns=id&where=total.gte.5&where=country.not.eq.US", "2"),
         ("columns=country&order=-count(),country", "US \"\" DE"),
         ("columns=id&where=placed.not.is.null&where=country.ilike.u*", "1 3"),
-        ("columns=id&where=country.in.(US, 'DE'),total.gt.0.15", "2 3"),
+        ("columns=id&where=country.in.(US, 'DE', 'a,b')&where=total.gt.0.15", "2 3"),
+        ("columns=id&where=placed.eq.2024-02", "2 3"),
+        ("columns=count()&where=placed.le.2024", "3"),
         ("columns=country&where=sum(total).lt.1", "US"),
         (
             "columns=median(total),p90(total),avg(total),max(placed)",
@@ -67,6 +69,7 @@ fn a_wrong_question_says_what_would_work() {
         ("sales.csv?group_by=country", "put an aggregate in `columns`"),
         ("sales.csv?columns=count()&as=meta", "drop `as`"),
         ("nul.csv?columns=count()", "NUL bytes"),
+        ("sales.csv?where=country.ne.US,total.gt.1", "as in &where=total.gt.1"),
         ("sales.csv?dates=ymd", "`dates` must be dmy or mdy"),
         ("sales.csv?limit=0", "`limit` must be a whole number from 1"),
         ("people.json?columns=age", "no column `age`; known: name, home"),
@@ -75,6 +78,10 @@ fn a_wrong_question_says_what_would_work() {
     ] {
         assert_has(session.refusal(&format!("docs:///{target}")), expected);
     }
+    assert_has(
+        ask_csv(&mut session, "sales.csv?omit=US&columns=count()").1,
+        "after all rows were counted",
+    );
     let (rows, notices) = ask_csv(&mut session, "sales.csv?where=placed.eq.2024-02-01");
     assert_eq!(rows, "");
     assert_has(notices, "For whole days, filter on day(placed).\nNo row matches.");

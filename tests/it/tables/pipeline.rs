@@ -98,7 +98,8 @@ fn a_question_covers_every_page_of_an_api() {
         "[sources.api]\nkind = 'http'\nurl = '{}'\npaths = ['/items', '/endless']\n",
         api.url
     );
-    let (_scratch, mut session) = serve(&config, &[("a.txt", "")]);
+    let (_scratch, mut session) =
+        serve(&config, &[("page.json", r#"{"rows": [{"n": 1}], "meta": {"hasMore": true}}"#)]);
     let contents = session.read("api:///items?select=$.items[*]&columns=sum(n),count()");
     assert_eq!(
         (&contents[0]["text"], next_uri(&contents)),
@@ -109,6 +110,10 @@ fn a_question_covers_every_page_of_an_api() {
     assert_eq!(session.json("api:///endless?limit=3"), json!([{"n": 1}, {"n": 10}, {"n": 2}]));
     assert_eq!(api.asked().len(), 2);
     assert_has(session.refusal("api:///endless?columns=count()"), "limit of 200 pages");
+    assert_has(
+        ask_csv(&mut session, "page.json?columns=count()").1,
+        "since the data has `hasMore`",
+    );
 }
 
 #[test]
@@ -139,12 +144,71 @@ fn a_jsonpath_that_takes_text_for_numbers_leads_to_where() {
 
 #[test]
 fn a_database_masks_a_setting_without_its_name() {
-    let scratch = Scratch::with("[sources.db]\nkind = 'sql'\nurl = 'app.db'", &[]);
+    let scratch = Scratch::with(
+        "[sources.db]\nkind = 'sql'\nurl = 'app.db'\n\
+        [[resources]]\nuri = 'db:///all'\nsource = 'db'\nsql = 'SELECT name, value FROM settings'",
+        &[],
+    );
     let setup = "CREATE TABLE settings (name TEXT, value TEXT);
         INSERT INTO settings VALUES ('DB_PASSWORD', 'hunter2x')";
     rusqlite::Connection::open(scratch.path("app.db")).unwrap().execute_batch(setup).unwrap();
     let mut session = scratch.serve();
     for columns in ["value", "value,name", "name,value", "name,max(value)"] {
-        assert_has(session.text(&format!("db:///settings?columns={columns}")), "[REDACTED:secret]");
+        for table in ["settings", "all"] {
+            assert_has(
+                session.text(&format!("db:///{table}?columns={columns}")),
+                "[REDACTED:secret]",
+            );
+        }
+    }
+}
+
+#[test]
+fn nothing_that_a_caller_adds_widens_an_alias() {
+    let aliases = [
+        ("team://{name}", "db:///staff?columns=name&where=name.eq.{name}"),
+        ("team://recent", "db:///staff?columns=name&where=hired.ge.2024-06-01&dates=dmy"),
+        ("team://a", "docs:///staff.jsonl?where=team.eq.a"),
+        ("team://settings", "docs:///settings.csv?columns=name,value"),
+    ];
+    let aliases =
+        aliases.map(|(uri, from)| format!("[[resources]]\nuri = '{uri}'\nfrom = '{from}'\n"));
+    let files = [
+        ("docs/staff.jsonl", "{\"team\":\"a\"}\n{\"team\":\"b\",\"layoff\":1}\n"),
+        ("docs/settings.csv", "name,kind,value\nDB_PASSWORD,text,hunter2x\n"),
+    ];
+    let config = format!("{DOCS}[sources.db]\nkind = 'sql'\nurl = 'app.db'\n{}", aliases.concat());
+    let scratch = Scratch::with(&config, &files);
+    let setup = "CREATE TABLE staff (name TEXT, salary INTEGER, hired DATE);
+        INSERT INTO staff VALUES ('Ann', 91000, '01/07/2024'), ('Bob', 5, '07/01/2024')";
+    rusqlite::Connection::open(scratch.path("app.db")).unwrap().execute_batch(setup).unwrap();
+    let mut session = scratch.serve();
+    assert_has(session.refusal("team://Ann%2Csalary.gt.90000"), "its own `where`");
+    assert_eq!(session.json("team://recent?dates=mdy"), json!([{"name": "Ann"}]));
+    assert_lacks(session.text("team://a?as=stats"), "layoff");
+    assert_lacks(session.text("team://settings?columns=value"), "hunter2x");
+    assert_eq!(
+        session.json("db:///staff?columns=name&where=hired.eq.2024-07&dates=dmy"),
+        json!([{"name": "Ann"}])
+    );
+}
+
+#[test]
+fn sql_sees_a_table_as_its_uri_gives_it() {
+    let csv = "at,n,phone\n2024-01-01 00:00:00,1,+49 170 123\n2024-02-01 09:00:00,2,+49 170 124\n";
+    let (_scratch, mut session) = serve("", &[("a.csv", csv)]);
+    for (sql, expected) in [
+        (r#"SELECT phone AS x FROM "docs:///a.csv?order=-n" LIMIT 1"#, json!("+49 170 124")),
+        (r#"SELECT n AS x FROM "docs:///a.csv" WHERE at = '2024-01-01'"#, json!(1)),
+        (
+            r#"SELECT "month(at)" AS x FROM "docs:///a.csv?columns=month(at),count()" WHERE x = '2024-02'"#,
+            json!("2024-02"),
+        ),
+    ] {
+        assert_eq!(
+            session.json(&format!("query:///?sql={sql}")),
+            json!([{"x": expected}]),
+            "{sql}"
+        );
     }
 }

@@ -75,6 +75,12 @@ fn whatever_is_left_out_or_assumed_is_said() {
         ),
         ("a,1\nSubtotal,1\nb,2", "columns=sum(x)", "4", "look like totals are counted as data"),
         ("a,1\nTotal Recall,2", "columns=sum(x)", "3", "`Total Recall` on line 3"),
+        (
+            "a,1\nb,5\nc,2\n,8",
+            "columns=sum(x)",
+            "16",
+            "equals the sum of all before it: `8` on line 5",
+        ),
         ("a,$1\nb,2 €", "columns=sum(x)", "3", "several currencies"),
         ("a,10%\nb,0.2", "columns=sum(x)", "0.30", "`10%` on line 2 is 0.10"),
         ("a,3.1\nb,3.10", "columns=x,count()", "3.1,2", "such as `3.1` and `3.10`"),
@@ -93,6 +99,8 @@ fn codes_long_numbers_and_durations_keep_their_meaning() {
     assert_eq!(ask(csv, "columns=id,count()").0, "7,1 007,2");
     assert_eq!(ask(csv, "columns=count()&where=id.eq.007").0, "2");
     assert_eq!(ask(csv, "columns=sum(big)").0, "12354686100489308883.03");
+    assert_eq!(ask(csv, "columns=count()&where=id.eq.7").0, "1");
+    assert_eq!(ask("x\n1\nn/a\n2\n", "order=-x").0, "2 1 n/a");
     let durations = "t\n9:30\n100:00:00\n10:15\n";
     assert_eq!(ask(durations, "columns=min(t),max(t)&where=t.gt.9:45").0, "10:15,100:00:00");
     assert_eq!(ask("x\n US\nUS \n \n", "columns=x,count()").0, "US,2");

@@ -1,11 +1,12 @@
 //! A text file with rows, as a table that is read only as far as one part needs.
 
 use std::cell::RefCell;
+use std::io::Read;
 use std::rc::Rc;
 
 use resourcery_core::{
-    Batch, BatchSink, BulkScan, Cancel, Chunk, Chunks, Content, Cursor, Input, Place, Result, Row,
-    Rows, Scan, ScanEnd, Schema, Table,
+    Batch, BatchSink, BulkScan, Cancel, Chunk, Chunks, Content, Cursor, Error, Input, Place,
+    Result, Row, Rows, Scan, ScanEnd, Schema, Table,
 };
 
 use super::pieces::{Piece, Pieces, RowEnds, TextPlace};
@@ -54,12 +55,19 @@ impl<P: RowParser> FileTable<P> {
         Content::table(Self { input, parser, schema, start, notices })
     }
 
-    fn start_of(&self, from: Option<&Cursor>) -> TextPlace {
-        // A forged cursor must not make the counts overflow.
-        from.map_or(self.start, |Cursor { place, .. }| TextPlace {
-            offset: place.offset,
-            lines: place.line.min(place.offset),
-        })
+    fn start_of(&self, from: Option<&Cursor>, cancel: &Cancel) -> Result<TextPlace> {
+        let Some(Cursor { place, .. }) = from.filter(|from| from.place.offset > self.start.offset)
+        else {
+            return Ok(self.start);
+        };
+        // A forged cursor must not shift cells to other columns, or make the counts overflow.
+        let mut before = [0];
+        match self.input.text_reader(place.offset - 1, cancel)?.read_exact(&mut before) {
+            Ok(()) if matches!(&before, b"\n" | b"\r") => {
+                Ok(TextPlace { offset: place.offset, lines: place.line.min(place.offset) })
+            }
+            _ => Err(Error::invalid("no row starts where `_part` says; start again without it")),
+        }
     }
 
     fn pieces<'a>(&'a self, at: TextPlace, size: usize, cancel: &'a Cancel) -> Result<Pieces<'a>> {
@@ -118,7 +126,7 @@ impl<P: RowParser> Table for FileTable<P> {
     }
 
     fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
-        let start = self.start_of(scan.from);
+        let start = self.start_of(scan.from, scan.cancel)?;
         let mut next = place(scan.from.map_or(0, |from| from.place.row), start);
         let notices = Rc::new(RefCell::new(self.notices.clone()));
         let pieces = self.pieces(start, SMALL_PIECE, scan.cancel)?;
@@ -136,7 +144,8 @@ impl<P: RowParser> Table for FileTable<P> {
     }
 
     fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
-        let pieces = self.pieces(self.start_of(scan.from), Batch::BYTES, scan.cancel)?;
+        let pieces =
+            self.pieces(self.start_of(scan.from, scan.cancel)?, Batch::BYTES, scan.cancel)?;
         // Even a file without rows has notices about its header.
         let mut pieces = pieces.peekable();
         let empty = pieces.peek().is_none().then(|| Ok(Piece::default()));

@@ -155,6 +155,12 @@ impl Accumulator {
         }
     }
 
+    /// Roughly the memory that it holds, apart from a sample.
+    pub(super) fn size(&self) -> usize {
+        let Self::Extreme(_, Some(best)) = self else { return size_of::<Self>() };
+        size_of::<Self>() + size_of::<Computed>() + 2 * best.1.size()
+    }
+
     pub(super) fn sample(&mut self) -> Option<&mut Sample> {
         if let Self::Distinct(sample) | Self::Percentile(sample) = self {
             Some(sample)
@@ -185,6 +191,21 @@ impl Accumulator {
         number
             .map_or((Typed::Null, Cell::Null), |number| (Typed::Number(number), number.to_value()))
     }
+}
+
+/// Whether `value`, which is in one of `sums`, equals all their other values together. That is how
+/// a total without a label shows. Among fewer than four values, it may well be chance.
+pub(super) fn is_sum_of_others<'a>(
+    value: Number,
+    sums: impl Iterator<Item = &'a Accumulator>,
+) -> bool {
+    let (mut count, mut all, value) = (0, 0.0, value.to_f64());
+    for sum in sums {
+        if let Accumulator::Sum(sum) = sum {
+            (count, all) = (count + sum.count, all + sum.total().to_f64());
+        }
+    }
+    count >= 4 && (all - 2.0 * value).abs() < 1e-9 * value.abs()
 }
 
 /// The value in a spelling with one meaning. A code, a duration or a time in ISO 8601 is that already.

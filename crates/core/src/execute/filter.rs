@@ -121,8 +121,10 @@ impl Test {
                 .compare(bound)
                 .map(|order| order == *side || (*is_inclusive && order.is_eq()))?,
             (Check::Equals(values), _) => values.iter().any(|(wanted, text)| match cell {
-                // `eq.007` does not want `7`.
-                CellRef::Text(own) if is_code(text) => own == text,
+                // `007` is not `7`, but the month `01` is `1`.
+                CellRef::Text(own) if is_code(text) || (own.len() > 2 && is_code(own)) => {
+                    own == text
+                }
                 _ => value.compare(wanted) == Some(Ordering::Equal),
             }),
             (Check::Like(regex), _) => match value.bytes() {

@@ -2,13 +2,17 @@
 
 use std::borrow::Cow;
 
+use indexmap::IndexSet;
 use resourcery_json::{Kind, children, member, unquote};
 
 use super::masking::Masking;
-use crate::{Batch, Bounds, CellRef, Cells, Field, Result, Schema};
+use crate::{Batch, Bounds, CellRef, Cells, Error, Field, Result, Schema};
 
 /// The column of a row that is not a JSON object.
 pub(super) const SCALAR_COLUMN: &str = "value";
+
+/// The most cells that one batch of JSON rows is split into.
+const MAX_CELLS: usize = 16_000_000;
 
 /// Knows where in a table's batches some fields are.
 pub(super) struct Projection<'a> {
@@ -20,7 +24,9 @@ pub(super) struct Projection<'a> {
     pub(super) columns: Vec<usize>,
     /// For each of `columns`, whether its name alone can make a cell a secret.
     has_secret_name: Vec<bool>,
-    /// For each field, its index in `columns`.
+    /// The members to take from each row instead, if the rows are JSON.
+    members: IndexSet<String>,
+    /// For each field, its index in `columns` or `members`.
     sources: Vec<usize>,
 }
 
@@ -30,7 +36,7 @@ pub(super) struct Frame<'a> {
     pub(super) fields: Vec<Cow<'a, Cells>>,
     /// For each field, whether any row has it, even as a null.
     pub(super) is_found: Vec<bool>,
-    /// For each field with a path, the keys of the last object in which the path ended too early.
+    /// For each field with a path, the keys of an object in which the path ended too early.
     pub(super) keys_instead: Vec<Vec<String>>,
 }
 
@@ -49,10 +55,14 @@ impl<'a> Projection<'a> {
         columns.extend(Vec::from_iter(labelled.filter_map(|index| index.checked_sub(1))));
         columns.sort_unstable();
         columns.dedup();
-        let source = |field| index_of(field).and_then(|index| columns.binary_search(&index).ok());
+        let mut members = IndexSet::new();
+        let mut source = |field: &Option<Field>| match index_of(field) {
+            Some(index) => columns.binary_search(&index).ok(),
+            None => Some(members.insert_full(field.as_ref()?.column.clone()).0),
+        };
         let sources = fields.iter().map(|field| source(field).unwrap_or(0)).collect();
         let has_secret_name = columns.iter().map(|index| masking.is_secret(name(*index))).collect();
-        Self { schema, masking, fields, columns, has_secret_name, sources }
+        Self { schema, masking, fields, columns, has_secret_name, members, sources }
     }
 
     /// Whether the bounds of the column at `index` may decide what is read, without hinting at a
@@ -64,10 +74,11 @@ impl<'a> Projection<'a> {
     }
 
     pub(super) fn frame<'b>(&self, batch: &'b Batch) -> Result<Frame<'b>> {
-        let columns = match self.schema.columns.is_empty() {
-            _ if self.fields.is_empty() => Vec::new(),
-            true => vec![self.masking.rows(&batch.columns[0], batch.len)?],
-            false => {
+        let is_json = self.schema.columns.is_empty() && !self.fields.is_empty();
+        let rows = is_json.then(|| self.masking.rows(&batch.columns[0], batch.len)).transpose()?;
+        let columns = match &rows {
+            Some(rows) => self.split(rows, batch.len)?,
+            None => {
                 (0..self.columns.len()).map(|at| self.masked(batch, at)).collect::<Result<_>>()?
             }
         };
@@ -75,22 +86,48 @@ impl<'a> Projection<'a> {
         let mut frame = Frame { batch, fields: Vec::new(), is_found, keys_instead };
         for (field, source) in self.fields.iter().zip(&self.sources) {
             let (mut cells, mut search) = (Cells::default(), Search::default());
-            let is_in_row = self.schema.columns.is_empty();
-            let Some(field) = field.as_ref().filter(|field| is_in_row || !field.path.is_empty())
-            else {
-                frame.push(columns[*source].clone(), Search { is_found: true, ..search });
+            let Some(field) = field.as_ref().filter(|field| !field.path.is_empty()) else {
+                let whole =
+                    rows.as_ref().filter(|_| field.is_none()).unwrap_or_else(|| &columns[*source]);
+                frame.push(whole.clone(), Search { is_found: true, ..search });
                 continue;
             };
+            self.masking.cancel.check()?;
             for row in 0..batch.len {
-                let json = search.find(columns[*source].get(row), field, is_in_row);
+                let json = search.find(columns[*source].get(row), &field.path);
                 cells.push_json(json.as_deref().unwrap_or_default());
             }
-            if !field.path.is_empty() {
-                cells = self.masking.by_path(cells, batch.len, field)?;
-            }
-            frame.push(Cow::Owned(cells), search);
+            frame.push(Cow::Owned(self.masking.by_path(cells, batch.len, field)?), search);
         }
         Ok(frame)
+    }
+
+    /// A column for each of the members, from one walk through each row.
+    fn split(&self, rows: &Cells, len: usize) -> Result<Vec<Cow<'static, Cells>>> {
+        if len.saturating_mul(self.members.len()) > MAX_CELLS {
+            return Err(Error::invalid(
+                "the rows have too many different keys; name some with `columns`",
+            ));
+        }
+        let mut columns = vec![Cells::default(); self.members.len()];
+        let mut values = vec![""; self.members.len()];
+        for row in (0..len).filter(|_| !self.members.is_empty()).map(|row| rows.get(row)) {
+            let object = match row {
+                CellRef::Json(json) if json.starts_with('{') => json,
+                _ => "",
+            };
+            for (key, value) in children(object).filter_map(|child| Some((child.key?, child.value)))
+            {
+                self.members.get_index_of(&*unquote(key)).iter().for_each(|at| values[*at] = value);
+            }
+            for ((cells, name), value) in columns.iter_mut().zip(&self.members).zip(&mut values) {
+                match object.is_empty() && name == SCALAR_COLUMN {
+                    true => cells.push(row),
+                    false => cells.push_json(std::mem::take(value)),
+                }
+            }
+        }
+        Ok(columns.into_iter().map(Cow::Owned).collect())
     }
 
     fn masked<'b>(&self, batch: &'b Batch, at: usize) -> Result<Cow<'b, Cells>> {
@@ -109,37 +146,20 @@ struct Search {
 }
 
 impl Search {
-    fn find<'a>(&mut self, cell: CellRef<'a>, field: &Field, is_row: bool) -> Option<Cow<'a, str>> {
-        let mut path = field.segments().skip(usize::from(!is_row)).peekable();
+    fn find<'a>(&mut self, cell: CellRef<'a>, path: &[String]) -> Option<Cow<'a, str>> {
         match cell {
-            CellRef::Json(json) => {
-                path.next_if(|key| is_row && *key == SCALAR_COLUMN && !json.starts_with('{'));
-                self.follow(json, path).map(Cow::from).or_else(|| {
-                    // The row may be the answer of a table that holds JSON as text.
-                    let is_nested = is_row && !field.path.is_empty();
-                    let cell = member(json, &field.column).filter(|_| is_nested)?;
-                    let text = cell.starts_with('"').then(|| unquote(cell))?;
-                    Some(self.find(CellRef::Text(&text), field, false)?.into_owned().into())
-                })
-            }
+            CellRef::Json(json) => self.follow(json, path).map(Cow::from),
             // CSV and some databases hold JSON as text.
-            CellRef::Text(text) if !is_row && text.starts_with(['{', '[']) => {
+            CellRef::Text(text) if text.starts_with(['{', '[']) => {
                 serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
                 let json = resourcery_json::compact(text.to_owned(), usize::MAX)?;
                 self.follow(&json, path).map(|found| found.to_owned().into())
-            }
-            CellRef::Text(text) if is_row && field.column == SCALAR_COLUMN => {
-                field.path.is_empty().then(|| serde_json::Value::from(text).to_string().into())
             }
             _ => None,
         }
     }
 
-    fn follow<'a, 'k>(
-        &mut self,
-        mut json: &'a str,
-        path: impl Iterator<Item = &'k str>,
-    ) -> Option<&'a str> {
+    fn follow<'a>(&mut self, mut json: &'a str, path: &[String]) -> Option<&'a str> {
         const MAX_KEYS: usize = 50;
         for key in path {
             let keys =

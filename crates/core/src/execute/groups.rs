@@ -1,13 +1,15 @@
 //! A query with aggregates: a row for each group.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use indexmap::IndexMap;
 
-use super::aggregate::{self, Accumulator};
+use super::aggregate::{self, Accumulator, is_sum_of_others};
 use super::filter::Test;
 use super::job::Job;
-use super::operand::{Operands, write_identity};
+use super::notes::Example;
+use super::operand::{CellReader, Operands, write_identity};
 use super::plain::PlainCells;
 use super::reading::{Kind, Typed};
 use super::sample::MAX_SAMPLED;
@@ -15,7 +17,8 @@ use super::scan::{Consumer, FilteredScan, Matches};
 use super::survey::Demand;
 use super::window::{Lowest, Window, write_sorted};
 use crate::{
-    Aggregate, Cell, CellRef, Column, Error, Place, Result, Row, Rows, Scan, Term, format_size,
+    Aggregate, Cell, CellRef, Column, Error, Number, Place, Result, Row, Rows, Scan, Term,
+    format_size,
 };
 
 const MAX_GROUPS: usize = 500_000;
@@ -41,6 +44,8 @@ struct Groups {
     memory: usize,
     /// At least the number of values in all samples.
     sampled: usize,
+    /// For each sum, its last value and the number of that row.
+    last_summed: BTreeMap<usize, (Number, u64)>,
 }
 
 pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
@@ -79,6 +84,18 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
     let mut groups = grouper.new_state();
     let mut notices =
         filtered.consume(&grouper, |later, _| groups.merge(later, &grouper).map(|()| true))?;
+
+    for (&index, &(last, row)) in &groups.last_summed {
+        let operand = grouper.measures[index].1.map(|operand| &filtered.operands[operand]);
+        let sums = groups.accumulators.iter().skip(index).step_by(grouper.measures.len());
+        if operand.is_some_and(|one| one.reading.is_trimmed) && is_sum_of_others(last, sums) {
+            let cell = Example::new(row, &last.to_string()).describe(job.table.schema());
+            notices.push(format!(
+                "The last value in `{}` equals the sum of all before it: {cell}. If that row is a total, leave it out with `where`, since it is counted.",
+                terms[key_count + index].label
+            ));
+        }
+    }
 
     let shown = Vec::from_iter(query.columns.iter().map(slot));
     let order =
@@ -169,6 +186,11 @@ impl Consumer for Grouper {
                     cells.leave_out(operand, row);
                 }
             }
+            if let Some((&row, Accumulator::Sum(_))) = rows.last().zip(accumulators.get(index))
+                && let (Typed::Number(number), _) = cells.read(operand, row)
+            {
+                groups.last_summed.insert(index, (number, cells.frame.number(row)));
+            }
         }
         let is_sampled = |(one, _): &&(Aggregate, _)| {
             matches!(one, Aggregate::Distinct | Aggregate::Percentile(_))
@@ -212,7 +234,7 @@ impl Grouper {
     fn find_group(
         &self,
         groups: &mut Groups,
-        cells: &mut super::operand::CellReader,
+        cells: &mut CellReader,
         row: usize,
         identity: &mut Vec<u8>,
     ) -> usize {
@@ -264,7 +286,7 @@ impl Groups {
         self.memory += 64
             + 2 * identity.len()
             + size_of_val(&*keys)
-            + size_of_val(&self.accumulators[before..]);
+            + self.accumulators[before..].iter().map(Accumulator::size).sum::<usize>();
         self.keys.insert_full(identity, keys).0
     }
 
@@ -281,6 +303,7 @@ impl Groups {
             }
         }
         self.sampled += later.sampled;
+        self.last_summed.extend(later.last_summed);
         self.check_limits()
     }
 

@@ -36,6 +36,7 @@ use std::rc::Rc;
 pub(crate) use discover::discover;
 use job::Job;
 pub(crate) use masking::Masking;
+pub(crate) use window::without_start;
 
 use crate::{ColumnType, Mask, Place, Query, Result, Row, Rows, Scan, Table, Term};
 

@@ -1,5 +1,9 @@
 //! The uses that a query makes of fields, and reading a field's cells for one such use.
 
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+
 use super::frame::Frame;
 use super::notes::{Example, Notes, shortened};
 use super::reading::{Kind, Reading, Typed};
@@ -26,27 +30,25 @@ pub(super) struct Operand {
 /// Collects the operands of a query, and the fields that they use.
 pub(super) struct Operands<'a> {
     schema: &'a Schema,
-    pub(super) fields: Vec<Option<Field>>,
+    types: HashMap<&'a str, ColumnType>,
+    pub(super) fields: IndexSet<Option<Field>>,
     pub(super) all: Vec<Operand>,
 }
 
 impl<'a> Operands<'a> {
     pub(super) fn new(schema: &'a Schema) -> Self {
-        Self { schema, fields: Vec::new(), all: Vec::new() }
+        let types = schema.columns.iter().map(|column| (&*column.name, column.kind)).collect();
+        Self { schema, types, fields: IndexSet::new(), all: Vec::new() }
     }
 
     /// Returns the index of a new operand. A term without a field stands for a whole row of JSON.
     pub(super) fn add(&mut self, term: &Term, demand: Demand) -> usize {
-        let field =
-            self.fields.iter().position(|field| *field == term.field).unwrap_or_else(|| {
-                self.fields.push(term.field.clone());
-                self.fields.len() - 1
-            });
+        let (field, _) = self.fields.insert_full(term.field.clone());
         let column = term.field.as_ref().filter(|field| field.path.is_empty());
-        let column = column.and_then(|field| self.schema.find(&field.column));
+        let column = column.and_then(|field| self.types.get(&*field.column));
         let otherwise =
             if self.schema.is_all_text { ColumnType::Typed } else { ColumnType::Inferred };
-        let declared = column.map_or(otherwise, |index| self.schema.columns[index].kind);
+        let declared = column.copied().unwrap_or(otherwise);
         let demand = if term.unit.is_some() { Demand::Time } else { demand };
         let kind = match (declared, demand) {
             (ColumnType::Number, Demand::Time) | (ColumnType::Time, Demand::Number) => {

@@ -190,15 +190,15 @@ impl Typed<'_> {
         }
     }
 
-    /// Appends bytes that sort as the value does: nulls, numbers, times, then text. Equal values
-    /// have equal bytes, and no value's bytes start another's.
+    /// Appends bytes that sort as the value does: nulls, misfits, numbers, times, then text.
+    /// Equal values have equal bytes, and no value's bytes start another's.
     #[inline]
     pub(super) fn write_key(&self, key: &mut Vec<u8>) {
         const SIGN: u64 = 1 << 63;
         match (self, self.bytes()) {
             (Self::Number(number), _) => {
                 let bits = (number.to_f64() + 0.0).to_bits();
-                key.push(1);
+                key.push(2);
                 key.extend((if bits & SIGN == 0 { bits | SIGN } else { !bits }).to_be_bytes());
                 // Digits that a double cannot tell apart are padded to one length, and then compared.
                 let padded = number.long_digits().map(|digits| {
@@ -208,13 +208,13 @@ impl Typed<'_> {
                 padded.iter().for_each(|digits| key.extend((digits ^ i128::MIN).to_be_bytes()));
             }
             (Self::Time(time), _) => {
-                key.push(2);
+                key.push(3);
                 key.extend((time.seconds ^ i64::MIN).to_be_bytes());
                 key.extend(time.nanos.to_be_bytes());
             }
             // No byte of UTF-8 is 255, so adding one leaves zero free to end the text.
             (_, Some(text)) => {
-                key.push(3);
+                key.push(if let Self::Misfit(_) = self { 1 } else { 4 });
                 key.extend(text.iter().map(|byte| byte + 1));
                 key.push(0);
             }

@@ -48,7 +48,8 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
     let (mut filtered, is_unsorted) = (FilteredScan::new(job, operands)?, query.order.is_empty());
     if is_unsorted {
         let chunk = window.resume.key.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
-        (filtered.from, filtered.may_stop_early) = ((window.resume.start.clone(), chunk), true);
+        (filtered.start, filtered.first_needed) = (window.resume.start.clone(), chunk);
+        filtered.may_stop_early = true;
     }
     let (mut lowest, mut starts) = (Lowest::default(), Vec::new());
     let notices = filtered.consume(&picker, |later, start| {

@@ -51,8 +51,10 @@ pub(super) struct FilteredScan<'a> {
     pub(super) skips_totals: bool,
     /// Whether the first chunk may be all that is needed.
     pub(super) may_stop_early: bool,
-    /// Where to start, and the number of the first chunk that is needed from there.
-    pub(super) from: (Option<Start>, u64),
+    /// Where to start, if not at the table's first row.
+    pub(super) start: Option<Start>,
+    /// The number of the first chunk that is needed.
+    pub(super) first_needed: u64,
 }
 
 impl<'a> FilteredScan<'a> {
@@ -75,17 +77,25 @@ impl<'a> FilteredScan<'a> {
         let tested = Vec::from_iter(own.iter().map(add));
         let mut filtered = Self {
             job,
-            projection: Projection::new(job.table.schema(), operands.fields, job.masking),
+            projection: Projection::new(
+                job.table.schema(),
+                operands.fields.into_iter().collect(),
+                job.masking,
+            ),
             operands: operands.all,
             pushed,
             tests: Vec::new(),
             skips_totals: false,
             may_stop_early: false,
-            from: (None, 0),
+            start: None,
+            first_needed: 0,
         };
         filtered.find_types(fallback)?;
         for (index, filter) in tested.into_iter().zip(&own) {
-            let operand = &filtered.operands[index];
+            let operand = &mut filtered.operands[index];
+            if let Kind::Time(_) = operand.kind() {
+                operand.unit = filter.period();
+            }
             filtered.tests.push((index, Test::new(filter, operand.kind(), operand.is_declared)?));
         }
         Ok(filtered)
@@ -138,8 +148,8 @@ impl<'a> FilteredScan<'a> {
         mut merge: impl FnMut(C::State, Option<Start>) -> Result<bool>,
     ) -> Result<Vec<String>> {
         let stop = &self.job.masking.cancel.child();
-        let (may_match, (start, first_needed)) =
-            (|at, bounds: &Bounds| self.may_match(at, bounds), &self.from);
+        let Self { start, first_needed, .. } = self;
+        let may_match = |at, bounds: &Bounds| self.may_match(at, bounds);
         let from = start.as_ref().map(|(_, cursor)| cursor);
         let chunks = self.job.table.chunks(BulkScan {
             from,

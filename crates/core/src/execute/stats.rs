@@ -172,6 +172,10 @@ impl Summary {
         let [distinct, mut min, mut max, mut mean] =
             [(); 4].map(|()| values.next().unwrap_or(Cell::Null));
         let kind = match (operand.kind(), self.shapes) {
+            (Kind::Number(_), _) if operand.has_codes => {
+                mean = Cell::Null;
+                "text"
+            }
             (Kind::Number(_), _) => "number",
             (Kind::Time(_) | Kind::Duration, _) => {
                 mean = Cell::Null;

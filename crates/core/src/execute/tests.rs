@@ -206,7 +206,7 @@ fn ask(table: &dyn Table, query: &Query, mask: &Mask, (room, taken): (usize, usi
         let next = finish(iter.next().map(|row| row.unwrap().place)).unwrap().next;
         drop(iter);
         let Some(next) = next else { return answer };
-        from = Some(next);
+        from = Some(if taken.is_multiple_of(3) { without_start(&next) } else { next });
     }
 }
 

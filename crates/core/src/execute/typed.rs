@@ -69,7 +69,18 @@ fn converted(value: &Typed, cell: CellRef, kind: ColumnType) -> Cell {
             }
             _ => Cell::Real(number.to_f64()),
         },
+        // A cut time such as `2024-01` is not the first of that month.
+        (Typed::Time(_), _) if matches!(cell, CellRef::Text(text) if is_cut(text)) => {
+            cell.to_value()
+        }
         (Typed::Time(_), ColumnType::Time) => value.to_value(),
         _ => cell.to_value(),
     }
+}
+
+fn is_cut(time: &str) -> bool {
+    matches!(
+        time.as_bytes(),
+        [_, _, _, _, b'-', _, _] | [.., b'T', _, _] | [.., b'T', _, _, b':', _, _]
+    )
 }

@@ -45,6 +45,14 @@ pub(super) struct Lowest {
     pub(super) cutoff: Option<Vec<u8>>,
 }
 
+/// `cursor` without the place in the table that it starts from. A caller could forge a place within
+/// a row, and so read the columns that an alias leaves out.
+pub(crate) fn without_start(cursor: &Cursor) -> Cursor {
+    let resume = postcard::from_bytes(&cursor.key).map(|own| Resume { start: None, ..own });
+    let key = resume.and_then(|resume| postcard::to_allocvec(&resume));
+    Cursor { key: key.unwrap_or_else(|_| cursor.key.clone()), ..*cursor }
+}
+
 impl Window {
     pub(super) fn of(scan: &Scan, columns: &[Column]) -> Result<Self> {
         let resume = scan.from.map(|from| postcard::from_bytes::<Resume>(&from.key));
@@ -65,8 +73,9 @@ impl Window {
         })
     }
 
-    fn size_of(&self, row: &Row) -> usize {
-        row.size() + self.names_size
+    /// Its size in the answer. A long key counts too, to keep memory in proportion to the part.
+    fn size_of(&self, key: &[u8], row: &Row) -> usize {
+        (row.size() + self.names_size).max(key.len() / 16)
     }
 
     /// The part. `starts` are the chunks that a later part could start with, each with the lowest
@@ -122,7 +131,7 @@ impl Lowest {
     }
 
     fn push(&mut self, window: &Window, key: Vec<u8>, row: Row) {
-        self.size += window.size_of(&row);
+        self.size += window.size_of(&key, &row);
         self.rows.push((key, row));
         let has_doubled = self.size > 2 * self.trimmed.0 || self.rows.len() > 2 * self.trimmed.1;
         if has_doubled && (self.size > window.room || self.rows.len() > window.limit) {
@@ -145,13 +154,13 @@ impl Lowest {
         let (skip, cutoff, mut size) = (window.resume.skip, &self.cutoff, 0);
         let fits = |(key, row): &&(Vec<u8>, Row)| {
             let has_room = size <= window.room;
-            size += window.size_of(row);
+            size += window.size_of(key, row);
             has_room && cutoff.as_ref().is_none_or(|cutoff| key < cutoff)
         };
         let kept = skip + self.rows.iter().skip(skip).take(window.limit).take_while(fits).count();
         let dropped = self.rows.drain(kept.min(self.rows.len())..).next().map(|(key, _)| key);
         self.cutoff = [self.cutoff.take(), dropped].into_iter().flatten().min();
-        self.size = self.rows.iter().map(|(_, row)| window.size_of(row)).sum();
+        self.size = self.rows.iter().map(|(key, row)| window.size_of(key, row)).sum();
         self.trimmed = (self.size, self.rows.len());
     }
 }

@@ -46,8 +46,20 @@ impl MaskedTable {
     pub(crate) fn into_askable(self) -> Self {
         let filters = Query { filters: self.query.filters.clone(), ..Query::default() };
         let has_own_filters = execute::is_needed(&*self.table, &filters);
-        let has_computed = self.query.columns.iter().any(|term| term.as_column().is_none());
-        if self.is_reshaped() || has_own_filters || has_computed { self.into_input() } else { self }
+        // A `value` may be masked only for the column that this query puts before it.
+        let is_joinable =
+            |term: &Term| term.as_column().is_some_and(|name| !name.eq_ignore_ascii_case("value"));
+        let has_plain_columns = self.query.columns.iter().all(is_joinable);
+        if self.is_reshaped() || has_own_filters || !has_plain_columns {
+            self.into_input()
+        } else {
+            self
+        }
+    }
+
+    /// As [`MaskedTable::into_askable`], for a reader that takes the rows as they come.
+    pub(crate) fn into_ordered(self) -> Self {
+        if self.query.order.is_empty() { self.into_askable() } else { self.into_input() }
     }
 
     /// Whether the rows are anything but the table's own that pass some filters.
@@ -61,9 +73,10 @@ impl MaskedTable {
         let schema = Schema { name: name.clone(), is_all_text: *is_all_text, ..Schema::default() };
         let query =
             Query { dates: self.query.dates, decimal: self.query.decimal, ..Query::default() };
-        let (mask, file) = (self.mask.clone(), self.file.clone());
-        let mut table = Self::of_masked(Arc::new(Answer(self, schema, OnceLock::new())), mask);
-        (table.query, table.file) = (query, file);
+        let (mask, file, may_seek) = (self.mask.clone(), self.file.clone(), self.may_seek);
+        let answer = Answer { table: self, schema, first: OnceLock::new() };
+        let mut table = Self::of_masked(Arc::new(answer), mask);
+        (table.query, table.file, table.may_seek) = (query, file, may_seek);
         table
     }
 
@@ -144,10 +157,13 @@ impl MaskedTable {
 }
 
 /// The masked answer of one table, as a table of JSON rows.
-///
-/// Its first part is kept. That is read to find the columns, the types and then the rows, and each
-/// time could take a pass through the whole table.
-struct Answer(MaskedTable, Schema, OnceLock<Arc<(Batch, ScanEnd)>>);
+struct Answer {
+    table: MaskedTable,
+    schema: Schema,
+    /// The first part is read to find the columns, the types and then the rows. Each time could
+    /// take a pass through the whole table, so it is kept.
+    first: OnceLock<Arc<(Batch, ScanEnd)>>,
+}
 
 impl RowSink for Batch {
     fn push(&mut self, json: &str, _: Place) {
@@ -158,10 +174,10 @@ impl RowSink for Batch {
 
 impl Answer {
     fn chunk(&self, from: Option<Cursor>, cancel: &Cancel) -> Result<(Chunk<'_>, Option<Cursor>)> {
-        let part = match (&from, self.2.get()) {
+        let part = match (&from, self.first.get()) {
             (None, Some(first)) => first.clone(),
             (None, None) => {
-                self.part(None, cancel).map(|first| self.2.get_or_init(|| first).clone())?
+                self.part(None, cancel).map(|first| self.first.get_or_init(|| first).clone())?
             }
             (Some(from), _) => self.part(Some(from), cancel)?,
         };
@@ -172,9 +188,9 @@ impl Answer {
 
     fn part(&self, from: Option<&Cursor>, cancel: &Cancel) -> Result<Arc<(Batch, ScanEnd)>> {
         let mut batch = Batch::new(1);
-        let end = self.0.scan_part(from, ANSWER_PART, true, &mut batch, cancel)?;
+        let end = self.table.scan_part(from, ANSWER_PART, true, &mut batch, cancel)?;
         batch.rows_before = from.map_or(0, |from| from.place.row);
-        for index in (0..batch.len).filter(|_| self.1.is_all_text) {
+        for index in (0..batch.len).filter(|_| self.schema.is_all_text) {
             let row = batch.columns[0].get(index).text();
             let strings = children(&row).filter(|child| child.value.starts_with('"'));
             let texts = Vec::from_iter(strings.map(|child| unquote(child.value)));
@@ -188,7 +204,7 @@ impl Answer {
 
 impl Table for Answer {
     fn schema(&self) -> &Schema {
-        &self.1
+        &self.schema
     }
 
     fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
@@ -200,6 +216,6 @@ impl Table for Answer {
     }
 
     fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {
-        self.0.version(cancel)
+        self.table.version(cancel)
     }
 }

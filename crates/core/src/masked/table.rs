@@ -31,6 +31,8 @@ pub(crate) struct MaskedTable {
     /// Present if each row is replaced by the values that `select` finds in it.
     pub(crate) select: Option<Arc<Select>>,
     pub(crate) max_rows: u64,
+    /// Whether a later part may start at the place in the file that its next-URI names.
+    pub(crate) may_seek: bool,
     pub(crate) format: RowFormat,
     /// The notice for an answer without rows.
     pub(crate) empty_notice: Option<String>,
@@ -80,6 +82,7 @@ impl MaskedTable {
             file: None,
             select: None,
             max_rows: u64::MAX,
+            may_seek: true,
             format: RowFormat::Json,
             empty_notice: None,
         }
@@ -97,6 +100,10 @@ impl MaskedTable {
     /// Whether the answer is a bare array of a source's rows, as from a database.
     pub(crate) fn is_source_rows(&self) -> bool {
         self.file.is_none() && self.schema().wrapper.is_none()
+    }
+
+    pub(crate) fn is_grouped(&self) -> bool {
+        self.query.is_grouped()
     }
 
     pub(crate) fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {
@@ -126,6 +133,9 @@ impl MaskedTable {
         sink: &mut dyn RowSink,
         cancel: &Cancel,
     ) -> Result<ScanEnd> {
+        let unplaced =
+            from.filter(|_| !self.may_seek && self.file.is_some()).map(execute::without_start);
+        let from = unplaced.as_ref().or(from);
         let mut rows = self.rows(Scan { query: &self.query, from, room, is_whole, cancel })?;
         let start = from.map(|from| from.place).unwrap_or_default();
         let max_offset = if is_whole { u64::MAX } else { start.offset.saturating_add(MAX_SCANNED) };

@@ -35,7 +35,7 @@ impl UnopenedTable {
         let (mut cx, mask) = (self.pager.context_for(&mut content, cancel), content.mask().clone());
         let opened = self.resolved.plan.apply(content, &mut cx).map_err(|error| mask.error(error));
         let Masked::Table(table) = opened? else { return Err(not_a_table()) };
-        let table = table.into_askable();
+        let table = table.into_ordered();
         let schema = table.columns(false, cancel).map_err(|error| mask.error(error))?;
         let shown = schema.columns.into_iter().filter(|column| !column.is_sparse);
         let columns = shown.map(|column| mask.message(&column.name)).collect();

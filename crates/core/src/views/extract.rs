@@ -58,7 +58,7 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
         Schema { columns: columns.collect(), is_all_text: true, has_lines, ..Schema::default() };
     let extracted = Extracted { file: file.clone(), pattern, regex, groups, filters, span, schema };
     let mut table = MaskedTable::of_masked(Arc::new(extracted), text.mask);
-    table.file = Some(file);
+    (table.file, table.may_seek) = (Some(file), !args.is_of_alias);
     Ok(Masked::Table(table))
 }
 

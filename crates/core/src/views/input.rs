@@ -20,6 +20,10 @@ pub(super) fn file(content: Masked, cx: &mut Context) -> Result<MaskedFile> {
 
 /// The content as text, for a view of its lines.
 pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
+    if matches!(&content, Masked::Table(table) if table.is_grouped()) {
+        let notice = "`lines`, `grep`, `omit` and `tail` chose among the lines of the answer, after all rows were counted. To choose rows, use `where`.";
+        cx.notify([notice.to_owned()]);
+    }
     let file = match content {
         Masked::Text(text) => return Ok(text),
         Masked::Folder(_) => {
@@ -85,7 +89,7 @@ pub(super) fn document(content: Masked, cx: &mut Context) -> Result<MaskedDocume
 }
 
 pub(super) fn not_a_folder() -> Error {
-    Error::invalid("`as=tree` applies to a folder, which this is not; try `as=meta`")
+    Error::invalid("`as=tree` and `depth` apply to a folder, which this is not; try `as=meta`")
 }
 
 pub(super) const NOT_FOR_DOCUMENTS: (&[&str], &str) = (

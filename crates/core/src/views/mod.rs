@@ -36,7 +36,6 @@ pub(crate) use view::{Cost, Needs};
 static VIEWS: &[&view::View] = &[
     &sheet::VIEW,
     &text::VIEW,
-    &raw::VIEW,
     &pages::VIEW,
     &section::VIEW,
     &extract::VIEW,
@@ -46,6 +45,7 @@ static VIEWS: &[&view::View] = &[
     &select::VIEW,
     &query::VIEW,
     &stats::VIEW,
+    &raw::VIEW,
     &table::VIEW,
     &csv::VIEW,
     &outline::VIEW,

@@ -14,6 +14,8 @@ pub(crate) struct Plan {
     views: Vec<Args>,
     /// Options that came without their view. An alias or its caller may yet supply the view.
     loose_options: Vec<(&'static View, u64)>,
+    /// Whether the plan of the source's own URI has been joined.
+    has_joined: bool,
     pub(crate) encoding: Option<&'static Encoding>,
 }
 
@@ -60,8 +62,8 @@ impl Plan {
                 if found.iter().any(|(name, _)| view.excludes.0.contains(name)) {
                     return Err(Error::invalid(view.excludes.1));
                 }
-                let (value, params, base) = (value.clone(), values_for(view, params), base.clone());
-                plan.views.push(Args { view, value, params, option: None, base, step: 0 });
+                let (value, params) = (value.clone(), values_for(view, params));
+                plan.views.push(Args { value, params, ..Args::new(view, base.clone()) });
             }
         }
         if let Some(at) = plan.views.iter().position(|args| args.view.needs == Needs::Lines) {
@@ -73,9 +75,7 @@ impl Plan {
 
     /// The plan that gives all rows of the content at `uri`.
     pub(crate) fn all_rows(uri: &Uri) -> Self {
-        let (value, params, base) = (String::new(), Vars::default(), uri.clone());
-        let args = Args { view: &query::VIEW, value, params, option: None, base, step: 0 };
-        Self { views: vec![args], ..Self::default() }
+        Self { views: vec![Args::new(&query::VIEW, uri.clone())], ..Self::default() }
     }
 
     /// Gives each loose option to the last use of its view, if there is one.
@@ -88,6 +88,9 @@ impl Plan {
 
     /// Appends the plan of an alias's caller, which applies to the result of this plan.
     pub(crate) fn join(&mut self, mut outer: Self) {
+        let is_at_source = !std::mem::replace(&mut self.has_joined, true);
+        outer.views.iter_mut().for_each(|args| args.is_at_source = is_at_source);
+        self.views.iter_mut().for_each(|args| args.is_of_alias = true);
         let step = self.views.iter().map(|args| args.step).max();
         let is_repeated = |new: &mut Args| {
             let is_same = |old: &Args| Some(old.step) == step && old.view.name == new.view.name;

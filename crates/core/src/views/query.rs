@@ -22,10 +22,11 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     let mut table = rows::table(content, cx)?;
     let asks_nothing = args.params.iter().all(|(name, _)| PARAMETERS[4..].contains(&name));
     // A database takes its query in its own route, and leaves only `dates` and `decimal` here.
-    if asks_nothing && args.step == 0 {
+    if asks_nothing && args.is_at_source {
         table.set_spelling(&Query::parse_settings(&args.params)?);
         return Ok(Masked::Table(table));
     }
+    table.may_seek &= !args.is_of_alias;
     table.ask(&args.params, cx.cancel).map(Masked::Table)
 }
 

@@ -21,8 +21,28 @@ pub(super) fn table(content: Masked, cx: &mut Context) -> Result<MaskedTable> {
     };
     match data {
         MaskedData::Table(table) => Ok(table),
-        MaskedData::Json(json) => Ok(json.to_table(rows_in(&json, cx)?)),
+        MaskedData::Json(json) => {
+            let key = next_page_key(&json.data.text, 2).filter(|_| !cx.is_one_page);
+            cx.notify(key.map(|key| {
+                format!("These rows may be only one page of more, since the data has `{key}`. No other page was read.")
+            }));
+            Ok(json.to_table(rows_in(&json, cx)?))
+        }
     }
+}
+
+/// The key by which an API's answer says that it has a next page, within `depth` levels of objects.
+fn next_page_key(json: &str, depth: usize) -> Option<String> {
+    const KEYS: &str = "next nextcursor nextlink nextpage nextpagetoken nextpageurl nexttoken \
+        nexturl odatanextlink hasmore hasnext hasnextpage";
+    let mut members = children(json).take(100).map_while(|child| Some((child.key?, child.value)));
+    members.find_map(|(key, value)| {
+        let letters = key.to_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
+        let is_set = KEYS.split(' ').any(|own| own == letters)
+            && !matches!(value, "null" | "false" | "\"\"");
+        let below = || next_page_key(value, depth.checked_sub(1).filter(|left| *left > 0)?);
+        is_set.then(|| unquote(key).into_owned()).or_else(below)
+    })
 }
 
 /// The rows of `first` and of the source's later pages, or at least `needed` of them. `prepare`

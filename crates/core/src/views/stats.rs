@@ -16,12 +16,15 @@ pub(super) static VIEW: View = View {
     ..View::conversion("stats", media::JSON, apply)
 };
 
-fn apply(content: Masked, _: &Args, cx: &mut Context) -> Result<Masked> {
+fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     let stats = match content {
         Masked::Folder(folder) => of_folder(folder, cx)?,
         other => {
             let mask = other.mask().clone();
-            let (stats, notices) = rows::table(other, cx)?.stats(cx.cancel)?;
+            let table = rows::table(other, cx)?;
+            // Columns and types are found in all rows, of which an alias may hide some.
+            let table = if args.is_at_source { table } else { table.into_askable() };
+            let (stats, notices) = table.stats(cx.cancel)?;
             cx.notify(mask.notice(stats.as_bytes()).into_iter().chain(notices));
             stats
         }

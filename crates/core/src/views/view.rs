@@ -85,6 +85,10 @@ pub(super) struct Args {
     pub(super) base: Uri,
     /// How many aliases lie between that URI and the source.
     pub(super) step: usize,
+    /// Whether that URI is the one that the source itself was asked for.
+    pub(super) is_at_source: bool,
+    /// Whether that URI is the target of an alias, and so not the caller's own.
+    pub(super) is_of_alias: bool,
 }
 
 impl View {
@@ -153,6 +157,12 @@ fn range(value: &str) -> Option<LineRange> {
 }
 
 impl Args {
+    /// A use of `view` without values.
+    pub(super) fn new(view: &'static View, base: Uri) -> Self {
+        let (value, params, option) = Default::default();
+        Self { view, value, params, option, base, step: 0, is_at_source: true, is_of_alias: false }
+    }
+
     /// The value of an [`Argument::Range`].
     pub(super) fn range(&self) -> LineRange {
         range(&self.value).unwrap_or(LineRange { first: 1, last: None })

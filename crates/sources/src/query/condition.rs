@@ -100,7 +100,10 @@ impl Condition {
             }
             (_, [value]) => Vec::from_iter(spell(value).map(|value| filter(operator, value))),
             (_, values) if (2..=MAX_LIST).contains(&values.len()) => {
-                let item = |value| spell(value).filter(|item| !item.contains([',', '(', ')']));
+                let is_plain = |item: &String| {
+                    item.trim() == item && !item.contains([',', '(', ')', '"', '\''])
+                };
+                let item = |value| spell(value).filter(is_plain);
                 let list: Option<Vec<String>> = values.iter().map(item).collect();
                 Vec::from_iter(list.map(|list| filter(Operator::In, list.join(","))))
             }

@@ -84,9 +84,15 @@ fn authorize(action: AuthAction, own: &[String]) -> Authorization {
     if is_allowed { Authorization::Allow } else { Authorization::Deny }
 }
 
+/// `time` without a `Z`, and as a date if it is midnight.
+pub(super) fn without_midnight(time: &str) -> &str {
+    let time = time.trim_end_matches('Z');
+    time.strip_suffix("00:00:00").and_then(|day| day.strip_suffix(['T', ' '])).unwrap_or(time)
+}
+
 /// Times have a `T` and may have a `Z`, whereas people and SQLite's own functions write neither.
 fn compare_times(one: &str, other: &str) -> Ordering {
     let spaced = |byte| if byte == b'T' { b' ' } else { byte };
-    let [one, other] = [one, other].map(|time| time.trim_end_matches('Z').bytes().map(spaced));
+    let [one, other] = [one, other].map(|time| without_midnight(time).bytes().map(spaced));
     one.cmp(other)
 }

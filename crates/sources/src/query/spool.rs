@@ -10,6 +10,7 @@ use rusqlite::types::ValueRef;
 
 use super::input::to_sql;
 use super::memory;
+use super::sandbox::without_midnight;
 use super::stream::Stream;
 
 /// The memory of a cell besides its text, and of a row's entry in an index.
@@ -86,7 +87,8 @@ fn hash_key<'a>(key: impl Iterator<Item = ValueRef<'a>>) -> u64 {
                 match text.parse().ok().or_else(|| text.parse().ok().map(of_real)) {
                     Some(number) => number.hash(&mut hasher),
                     None => {
-                        let folded = text.bytes().map(|byte| byte.to_ascii_lowercase());
+                        let folded =
+                            without_midnight(text).bytes().map(|byte| byte.to_ascii_lowercase());
                         let kept = folded.filter(|byte| !matches!(byte, b't' | b'z' | b' '));
                         kept.for_each(|byte| hasher.write_u8(byte));
                     }

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use resourcery_core::{
-    self as core, BulkScan, Cancel, Cell as Value, Chunks, Cursor, Place, Query, Result, Rows,
-    Scan, ScanEnd, Schema,
+    self as core, BulkScan, Cancel, Cell as Value, Chunks, Cursor, Masker, Place, Query, Result,
+    Rows, Scan, ScanEnd, Schema,
 };
 
 use super::dialect::Dialect;
@@ -85,8 +85,10 @@ impl QueryRows {
             ..Column::default()
         }));
         let subquery = Some(Subquery { sql: sql.clone(), params: params.clone() });
+        // The rows may be masked. Without a key, their cursors hold no value that needs more care.
+        let masker = Some(Masker::default());
         let table = Table { columns, subquery, ..Table::default() };
-        Ok((!table.columns.is_empty()).then(|| TableRows::new(&self.db, table, None)))
+        Ok((!table.columns.is_empty()).then(|| TableRows::new(&self.db, table, masker)))
     }
 
     fn as_table(&self) -> Option<&TableRows> {

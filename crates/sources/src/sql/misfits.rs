@@ -118,12 +118,10 @@ impl Misfits {
         if !query.is_grouped() {
             return Ok(());
         }
-        // An aggregate reads every row that an index does not rule out, so this may read those too.
+        // A misfit can fail a filter that it should pass, so only the other filters rule rows out.
         let narrowing = plain.filter_map(|filter| {
             let column = terms::stored(table, &filter.term)?;
-            let narrows =
-                Assumed::by_filter(table, filter).is_none() || table.is_indexed_by(column);
-            narrows.then(|| Filter::of(column, filter))
+            Assumed::by_filter(table, filter).is_none().then(|| Filter::of(column, filter))
         });
         let mut seen = HashSet::new();
         let all = assumptions(table, query)

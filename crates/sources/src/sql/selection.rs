@@ -1,6 +1,8 @@
 //! A query on a table's rows, with its values converted to the types of their columns.
 
-use resourcery_core::{self as core, Cell as Value, Error, Number, Operator, Query, Result, Term};
+use resourcery_core::{
+    self as core, Cell as Value, Error, Number, Operator, Query, Result, Term, TimeUnit,
+};
 
 use super::dialect::Dialect;
 use super::family::Family;
@@ -168,16 +170,27 @@ fn is_day(text: &str) -> bool {
     text.replace(|digit: char| digit.is_ascii_digit(), "0") == "0000-00-00"
 }
 
-/// Whether the engine would take a date such as `31.01.2024` in `filter` for another, without an
-/// error.
+/// Whether the engine would take a date such as `31.01.2024` in `filter` for another, or a month
+/// for its first moment, without an error.
 pub(super) fn is_misread(dialect: Dialect, table: &Table, filter: &core::Filter) -> bool {
     let core::Filter { term, operator, value, .. } = filter;
-    dialect != Dialect::Postgres
-        && matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge)
-        && terms::of_row(dialect, table, term).is_some_and(|column| column.family.is_time())
-        && parse_time(value).is_none()
-        && start_of_cut(value).is_none()
-        && Number::parse(value).is_none()
+    let Some(family) = terms::of_row(dialect, table, term).map(|column| column.family) else {
+        return false;
+    };
+    let is_range = matches!(operator, Operator::Lt | Operator::Le | Operator::Gt | Operator::Ge);
+    let period = filter.period().filter(|_| !matches!(operator, Operator::Lt | Operator::Ge));
+    if family.is_time() {
+        let is_spelled = parse_time(value).is_none()
+            && start_of_cut(value).is_none()
+            && Number::parse(value).is_none();
+        return period.is_some() || (dialect != Dialect::Postgres && is_range && is_spelled);
+    }
+    // SQLite's dates are often in a column of text.
+    let lengths =
+        Vec::from_iter(value.split(['.', '/']).map(|part| part.parse::<u16>().map(|_| part.len())));
+    let is_date =
+        matches!(lengths[..], [Ok(1..=2), Ok(1..=2), Ok(4)]) || period == Some(TimeUnit::Month);
+    dialect == Dialect::Sqlite && !family.is_number() && is_range && is_date
 }
 
 /// The values to compare with. In SQLite, any column may also hold the input as text or bytes.

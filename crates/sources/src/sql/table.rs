@@ -124,12 +124,6 @@ impl Table {
         format!("{}.{}", dialect.quote(&self.name.schema), dialect.quote(&self.name.table))
     }
 
-    /// Whether an index finds the rows with a range of values in `column`.
-    pub(super) fn is_indexed_by(&self, column: &Column) -> bool {
-        let is_first = |index: &Index| index.columns.first() == Some(&column.name);
-        self.indexes.iter().any(|index| is_first(index) && index.condition.is_none())
-    }
-
     pub(super) fn primary_key(&self) -> Option<&Index> {
         self.indexes.iter().find(|index| index.is_primary)
     }

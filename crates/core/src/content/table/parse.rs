@@ -45,7 +45,7 @@ const UNITS: [(&str, TimeUnit); 5] = [
     ("minute", TimeUnit::Minute),
 ];
 
-/// The most dots or commas at which a text is tried in two pieces, since each try reads the whole schema.
+/// The most dots at which a name is tried as a column, since each try reads the whole schema.
 const MAX_SPLITS: usize = 16;
 
 fn find<T: Copy>(known: &[(&str, T)], typed: &str) -> Option<T> {
@@ -65,15 +65,16 @@ fn choice<T: Copy>(vars: &Vars, name: &str, known: [(&str, T); 2]) -> Result<Opt
 impl Query {
     pub fn parse(schema: &Schema, vars: &Vars) -> Result<Self> {
         let list = |name| vars.items(name).iter().flat_map(|text| split_list(schema, text));
-        let filters = vars.items("where").iter().flat_map(|text| split_filters(schema, text));
-        let filters = filters.map(|text| Filter::parse(schema, text));
+        let filters = vars.items("where").iter().map(|text| Filter::parse(schema, text));
         let query = Self {
             columns: parse_columns(schema, &Vec::from_iter(list("columns")))?,
             filters: filters.collect::<Result<_>>()?,
             order: list("order").map(|text| Sort::parse(schema, text)).collect::<Result<_>>()?,
             ..Self::parse_settings(vars)?
         };
-        query.filters.iter().try_for_each(Filter::check_cut_time)?;
+        for filter in &query.filters {
+            filter.check_cut_time().and(filter.check_is_one())?;
+        }
         query.check_groups().map(|()| query)
     }
 
@@ -149,24 +150,6 @@ fn split_list<'a>(schema: &Schema, mut text: &'a str) -> Vec<&'a str> {
     }
     items.retain(|item| !item.is_empty());
     items
-}
-
-/// Splits `a.eq.1,b.gt.2` before each filter on a column. As one value, it would match nothing.
-fn split_filters<'a>(schema: &Schema, text: &'a str) -> Vec<&'a str> {
-    let is_filter = |text: &str| {
-        let filter = Filter::parse(schema, text.split(',').next().unwrap_or_default());
-        let is_known = |field: Field| field.path.is_empty() && schema.find(&field.column).is_some();
-        filter.is_ok_and(|filter| filter.term.field.is_none_or(is_known))
-    };
-    let (mut filters, mut start) = (Vec::new(), 0);
-    for (at, _) in text.match_indices(',').take(MAX_SPLITS) {
-        if is_filter(&text[at + 1..]) && Filter::parse(schema, &text[start..at]).is_ok() {
-            filters.push(&text[start..at]);
-            start = at + 1;
-        }
-    }
-    filters.push(&text[start..]);
-    filters
 }
 
 /// The name and the argument of `name(argument)`.
@@ -262,6 +245,18 @@ impl Sort {
 }
 
 impl Filter {
+    /// `a.ne.1,b.gt.2` would quietly test `a` against all the rest. It is not split, since an alias
+    /// may have put its caller's text in the value.
+    fn check_is_one(&self) -> Result<()> {
+        let is_filter = |text: &&str| {
+            let words = Vec::from_iter(text.splitn(3, '.'));
+            matches!(words[..], [name, operator, _] if !name.contains(' ') && find(&OPERATORS, operator).is_some())
+        };
+        let mut items = self.value.split(',').skip(1).filter(|_| self.operator != Operator::In);
+        let Some(next) = items.find(is_filter) else { return Ok(()) };
+        Err(Error::invalid(format!("each filter needs its own `where`, as in &where={next}")))
+    }
+
     /// A cut time is compared as text, so `month(placed).eq.1` would quietly match nothing.
     fn check_cut_time(&self) -> Result<()> {
         let is_count = matches!(self.term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));

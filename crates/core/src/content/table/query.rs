@@ -33,7 +33,7 @@ pub struct Term {
 }
 
 /// A column, or a value within the JSON that a column holds.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Field {
     pub column: String,
     /// The keys, or the indexes in arrays, that lead to the value.
@@ -132,14 +132,36 @@ impl Field {
 }
 
 impl Filter {
-    /// The values of `in`, written as `a,b`, `(a,b)` or `(a, b)`. One in quotes counts with and
-    /// without them.
+    /// The values of `in`, written as `a,b`, `(a, b)` or `("a,b",c)`.
     pub fn list(&self) -> impl Iterator<Item = &str> {
         let bare = self.value.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        bare.unwrap_or(&self.value).split(',').map(str::trim).flat_map(|item| {
-            let unquoted = |quote| item.strip_prefix(quote)?.strip_suffix(quote);
-            [item].into_iter().chain(unquoted('"').or(unquoted('\'')))
+        let mut rest = Some(bare.unwrap_or(&self.value));
+        std::iter::from_fn(move || {
+            let text = rest?.trim();
+            let quoted = |quote: char| {
+                let (item, after) = text.strip_prefix(quote)?.split_once(quote)?;
+                let after = after.trim_start();
+                (after.is_empty() || after.starts_with(','))
+                    .then(|| (item, after.strip_prefix(',')))
+            };
+            let plain = || text.split_once(',').map_or((text, None), |(a, b)| (a.trim(), Some(b)));
+            let item;
+            (item, rest) = quoted('"').or_else(|| quoted('\'')).unwrap_or_else(plain);
+            Some(item)
         })
+    }
+
+    /// The unit of the filter's values, if all are years such as `2024` or months such as `2024-01`.
+    /// On times, such a value stands for its whole period.
+    pub fn period(&self) -> Option<TimeUnit> {
+        let unit = |value: &str| match &*value.replace(|digit: char| digit.is_ascii_digit(), "0") {
+            "0000" => Some(TimeUnit::Year),
+            "0000-00" => Some(TimeUnit::Month),
+            _ => None,
+        };
+        let is_comparison = !matches!(self.operator, Operator::Like | Operator::Null);
+        let first = unit(self.list().next()?).filter(|_| is_comparison && self.term.unit.is_none());
+        first.filter(|_| self.list().all(|value| unit(value) == first))
     }
 
     /// The value of `null`, before any `not.`.

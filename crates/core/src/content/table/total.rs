@@ -49,7 +49,8 @@ pub fn total_label<'a>(texts: impl IntoIterator<Item = &'a str>) -> Option<&'a s
     // A few letters may be a currency, as in `12 EUR`.
     let is_figure = |text: &str| {
         let letters = text.chars().filter(|c| c.is_alphabetic()).count();
-        letters == 0 || (letters <= 3 && text.contains(|c: char| c.is_ascii_digit()))
+        let is_currency = text.len() == 3 && text.bytes().all(|byte| byte.is_ascii_uppercase());
+        letters == 0 || is_currency || (letters <= 3 && text.contains(|c: char| c.is_ascii_digit()))
     };
     (is_labelled && filled.all(is_figure)).then_some(label)
 }

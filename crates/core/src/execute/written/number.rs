@@ -101,9 +101,14 @@ pub(in crate::execute) fn seconds(text: &str) -> Option<Number> {
     Some(Number::Real(sign * (hours * 3600.0 + sixtieths(minutes)? * 60.0 + sixtieths(seconds)?)))
 }
 
-/// Whether `text` is digits with a zero in front, as a postcode or an account number can be.
+/// Whether `text` would lose something as a number: the zero of a postcode, the plus of a phone
+/// number, or the last digits of a long id.
 pub(in crate::execute) fn is_code(text: &str) -> bool {
-    text.len() > 1 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
+    let (digits, may_be_code) = match text.as_bytes() {
+        [b'+', rest @ ..] => (rest, rest.len() >= 8),
+        all => (all, all.len() > 19 || (all.len() > 1 && all[0] == b'0')),
+    };
+    may_be_code && digits.iter().all(|byte| byte.is_ascii_digit() || *byte == b' ')
 }
 
 #[cfg(test)]

@@ -171,8 +171,12 @@ fn at_clock(date: Time, mut rest: &str) -> Option<Time> {
         }
         None => Some((0, 0)),
     };
-    let ((minute, _), (second, _)) = (after(&[':'], 2)?, after(&[':'], 2)?);
+    let ((minute, _), (second, second_digits)) = (after(&[':'], 2)?, after(&[':'], 2)?);
     let (fraction, places) = after(&['.', ','], 9)?;
+    // `14.45` may be a quarter to three, and is not a fraction of a second.
+    if places > 0 && second_digits == 0 {
+        return None;
+    }
     let mut zone = rest.trim_start();
     let half =
         |name: &str| zone.get(..name.len()).is_some_and(|own| own.eq_ignore_ascii_case(name));
@@ -260,6 +264,7 @@ mod tests {
             ("2024-02-30", "-"),
             ("2024-01-31 09:30 IST", "-"),
             ("1.2.10", "-"),
+            ("2024-01-31 14.45", "-"),
             ("09:30", "-"),
             ("1 jui 2024", "-"),
         ] {

@@ -66,7 +66,7 @@ fn whatever_is_left_out_or_assumed_is_said() {
             "1.5",
             "1 cell of `x` is not a number, and is left out: `n/a` on line 3.",
         ),
-        ("a,2024-01-31\nb,soon", "columns=name&where=x.gt.2024", "a", "`soon` on line 3"),
+        ("a,2024-01-31\nb,soon", "columns=name&where=x.ge.2024", "a", "`soon` on line 3"),
         (
             "a,1\nb,2\nGrand total:,3\n,\n",
             "columns=sum(x),count()",

@@ -73,7 +73,7 @@ impl Query {
             ..Self::parse_settings(vars)?
         };
         for filter in &query.filters {
-            filter.check_cut_time().and(filter.check_is_one())?;
+            filter.check_cut_time().and(filter.check_is_one(schema))?;
         }
         query.check_groups().map(|()| query)
     }
@@ -247,10 +247,10 @@ impl Sort {
 impl Filter {
     /// `a.ne.1,b.gt.2` would quietly test `a` against all the rest. It is not split, since an alias
     /// may have put its caller's text in the value.
-    fn check_is_one(&self) -> Result<()> {
+    fn check_is_one(&self, schema: &Schema) -> Result<()> {
         let is_filter = |text: &&str| {
             let words = Vec::from_iter(text.splitn(3, '.'));
-            matches!(words[..], [name, operator, _] if !name.contains(' ') && find(&OPERATORS, operator).is_some())
+            matches!(words[..], [name, operator, _] if find(&OPERATORS, operator).is_some() && schema.find(name).is_some())
         };
         let mut items = self.value.split(',').skip(1).filter(|_| self.operator != Operator::In);
         let Some(next) = items.find(is_filter) else { return Ok(()) };

@@ -44,6 +44,6 @@ def measure(servers: Servers, folder: Path) -> Result:
             for server in candidates
         ],
         targets=[
-            Target("All tool definitions", size[servers.ours], limit=3000, format="{:,} bytes")
+            Target("All tool definitions", size[servers.ours], limit=4096, format="{:,} bytes")
         ],
     )

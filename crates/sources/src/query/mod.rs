@@ -16,6 +16,7 @@ mod spool;
 mod statement;
 mod stream;
 mod sums;
+mod times;
 mod vtab;
 
 use std::sync::Arc;

@@ -1,6 +1,5 @@
 //! A SQLite connection that has no file, and can do nothing but select from a statement's tables.
 
-use std::cmp::Ordering;
 use std::sync::{Arc, LazyLock};
 
 use futures::FutureExt;
@@ -15,6 +14,7 @@ use super::input::Input;
 use super::limits::{MAX_AT_ONCE, MAX_DEPTH, MAX_VALUE};
 use super::memory::{self, Allowance};
 use super::run::Run;
+use super::times::compare_times;
 use super::{math, sums, vtab};
 
 /// How many SQLite instructions run between checks for cancellation.
@@ -82,17 +82,4 @@ fn authorize(action: AuthAction, own: &[String]) -> Authorization {
         _ => false,
     };
     if is_allowed { Authorization::Allow } else { Authorization::Deny }
-}
-
-/// `time` without a `Z`, and as a date if it is midnight.
-pub(super) fn without_midnight(time: &str) -> &str {
-    let time = time.trim_end_matches('Z');
-    time.strip_suffix("00:00:00").and_then(|day| day.strip_suffix(['T', ' '])).unwrap_or(time)
-}
-
-/// Times have a `T` and may have a `Z`, whereas people and SQLite's own functions write neither.
-fn compare_times(one: &str, other: &str) -> Ordering {
-    let spaced = |byte| if byte == b'T' { b' ' } else { byte };
-    let [one, other] = [one, other].map(|time| without_midnight(time).bytes().map(spaced));
-    one.cmp(other)
 }

@@ -10,8 +10,8 @@ use rusqlite::types::ValueRef;
 
 use super::input::to_sql;
 use super::memory;
-use super::sandbox::without_midnight;
 use super::stream::Stream;
+use super::times::without_midnight;
 
 /// The memory of a cell besides its text, and of a row's entry in an index.
 const CELL_BYTES: usize = 24;

@@ -249,13 +249,113 @@ fn subscriptions_survive_rotation_and_truncation() {
 #[test]
 fn a_bad_sibling_is_named() {
     let scratch = rotated(&LOGS.replace("app.log*", "app.log"));
-    scratch.write("logs/app.log.11.xz", "x");
+    scratch.write("logs/app.log.11.lz4", "x");
     let mut session = scratch.serve();
-    assert_has(notices(&session.read("logs:///app")), "app.log.11.xz is left out");
+    assert_has(notices(&session.read("logs:///app")), "app.log.11.lz4 is left out");
     scratch.write("logs/app.log.10.gz", &gzip(OLDEST)[..20]);
     let contents = session.read("logs:///app");
     assert_has(notices(&contents), "app.log.10.gz is left out");
     assert_eq!(contents[0]["text"], [SLOW, NEWEST].concat());
+}
+
+/// What a program, such as `xz -9`, makes of `text`.
+fn compressed(command: &str, text: &str) -> Vec<u8> {
+    let scratch = Scratch::with("", &[("text", text)]);
+    let mut words = command.split(' ');
+    let mut program = std::process::Command::new(words.next().unwrap());
+    let output = program.args(words).arg("-c").arg(scratch.path("text")).output().unwrap();
+    assert!(output.status.success(), "{command}");
+    output.stdout
+}
+
+#[test]
+#[ignore = "needs bzip2, xz and zstd"]
+fn each_compression_is_read_to_its_end_or_named_as_damaged() {
+    let long: String = (0..30_000).map(|n| format!("2024-01-15 00:00:00,000 INFO {n}\n")).collect();
+    for (command, extension) in [
+        ("bzip2", "bz2"),
+        ("gzip", "gz"),
+        ("xz -9", "xz"),
+        ("xz --check=sha256 --block-size=100000", "xz"),
+        ("zstd --long", "zst"),
+        ("pzstd", "zst"),
+    ] {
+        let members = [OLDEST, "", &long, FAILURE].map(|text| compressed(command, text));
+        let (name, whole) = (format!("app-1.log.{extension}"), members.concat());
+        let scratch =
+            Scratch::with(&LOGS.replace("app.log*", "app.log"), &[("logs/app.log", SLOW)]);
+        scratch.write(&format!("logs/{name}"), &whole);
+        let mut session = scratch.serve();
+        assert_eq!(session.text("logs:///app?level=warn"), [FAILURE, SLOW].concat(), "{command}");
+        assert_eq!(session.text("logs:///app/2024-01-14"), OLDEST, "{command}");
+
+        let mut altered = members[3].clone();
+        altered[members[3].len() / 2] ^= 1;
+        for damaged in [&whole[..whole.len() - 3], &whole[..20], &altered] {
+            scratch.write(&format!("logs/{name}"), damaged);
+            let contents = session.read("logs:///app?since=2024-01-15");
+            assert_has(notices(&contents), &name);
+            assert_eq!(contents[0]["text"], SLOW, "{command}");
+        }
+        // While a file is being compressed, it is there twice.
+        scratch.write("logs/app-1.log", OLDEST);
+        assert_eq!(session.text("logs:///app"), [OLDEST, SLOW].concat(), "{command}");
+    }
+}
+
+#[test]
+#[ignore = "needs xz and zstd"]
+fn a_compressed_file_may_not_ask_for_any_amount_of_memory() {
+    // This frame has a window of 256 MiB, and no content.
+    let zstd = b"\x28\xb5\x2f\xfd\x00\x90\x01\x00\x00".to_vec();
+    for bytes in [compressed("xz -T1 --lzma2=dict=192MiB,mf=hc3", OLDEST), zstd] {
+        let scratch = Scratch::with(LOGS, &[("logs/app.log", SLOW)]);
+        scratch.write("logs/app.log.1", bytes);
+        assert_has(notices(&scratch.serve().read("logs:///app")), "app.log.1 is left out");
+    }
+}
+
+#[test]
+fn a_format_needs_no_configuration() {
+    for template in [
+        "{letter}0115 09:3{n}:00.000123       1 main.go:10] x",
+        "24/01/15 09:3{n}:00 {word} Executor: x",
+        "2024-01-15 10:3{n}:00.123 CET [77] {word}:  x",
+        r#"2024-01-15T09:3{n}:00.123456789Z stdout F {"level": "{word}"}"#,
+        r#"{"t": {"$date": "2024-01-15T09:3{n}:00.123+00:00"}, "s": "{letter}"}"#,
+    ] {
+        let lines = [("0", "INFO"), ("1", "WARNING"), ("2", "ERROR")].map(|(n, word)| {
+            template.replace("{n}", n).replace("{word}", word).replace("{letter}", &word[..1])
+                + "\n"
+        });
+        let scratch = Scratch::with(LOGS, &[("logs/app.log", &lines.concat())]);
+        let file = std::fs::File::options().write(true).open(scratch.path("logs/app.log")).unwrap();
+        let february_2024 = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_706_745_600);
+        file.set_modified(february_2024).unwrap();
+        let mut session = scratch.serve();
+        for query in ["level=warn", "since=2024-01-15T09:30:30Z"] {
+            assert_eq!(session.text(&format!("logs:///app?{query}")), lines[1..].concat());
+        }
+    }
+}
+
+#[test]
+fn an_ambiguous_zone_goes_by_the_setting_or_gets_a_notice() {
+    let failure = "2024-01-15 17:30:00.123 CST [7] ERROR:  lost\n\
+        2024-01-15 17:30:00.123 CST [7] STATEMENT:  SELECT 1\n";
+    let text = format!("2024-01-01 00:00:00.000 UTC [7] LOG:  ready\n{failure}");
+    for (zone, time, is_guessed) in [
+        ("Asia/Shanghai", "09:30", false),
+        ("America/Chicago", "23:30", false),
+        ("UTC", "23:30", true),
+    ] {
+        let scratch = Scratch::with(&LOGS.replace("UTC", zone), &[("logs/app.log", &text)]);
+        let window = format!("since=2024-01-15T{time}:00Z&until=2024-01-15T{time}:01Z");
+        let contents = scratch.serve().read(&format!("logs:///app?level=error&{window}"));
+        assert_eq!(contents[0]["text"], failure, "{zone}");
+        let notice = "CST has several meanings, and is read as UTC-06;";
+        assert_eq!(notices(&contents).contains(notice), is_guessed, "{zone}");
+    }
 }
 
 #[test]

@@ -5,12 +5,13 @@ use std::process::Command;
 use crate::harness::*;
 
 /// Licences that put no conditions on the code of a program that uses the library.
-const LICENCES: [&str; 13] = [
+const LICENCES: [&str; 14] = [
     "0BSD",
     "Apache-2.0",
     "BSD-2-Clause",
     "BSD-3-Clause",
     "BSL-1.0",
+    "bzip2-1.0.6",
     "CC0-1.0",
     "CDLA-Permissive-2.0",
     "ISC",

@@ -55,11 +55,40 @@ impl Level {
     }
 
     /// Access logs have no levels, so the HTTP status stands in: `level=error` finds 5xx replies.
-    pub(super) fn from_http_status(first_digit: u8) -> Self {
-        match first_digit {
-            b'5' => Self::Error,
-            b'4' => Self::Warn,
+    pub(super) fn from_http_status(status: i32) -> Self {
+        match status {
+            500..600 => Self::Error,
+            400..500 => Self::Warn,
             _ => Self::Info,
         }
+    }
+}
+
+/// How one format writes its levels, longest code first.
+pub(super) struct Codes(Vec<(&'static [u8], Option<Level>)>);
+
+impl Codes {
+    /// Takes a list such as `E=error WARN HINT=`. A level's name stands for itself, and a code
+    /// without a level marks a line that adds to the entry before.
+    pub(super) fn new(list: &'static str) -> Self {
+        let code = |item: &'static str| {
+            let (code, name) = item.split_once('=').unwrap_or((item, item));
+            let level = Level::named(name.as_bytes());
+            assert!(level.is_some() || name.is_empty(), "{name} is no level");
+            (code.as_bytes(), level)
+        };
+        let mut codes: Vec<_> = list.split_whitespace().map(code).collect();
+        codes.sort_by_key(|(code, _)| std::cmp::Reverse(code.len()));
+        Self(codes)
+    }
+
+    /// The level of the code that starts `text`, and the text after the code.
+    pub(super) fn strip_from<'a>(&self, text: &'a [u8]) -> Option<(Option<Level>, &'a [u8])> {
+        let mut codes = self.0.iter().filter(|(code, _)| code.first() == text.first());
+        codes.find_map(|(code, level)| Some((*level, text.strip_prefix(*code)?)))
+    }
+
+    pub(super) fn has_byte(&self, byte: u8) -> bool {
+        self.0.iter().any(|(code, _)| code.contains(&byte))
     }
 }

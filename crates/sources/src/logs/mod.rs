@@ -1,14 +1,24 @@
 //! The `logs` source: each stream is one timeline over a file and its rotated siblings.
 
+mod compression;
+mod cursor;
 mod entry;
 mod extents;
+mod fields;
 pub(crate) mod filter;
+mod formats;
+mod keys;
 pub(crate) mod level;
+mod pattern;
 mod scan;
 mod segment;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod time_parser;
 mod timeline;
+mod words;
+mod zones;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -163,6 +173,7 @@ impl Source for Logs {
                     .notices
                     .iter()
                     .cloned()
+                    .chain(files.zone_notices())
                     .chain(files.check_times().err().map(|error| error.to_string()));
                 warnings.extend(notices.map(|notice| format!("{name}: {notice}")));
             }

@@ -1,5 +1,6 @@
 //! One file of a stream, exposed as seekable UTF-8 text.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -8,10 +9,10 @@ use std::sync::{Arc, Mutex};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 use resourcery_core::{Cancel, Error, Result, Version, format_size, lock};
 
+use super::compression::{Compression, MAGIC_BYTES};
 use super::entry::Format;
 use crate::files::{file_version, io_error};
 
@@ -22,7 +23,8 @@ const MAX_UNPACKED_BYTES: u64 = 4 * 1024 * 1024 * 1024;
 const MAX_CACHED_FILES: usize = 64;
 /// Unpacked text up to this size stays in memory rather than in a temporary file.
 const MAX_IN_MEMORY_BYTES: usize = 256 * 1024;
-const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
+/// Twice the files of a stream.
+const MAX_CACHED_HEADS: usize = 1000;
 
 trait Seekable: Read + Seek + Send {}
 
@@ -59,6 +61,20 @@ impl Text {
 #[derive(Default)]
 pub(super) struct UnpackCache(Mutex<Vec<(Version, Arc<Text>)>>);
 
+/// The heads of compressed files. Each read orders all the files by their heads, and bzip2 and
+/// Zstandard decode up to megabytes before they give the first line.
+#[derive(Default)]
+pub(super) struct HeadCache(Mutex<HashMap<Version, Head>>);
+
+/// What the first lines of a file tell.
+#[derive(Clone, Default)]
+struct Head {
+    /// The checksum of the first line that is not blank.
+    first_line: Option<u32>,
+    first_time: Option<Timestamp>,
+    zone_notice: Option<String>,
+}
+
 pub(super) struct Segment {
     pub(super) path: PathBuf,
     file: File,
@@ -69,13 +85,15 @@ pub(super) struct Segment {
     pub(super) identity: u32,
     pub(super) modified: Timestamp,
     pub(super) first_time: Option<Timestamp>,
+    /// Says that the zone of `first_time` was guessed.
+    pub(super) zone_notice: Option<String>,
     pub(super) is_blank: bool,
     storage: Storage,
 }
 
 #[derive(Clone, Copy)]
 struct Storage {
-    is_gzip: bool,
+    compression: Option<Compression>,
     encoding: Option<&'static Encoding>,
     /// The length of the byte-order mark, or `None` if the file must be unpacked to be read.
     plain_start: Option<u64>,
@@ -86,14 +104,15 @@ impl Segment {
         path: &Path,
         format: &Format,
         encoding: Option<&'static Encoding>,
+        head_cache: &HeadCache,
     ) -> Result<Self> {
         let file = File::open(path).map_err(|error| io_error(error, path))?;
         let (metadata, mut magic) = (file.metadata()?, Vec::new());
-        (&file).take(3).read_to_end(&mut magic)?;
+        (&file).take(MAGIC_BYTES).read_to_end(&mut magic)?;
         let (bom_encoding, start) = Encoding::for_bom(&magic).unzip();
-        let is_gzip = magic.starts_with(GZIP_MAGIC);
-        let is_plain =
-            !is_gzip && bom_encoding.or(encoding).is_none_or(|encoding| encoding == UTF_8);
+        let compression = Compression::of(&magic);
+        let is_plain = compression.is_none()
+            && bom_encoding.or(encoding).is_none_or(|encoding| encoding == UTF_8);
         let plain_start = is_plain.then_some(start.unwrap_or(0) as u64);
         let mut segment = Self {
             path: path.to_owned(),
@@ -106,43 +125,55 @@ impl Segment {
                 .and_then(|time| time.try_into().ok())
                 .unwrap_or_else(Timestamp::now),
             first_time: None,
+            zone_notice: None,
             is_blank: true,
-            storage: Storage { is_gzip, encoding, plain_start },
+            storage: Storage { compression, encoding, plain_start },
             file,
         };
-        segment.inspect_head(format)?;
+        let cached = lock(&head_cache.0).get(&segment.version).cloned();
+        let head = cached.map_or_else(|| segment.read_head(format), Ok)?;
+        if compression.is_some() {
+            let mut heads = lock(&head_cache.0);
+            if heads.len() >= MAX_CACHED_HEADS {
+                heads.clear();
+            }
+            heads.insert(segment.version, head.clone());
+        }
+        segment.identity = segment.version.file ^ head.first_line.unwrap_or(0);
+        segment.is_blank = head.first_line.is_none();
+        (segment.first_time, segment.zone_notice) = (head.first_time, head.zone_notice);
         Ok(segment)
     }
 
-    fn inspect_head(&mut self, format: &Format) -> Result<()> {
-        let (parser, mut first_line) = (format.line_parser(self.modified), None);
+    fn read_head(&mut self, format: &Format) -> Result<Head> {
+        let (parser, mut head) = (format.line_parser(self.modified), Head::default());
         let lines =
             BufReader::new(self.decoded()?.take(HEAD_BYTES)).split(b'\n').map_while(io::Result::ok);
         for line in lines.filter(|line| !line.trim_ascii().is_empty()) {
-            if first_line.is_none()
+            if head.first_line.is_none()
                 && line.trim_ascii_end().contains(&b'\r')
                 && line.len() as u64 >= HEAD_BYTES.min(self.size).saturating_sub(3)
             {
                 self.storage.plain_start = None;
             }
-            first_line.get_or_insert_with(|| crc32fast::hash(&line));
-            self.first_time =
+            head.first_line.get_or_insert_with(|| crc32fast::hash(&line));
+            head.first_time =
                 line.split(|byte| *byte == b'\r').find_map(|line| parser.parse(line, true).time);
-            if self.first_time.is_some() {
+            if head.first_time.is_some() {
                 break;
             }
         }
-        (self.is_blank, self.identity) =
-            (first_line.is_none(), self.version.file ^ first_line.unwrap_or(0));
-        Ok(())
+        Ok(Head { zone_notice: parser.times.zone_notice(), ..head })
     }
 
     /// Reads the file from its start, decompressed and decoded to UTF-8.
     fn decoded(&self) -> Result<impl Read + use<>> {
         let mut file = self.file.try_clone()?;
         file.rewind()?;
-        let bytes: Box<dyn Read> =
-            if self.storage.is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let bytes = match self.storage.compression {
+            Some(compression) => compression.decoder(file),
+            None => Box::new(file),
+        };
         let mut decoder = DecodeReaderBytesBuilder::new();
         Ok(decoder
             .encoding(self.storage.encoding)

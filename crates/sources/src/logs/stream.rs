@@ -1,6 +1,7 @@
 //! Finds the files of a stream and puts them in order.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,16 +9,17 @@ use encoding_rs::Encoding;
 use globset::{GlobBuilder, GlobSet};
 use resourcery_core::{Cancel, Error, ErrorKind, Result, Watch};
 
+use super::compression::EXTENSIONS;
 use super::entry::Format;
 use super::scan::LevelCache;
-use super::segment::{Segment, UnpackCache};
+use super::segment::{HeadCache, Segment, UnpackCache};
 use crate::disk_events::{watch_names, watch_path};
 use crate::files::{io_error, is_secret, missing_root};
 use crate::{Context, OwnFiles};
 
 /// A read opens all the files at once, and some systems allow only about 1000 open files.
 const MAX_FILES: usize = 500;
-const UNSUPPORTED_EXTENSIONS: [&str; 5] = ["bz2", "lz4", "xz", "zip", "zst"];
+const UNSUPPORTED_EXTENSIONS: [&str; 2] = ["lz4", "zip"];
 
 pub(super) struct Stream {
     folder: PathBuf,
@@ -27,6 +29,7 @@ pub(super) struct Stream {
     own_files: OwnFiles,
     encoding: Option<&'static Encoding>,
     pub(super) format: Format,
+    head_cache: HeadCache,
     pub(super) unpack_cache: UnpackCache,
     pub(super) level_cache: LevelCache,
 }
@@ -38,6 +41,11 @@ pub(super) struct StreamFiles {
 }
 
 impl StreamFiles {
+    /// Names the zones that had to be guessed in the files' first timestamps.
+    pub(super) fn zone_notices(&self) -> BTreeSet<String> {
+        self.segments.iter().filter_map(|segment| segment.zone_notice.clone()).collect()
+    }
+
     /// Returns a notice naming the files without readable timestamps. Fails if no file has any.
     pub(super) fn check_times(&self) -> Result<Option<String>> {
         let untimed = self
@@ -73,7 +81,8 @@ impl Stream {
         }
         // A name without a glob also matches its rotated files, such as `app.log.1`.
         let (stem, extension) = pattern.rsplit_once('.').unwrap_or((&pattern, "log"));
-        let endings = format!("{{,.gz,.{}}}", UNSUPPORTED_EXTENSIONS.join(",."));
+        let endings =
+            format!("{{,.{},.{}}}", EXTENSIONS.join(",."), UNSUPPORTED_EXTENSIONS.join(",."));
         let siblings =
             [format!("{pattern}[._-][0-9]*"), format!("{stem}[._-][0-9]*.{extension}{endings}")];
         let siblings = siblings.iter().filter(|_| !pattern.contains(['*', '?', '[', '{']));
@@ -89,6 +98,7 @@ impl Stream {
             own_files: context.own_files.clone(),
             encoding,
             format,
+            head_cache: HeadCache::default(),
             unpack_cache: UnpackCache::default(),
             level_cache: LevelCache::default(),
         })
@@ -162,15 +172,16 @@ impl Stream {
             let is_denied = real
                 .as_ref()
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
-            let is_duplicate = (extension == "gz" && paths.contains(&path.with_extension("")))
+            let is_duplicate = (EXTENSIONS.contains(&&*extension)
+                && paths.contains(&path.with_extension("")))
                 || !seen.insert(real.ok());
             if is_denied {
                 notices.push(format!("{name} is left out: the server may not follow that link."));
             } else if UNSUPPORTED_EXTENSIONS.contains(&&*extension) {
                 notices
-                    .push(format!("{name} is left out: of compressed files, only gzip is read."));
+                    .push(format!("{name} is left out: of compressed files, only gzip, bzip2, xz and Zstandard are read."));
             } else if !is_duplicate {
-                match Segment::open(path, &self.format, self.encoding) {
+                match Segment::open(path, &self.format, self.encoding, &self.head_cache) {
                     // The file was rotated away after the folder was listed.
                     Err(error) if error.is_not_found() => {}
                     opened => segments.push(opened?),

@@ -1,152 +1,123 @@
-//! Parses the common timestamp formats of logs.
-//!
-//! The parsers are handwritten because a scan tries them on every line, so they must fail fast.
+//! Turns the timestamps of a log into instants.
+
+use std::cell::OnceCell;
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
 
+use super::cursor::Cursor;
 use super::filter::Zone;
+use super::formats::TIMES;
+use super::pattern::{Found, Patterns};
+use super::zones::{WrittenZone, from_minutes};
 
-const MONTHS: [&[u8]; 12] = [
-    b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec",
-];
-const WEEKDAYS: [&[u8]; 7] = [b"Mon ", b"Tue ", b"Wed ", b"Thu ", b"Fri ", b"Sat ", b"Sun "];
+static PATTERNS: LazyLock<Patterns<()>> =
+    LazyLock::new(|| Patterns::new(TIMES.iter().map(|(pattern, _)| (*pattern, "", ()))));
 
 /// Parses the timestamps of one file.
 pub(super) struct TimeParser<'a> {
-    pub(super) zone: &'a Zone,
+    zone: &'a Zone,
+    /// The source's `time_format`.
+    format: Option<&'a str>,
     /// The file's modification time. A timestamp without a year is put in the 12 months before.
-    pub(super) modified: Timestamp,
+    modified: Timestamp,
+    /// Set once the meaning of a zone had to be guessed.
+    notice: OnceCell<String>,
 }
 
-/// The input that has not been parsed yet.
-#[derive(Clone, Copy)]
-struct Cursor<'a>(&'a [u8]);
-
-impl Cursor<'_> {
-    fn skip(&mut self, any_of: &[u8]) -> Option<u8> {
-        let (first, tail) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
-        self.0 = tail;
-        Some(*first)
+impl<'a> TimeParser<'a> {
+    pub(super) fn new(zone: &'a Zone, format: Option<&'a str>, modified: Timestamp) -> Self {
+        Self { zone, format, modified, notice: OnceCell::new() }
     }
 
-    fn number(&mut self, min_digits: usize, max_digits: usize) -> Option<i32> {
-        let length =
-            self.0.iter().take(max_digits).take_while(|byte| byte.is_ascii_digit()).count();
-        let (digits, tail) = self.0.split_at(length);
-        (length >= min_digits).then(|| self.0 = tail)?;
-        Some(digits.iter().fold(0, |number, digit| number * 10 + i32::from(digit - b'0')))
+    pub(super) fn has_format(&self) -> bool {
+        self.format.is_some()
     }
 
-    /// Consumes one of `names` and returns its 1-based index.
-    fn name(&mut self, names: &[&[u8]]) -> Option<i32> {
-        let index = names.iter().position(|name| self.0.starts_with(name))?;
-        self.0 = &self.0[names[index].len()..];
-        Some(index as i32 + 1)
+    pub(super) fn zone_notice(&self) -> Option<String> {
+        self.notice.get().cloned()
     }
 
-    /// `09:30:00`, perhaps with a fraction after `.` or `,`.
-    fn time(&mut self) -> Option<Time> {
-        let (hour, _, minute) = (self.number(1, 2)?, self.skip(b":")?, self.number(2, 2)?);
-        let (_, second, mut nanos) = (self.skip(b":")?, self.number(2, 2)?, 0);
-        if matches!(self.0, [b'.' | b',', b'0'..=b'9', ..]) {
-            let before = self.0.len() - 1;
-            self.0 = &self.0[1..];
-            nanos = self.number(1, 9)? * 10i32.pow((9 - (before - self.0.len())) as u32);
-        }
-        Time::new(hour as i8, minute as i8, second.min(59) as i8, nanos).ok()
+    /// Parses a timestamp at the start of `text`, and returns the text after it too. Tries
+    /// `time_format` first, then the common formats, which other streams may use.
+    pub(super) fn read<'t>(&self, text: &'t [u8]) -> Option<(Timestamp, &'t [u8])> {
+        self.read_with_format(text).or_else(|| {
+            let (_, found) = PATTERNS.find(text)?;
+            Some((self.resolve(&found)?, found.rest))
+        })
     }
 
-    /// `Z`, `UTC`, `+01:00`, `-0700` or `+01`, if one is next.
-    fn offset(&mut self) -> Option<Offset> {
-        let mut cursor = *self;
-        let has_space = cursor.skip(b" ").is_some();
-        let seconds = match cursor.skip(b"+-") {
-            Some(sign) => {
-                let (hours, _) = (cursor.number(2, 2)?, cursor.skip(b":"));
-                (hours * 60 + cursor.number(2, 2).unwrap_or(0))
-                    * if sign == b'-' { -60 } else { 60 }
-            }
-            None if has_space => cursor.name(&[b"UTC", b"GMT"]).map(|_| 0)?,
-            None => cursor.skip(b"Zz").map(|_| 0)?,
-        };
-        let offset = Offset::from_seconds(seconds).ok()?;
-        (!cursor.0.first().is_some_and(u8::is_ascii_alphanumeric)).then(|| *self = cursor)?;
-        Some(offset)
-    }
-}
-
-impl TimeParser<'_> {
-    /// Parses a timestamp at the start of `text`. Also returns its length in bytes.
-    pub(super) fn read(&self, text: &[u8]) -> Option<(Timestamp, usize)> {
-        let mut cursor = Cursor(text);
-        let time = match text {
-            [b'1' | b'2', _, _, _, b'-' | b'/' | b'.', ..] => self.iso(&mut cursor),
-            [b'0'..=b'3', _, b'/' | b'-' | b' ', b'A'..=b'S', ..] => self.day_first(&mut cursor),
-            [b'A'..=b'W', b'a'..=b'u', _, b' ', ..] => self.month_first(&mut cursor),
-            _ => None,
-        };
-        Some((time?, text.len() - cursor.0.len()))
-    }
-
-    /// ISO 8601, and the variants that log4j, nginx and Go write.
-    fn iso(&self, cursor: &mut Cursor) -> Option<Timestamp> {
-        let (year, _, month) = (cursor.number(4, 4)?, cursor.skip(b"-/.")?, cursor.number(2, 2)?);
-        let (_, day, _) = (cursor.skip(b"-/.")?, cursor.number(2, 2)?, cursor.skip(b"Tt _")?);
-        self.resolve(Some(year), month, day, cursor.time()?, cursor.offset())
-    }
-
-    /// `10/Oct/2024:13:55:36 -0700` (access logs), and similar formats from Tomcat and Redis.
-    fn day_first(&self, cursor: &mut Cursor) -> Option<Timestamp> {
-        let (day, _, month) = (cursor.number(2, 2)?, cursor.skip(b"/- ")?, cursor.name(&MONTHS)?);
-        let (_, year, _) = (cursor.skip(b"/- ")?, cursor.number(4, 4)?, cursor.skip(b": ")?);
-        self.resolve(Some(year), month, day, cursor.time()?, cursor.offset())
-    }
-
-    /// `Oct  1 22:14:15` (syslog) and `Wed Oct 11 14:32:52.123 2024` (Apache error logs).
-    fn month_first(&self, cursor: &mut Cursor) -> Option<Timestamp> {
-        let has_year = cursor.name(&WEEKDAYS).is_some();
-        let (month, _, _) = (cursor.name(&MONTHS)?, cursor.skip(b" ")?, cursor.skip(b" "));
-        let (day, _, time) = (cursor.number(1, 2)?, cursor.skip(b" ")?, cursor.time()?);
-        let year = has_year.then(|| cursor.skip(b" ").and_then(|_| cursor.number(4, 4))).flatten();
-        self.resolve(year, month, day, time, None)
-    }
-
-    /// Like [`TimeParser::read`], but with a `strptime` format.
-    pub(super) fn read_with_format(&self, format: &str, text: &[u8]) -> Option<(Timestamp, usize)> {
-        let (parsed, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
+    /// Like [`TimeParser::read`], but with `time_format` only.
+    pub(super) fn read_with_format<'t>(&self, text: &'t [u8]) -> Option<(Timestamp, &'t [u8])> {
+        let (parsed, length) = BrokenDownTime::parse_prefix(self.format?, text).ok()?;
+        let mut rest = Cursor(&text[length..]);
         let time = parsed.timestamp().or_else(|| {
             let date = parsed.to_date().ok();
             let (month, day) =
                 date.map(|date| (date.month(), date.day())).or(parsed.month().zip(parsed.day()))?;
-            let year = date.map(|date| date.year().into());
-            self.resolve(year, month.into(), day.into(), parsed.to_time().ok()?, parsed.offset())
+            let zone = parsed.offset().map(WrittenZone::Offset);
+            self.resolve(&Found {
+                year: date.map(|date| date.year().into()),
+                month: month.into(),
+                day: day.into(),
+                time: parsed.to_time().ok(),
+                zone: zone.or_else(|| WrittenZone::read(&mut rest)),
+                ..Found::default()
+            })
         });
-        Some((time?, length))
+        Some((time?, rest.0))
     }
 
-    fn resolve(
-        &self,
-        year: Option<i32>,
-        month: i32,
-        day: i32,
-        time: Time,
-        offset: Option<Offset>,
-    ) -> Option<Timestamp> {
+    /// The instant that a pattern found, if any.
+    pub(super) fn resolve(&self, found: &Found) -> Option<Timestamp> {
+        let Some(time) = found.time else { return found.unix_time };
         let in_year = |year: i32| {
-            let civil: DateTime =
-                Date::new(year as i16, month as i8, day as i8).ok()?.to_datetime(time);
-            offset.map_or_else(|| self.zone.at(civil), |offset| offset.to_timestamp(civil).ok())
+            let date = Date::new(year as i16, found.month as i8, found.day as i8).ok()?;
+            self.in_zone(date.to_datetime(time), found.zone)
         };
-        if let Some(year) = year {
+        if let Some(year) = found.year {
             return in_year(year);
         }
         // Allow a day's slack for a misconfigured zone. Go back eight years to find any Feb 29.
         let latest = self.modified.checked_add(jiff::SignedDuration::from_hours(24)).ok()?;
         let last_year = i32::from(self.zone.date_of(latest).year());
         (last_year - 8..=last_year).rev().filter_map(in_year).find(|time| *time <= latest)
+    }
+
+    fn in_zone(&self, civil: DateTime, zone: Option<WrittenZone>) -> Option<Timestamp> {
+        match zone {
+            None => self.zone.at(civil),
+            Some(WrittenZone::Offset(offset)) => offset.to_timestamp(civil).ok(),
+            Some(WrittenZone::Name(name)) => match jiff::tz::db().get(name) {
+                Ok(zone) => zone.to_timestamp(civil).ok(),
+                Err(_) => {
+                    self.notice.get_or_init(|| {
+                        format!("The log names the zone {name}, which this machine does not know, so its times go by `timezone`.")
+                    });
+                    self.zone.at(civil)
+                }
+            },
+            Some(WrittenZone::Ambiguous(abbreviation, meanings)) => {
+                let mut readings = meanings.iter().filter_map(|minutes| {
+                    let offset = from_minutes(*minutes)?;
+                    Some((offset, offset.to_timestamp(civil).ok()?))
+                });
+                let (usual, guess) = readings.clone().next()?;
+                let own =
+                    readings.find(|(offset, time)| self.zone.get().to_offset(*time) == *offset);
+                if own.is_none() {
+                    self.notice.get_or_init(|| {
+                        format!(
+                            "The log's zone {} has several meanings, and is read as UTC{usual}; to choose, set `timezone` on the source to the zone of the log.",
+                            abbreviation.escape_ascii()
+                        )
+                    });
+                }
+                Some(own.map_or(guess, |(_, time)| time))
+            }
+        }
     }
 }
 

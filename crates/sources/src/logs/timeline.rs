@@ -53,6 +53,7 @@ impl LazyText for Timeline {
             self.query.at(Timestamp::from_microsecond(anchor.now_micros).map_err(|_| rotated())?);
         let mut files = self.stream.open(&self.forbidden, cancel)?;
         let untimed = if filter.has_times() { files.check_times()? } else { None };
+        let mut zone_notices = files.zone_notices();
         let StreamFiles { segments, notices } = &mut files;
         notices.extend(untimed);
         if let Some((newest, _)) = anchor.end {
@@ -91,12 +92,14 @@ impl LazyText for Timeline {
             let scan = Scan { end, ..scan(&self.stream, segment, &text, cancel) };
             if filter.has_times() || filter.level.is_some() {
                 scan.select(&filter, &mut wanted, &self.stream.level_cache, &mut selected)?;
+                zone_notices.extend(scan.parser.times.zone_notice());
             } else {
                 selected.extents.push(&text, text.range.start..end)?;
                 subtract_file(&text, end, &mut wanted, cancel)?;
             }
         }
 
+        notices.extend(zone_notices.into_iter().filter(|_| filter.has_times()));
         let Selected { mut extents, has_levels, .. } = selected;
         let size = extents.finish(wanted.is_from_end())?;
         if size == 0 {
@@ -160,7 +163,9 @@ fn is_ruled_out(segment: &Segment, next: Option<&Segment>, filter: &Filter) -> b
     let is_outside = is_well_before(filter.until, segment.first_time)
         || is_well_before(next.and_then(|next| next.first_time), filter.since);
     let is_costly = !segment.is_plain() && segment.size > ALWAYS_UNPACK_BYTES;
-    filter.has_times() && (segment.first_time.is_none() || (is_costly && is_outside))
+    // A damaged file looks blank, and only unpacking it gives the notice that it is left out.
+    let is_untimed = segment.first_time.is_none() && (segment.is_plain() || !segment.is_blank);
+    filter.has_times() && (is_untimed || (is_costly && is_outside))
 }
 
 /// Subtracts a whole file from `wanted`. Counts lines only when reading from the end, and only

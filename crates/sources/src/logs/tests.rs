@@ -1,0 +1,211 @@
+//! Reads the sample of every row, and lines that need no row.
+
+use jiff::Timestamp;
+use proptest::prelude::*;
+
+use super::entry::Format;
+use super::filter::Zone;
+use super::formats::{LINES, TIME, TIMES};
+use super::keys::KEYS;
+use super::level::Level::{self, Debug, Error, Fatal, Info, Notice, Warn};
+use super::pattern::Patterns;
+
+const SAMPLE_TIME: &str = "2024-01-15T09:30:00Z";
+
+/// Parses `line` at UTC+1, as part of a file last modified on 2024-02-01.
+fn parse_line(line: &str, format: Option<&str>) -> (Option<String>, Option<Level>) {
+    let format = Format::new(Zone::named(Some("+01:00")).unwrap(), format.map(Into::into)).unwrap();
+    let info =
+        format.line_parser("2024-02-01T00:00:00Z".parse().unwrap()).parse(line.as_bytes(), true);
+    (info.time.map(|time| format!("{time:.0}")), info.level)
+}
+
+/// Whether `pattern` matches at the start of `text`, or if `is_anywhere`, at any offset.
+fn is_match(pattern: &'static str, codes: &'static str, text: &str, is_anywhere: bool) -> bool {
+    let patterns = Patterns::new([(pattern, codes, ())].into_iter());
+    let starts = 0..if is_anywhere { text.len() } else { 1 };
+    starts.into_iter().any(|start| patterns.find(&text.as_bytes()[start..]).is_some())
+}
+
+#[test]
+fn every_row_reads_its_sample() {
+    let time = Some(SAMPLE_TIME.to_owned());
+    for (pattern, sample) in TIMES {
+        assert!(is_match(pattern, "", sample, false), "{sample}");
+        for line in [format!("{sample} WARN x"), format!("WARN [{sample}] x")] {
+            assert_eq!(parse_line(&line, None), (time.clone(), Some(Warn)), "{line}");
+        }
+    }
+    for row in LINES {
+        let ((level, sample), pattern) = (row.sample, row.pattern.trim_start_matches(TIME));
+        assert!(is_match(pattern, row.codes, sample, pattern != row.pattern), "{sample}");
+        let has_time = sample.contains("30:00") || sample.contains("1705311000");
+        assert_eq!(
+            parse_line(sample, None),
+            (time.clone().filter(|_| has_time), level),
+            "{sample}"
+        );
+    }
+    for (level, sample) in KEYS.iter().map(|key| key.sample) {
+        assert_eq!(parse_line(sample, None), (time.clone(), Some(level)), "{sample}");
+    }
+}
+
+#[test]
+fn a_written_zone_counts() {
+    for line in [
+        "2024-01-15 11:30:00 EET x",
+        "2024-01-15 04:30:00EST",
+        "2024-01-15 09:30:00 Z x",
+        "2024-01-15 15:00:00 UTC+5:30 x",
+        "2024-01-15 12:30:00 +03 x",
+        "2024-01-15 09:30:00.1234567890123Z",
+        "2024-01-15 11:30:00.5 +0200 EET",
+        "Jan 15 18:30:00 JST: x",
+        "Mon Jan 15 11:30:00 2024 +0200",
+        "Mon, 15 Jan 2024 09:30:00 GMT",
+        "[15-Jan-2024 04:30:00 America/New_York] x",
+        // These are no zones.
+        "2024-01-15 10:30:00 GET /",
+        "2024-01-15 10:30:00 ESTABLISHED",
+        "2024-01-15 10:30:00 src/main.rs",
+        "Jan 15 10:30:00 EST-2 app: x",
+    ] {
+        assert_eq!(parse_line(line, None).0.as_deref(), Some(SAMPLE_TIME), "{line}");
+    }
+    let custom = parse_line("01/15/2024 04:30 EST x", Some("%m/%d/%Y %H:%M"));
+    assert_eq!(custom.0.as_deref(), Some(SAMPLE_TIME));
+}
+
+#[test]
+fn time_format_overrules_a_row() {
+    let (time, level) = parse_line("15/01/24 10:30:00 WARN Shop: x", Some("%d/%m/%y %T"));
+    assert_eq!((time.as_deref(), level), (Some(SAMPLE_TIME), Some(Warn)));
+}
+
+#[test]
+fn prefixes_are_taken_off_only_so_deep() {
+    let line = format!("{}{{\"level\":50}}", "2024-01-15T09:30:00Z ".repeat(50_000));
+    assert_eq!(parse_line(&line, None).1, None);
+}
+
+#[test]
+fn reads_the_times_and_levels_of_real_logs() {
+    for (line, level) in [
+        ("2024-01-15T09:30:00.123456Z  INFO shop: an error page", Some(Info)),
+        ("2024-01-15T04:30:00-05:00\terror\tmain.go:1", Some(Error)),
+        ("2024-01-15 10:30:00,123 [main] WARN  c.e.App - slow", Some(Warn)),
+        ("2024-01-15 10:30:00,123 - app - CRITICAL - down", Some(Fatal)),
+        ("2024-01-15 09:30:00.000 UTC [77] ERROR:  syntax", Some(Error)),
+        ("[2024-01-15 10:30:00] production.DEBUG: x", Some(Debug)),
+        ("E, [2024-01-15T10:30:00.1 #1] ERROR -- : x", Some(Error)),
+        ("web-1  | WARN 2024-01-15 10:30:00 x", Some(Warn)),
+        ("2024/01/15 10:30:00 [error] 7#7: *1 open() failed", Some(Error)),
+        ("[Mon Jan 15 10:30:00.123456 2024] [core:warn] [pid 1] x", Some(Warn)),
+        (r#"::1 - alex [15/Jan/2024:02:30:00 -0700] "GET /error HTTP/1.1" 200 5"#, Some(Info)),
+        (r#"10.0.0.1 - - [15/Jan/2024:09:30:00 +0000] "GET / HTTP/1.1" 502 5"#, Some(Error)),
+        ("Jan 15 10:30:00 host sshd[1]: error: no such user", Some(Error)),
+        ("Jan 15 10:30:00 host app: showed an error page", None),
+        ("<34>1 2024-01-15T09:30:00Z host su - x", Some(Fatal)),
+        (r#"msg="a level=error b" level=warning time="2024-01-15T09:30:00Z""#, Some(Warn)),
+        (
+            r#"level=error ts=2024-01-15T09:30:00Z msg="no INFO since [2020-01-01T00:00:00Z]""#,
+            Some(Error),
+        ),
+        (r#"2024-01-15T09:30:00Z level=error msg="no INFO here""#, Some(Error)),
+        ("[2024-01-15 10:30:00,123: ERROR/ForkPoolWorker-1] x", Some(Error)),
+        ("2024-01-15 10:30:00,123 [uvicorn.error] INFO x", Some(Info)),
+        ("FATA[2024-01-15T09:30:00Z] x", Some(Fatal)),
+        ("\x1b[2m2024-01-15T09:30:00Z\x1b[0m \x1b[1;31mERROR\x1b[0m x", Some(Error)),
+        (
+            r#"{"log":"ERROR boom\n","stream":"stderr","time":"2024-01-15T09:30:00.1Z"}"#,
+            Some(Error),
+        ),
+        ("2024-01-15T10:30:00.123+01:00  INFO 77 --- [main] c.e.Shop : Spring", Some(Info)),
+        ("15-Jan-2024 10:30:00.123 SEVERE [main] o.a.c.Tomcat.start failed", Some(Error)),
+        ("[2024-01-15T10:30:00,123][WARN ][o.e.c.Elasticsearch] [n1] x", Some(Warn)),
+        ("INFO  [2024-01-15 10:30:00,123] io.dropwizard.Server: x", Some(Info)),
+        ("[2024-01-15T09:30:00.123+0000][0.004s][info][gc] Using G1", Some(Info)),
+        ("Jan-15 10:30:00.123 [main] DEBUG nextflow.Session - x", Some(Debug)),
+        ("2024-01-15 10:30:00.123 +01:00 [WRN] Serilog", Some(Warn)),
+        ("2024-01-15 10:30:00.1234|ERROR|Shop.NLog|x", Some(Error)),
+        ("[2024-01-15 09:30:00 +0000] [7] [CRITICAL] WORKER TIMEOUT", Some(Fatal)),
+        ("[15-Jan-2024 09:30:00 UTC] PHP Warning:  x", Some(Warn)),
+        ("[15-Jan-2024 10:30:00] NOTICE: fpm is running", Some(Notice)),
+        ("[2024-01-15T09:30:00Z WARN  shop::env_logger] x", Some(Warn)),
+        ("[2024-01-15 10:30:00.123] [spdlog] [critical] x", Some(Fatal)),
+        ("[2024/01/15 10:30:00] [ warn] [fluent-bit] x", Some(Warn)),
+        ("[7] 2024/01/15 10:30:00.000123 [ERR] NATS", Some(Error)),
+        ("[Jan 15 10:30:00] WARNING[77] asterisk.c: x", Some(Warn)),
+        ("2024-01-15 10:30:00.000123+01:00 [notice] <0.44.0> RabbitMQ", Some(Notice)),
+        ("2024-01-15  9:30:00 UTC 0 [Warning] MariaDB", Some(Warn)),
+        ("# Time: 2024-01-15T09:30:00.000123Z", None),
+        ("2024-01-15 10:30:00 status installed dpkg:amd64 1.22", None),
+        ("[ERROR]\t2024-01-15T09:30:00.123Z\t1a2b\tLambda", Some(Error)),
+        ("2024-01-15T09:30:00.1Z stderr F E0115 10:30:00.000123 1 a.go:9] x", Some(Error)),
+        ("cache-1  | 1:M 15 Jan 2024 10:30:00.123 # slow", Some(Warn)),
+        (
+            "Jan 15 10:30:00 lb haproxy[7]: ::1:4711 [15/Jan/2024:10:30:00.1] a b/c 0/0/1/2/3 404 9",
+            Some(Warn),
+        ),
+        (r#"{"@timestamp":"2024-01-15T09:30:00Z","log":{"level":"warn"}}"#, Some(Warn)),
+        (r#"{"status":500,"PRIORITY":1,"t":1705311000,"level":"info"}"#, Some(Info)),
+        (
+            r#"{"a":{"level":"fatal"},"@timestamp":"2024-01-15T09:30:00Z","severity":"INFO","m":"cut"#,
+            Some(Info),
+        ),
+    ] {
+        assert_eq!(parse_line(line, None), (Some("2024-01-15T09:30:00Z".into()), level), "{line}");
+    }
+    assert_eq!(parse_line("Dec  3 01:00:00 host x", None).0.unwrap(), "2023-12-03T00:00:00Z");
+    assert_eq!(
+        parse_line("[15.01.2024 10:30] x", Some("%d.%m.%Y %H:%M")).0.unwrap(),
+        "2024-01-15T09:30:00Z"
+    );
+}
+
+#[test]
+fn a_stack_trace_starts_no_entry() {
+    for line in [
+        "\tat a.b.Error(Error.java:1)",
+        "Error: boom",
+        "a.BadException: 2019-03-01 10:00:00 is no date",
+        "Invalid value [2019-03-01T10:00:00Z]",
+        "java.lang.Error: x",
+        "Traceback (most recent call last):",
+        "Caused by: late since 2024-01-15 10:30:00",
+        r#"{"status":500,"error":"Internal Server Error"}"#,
+        r#"Response: {"time":"2019-03-01T10:00:00Z","level":"error"}"#,
+        "error: could not compile",
+        "12 | let level = 1;",
+        "E       assert 1 == 2",
+        "ValueError: got the status ERROR",
+    ] {
+        assert_eq!(parse_line(line, None), (None, None), "{line}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn a_damaged_sample_is_no_panic(row: prop::sample::Index, at: prop::sample::Index, junk in "[ -~]{0,3}") {
+        let samples = LINES.iter().map(|row| row.sample.1).chain(KEYS.iter().map(|key| key.sample.1));
+        let sample = *row.get(&samples.collect::<Vec<_>>());
+        let (start, end) = sample.split_at(at.index(sample.len()));
+        parse_line(&format!("{start}{junk}"), None);
+        let (time, _) = parse_line(&format!("{start}{junk}{end}"), None);
+        prop_assert!(time.is_none_or(|time| time.parse::<Timestamp>().is_ok()));
+    }
+
+    #[test]
+    fn any_time_reads_back_in_every_spelling(second in 1_000_000_000i64..4_000_000_000, cut in 0..40usize) {
+        let time = Timestamp::from_second(second).unwrap();
+        let local = time.to_zoned_datetime(jiff::tz::TimeZone::fixed(jiff::tz::offset(1)));
+        for format in ["%FT%T%:z", "%F %T,000", "%Y/%m/%d %T", "[%d/%b/%Y:%T %z]", "[%a %b %d %T %Y]", "t=%s", "%b %-d, %Y %-I:%M:%S %p", "%a %b %e %T CET %Y", "I%Y%m%d %T.000000 1 a.cc:1]"] {
+            let line = local.strftime(format).to_string();
+            prop_assert_eq!(parse_line(&line, None).0, Some(time.to_string()));
+            parse_line(&line[..cut.min(line.len())], None);
+        }
+    }
+}

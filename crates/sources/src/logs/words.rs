@@ -1,0 +1,53 @@
+//! Finds a level among the first words of a line, whatever its format.
+
+use super::level::Level;
+
+/// How many leading fields of a line are searched for its time and level.
+const MAX_LEADING_FIELDS: usize = 8;
+
+/// The fields before the first `key=value` pair or quoted string, each with its offset. Whitespace,
+/// brackets and `|` separate fields.
+pub(super) fn leading_fields(line: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    let mut start = 0;
+    let all = line.split(|byte| {
+        matches!(byte, b' ' | b'\t' | b'[' | b']' | b'|' | b'<' | b'>' | b'\r' | b'\n')
+    });
+    let with_offsets = all.filter_map(move |field| {
+        let at = start;
+        start += field.len() + 1;
+        (!field.is_empty()).then_some((at, field))
+    });
+    with_offsets
+        .take(MAX_LEADING_FIELDS)
+        .take_while(|(_, field)| !field.starts_with(b"\"") && !field.contains(&b'='))
+}
+
+/// Finds a level in the leading fields of `text`. `ERROR` and `[error]` count in any such field. If
+/// `is_lenient`, `error` also counts when it comes first, or as `error:` after the timestamp. So
+/// `an error page` has no level.
+pub(super) fn level_word(text: &[u8], is_lenient: bool, follows_time: bool) -> Option<Level> {
+    for (index, (start, field)) in
+        leading_fields(text).take(if is_lenient { MAX_LEADING_FIELDS } else { 2 }).enumerate()
+    {
+        // As in `ERROR:root:…`, `core:error`, `production.ERROR:` and `ERROR/Worker-1`.
+        for word in field
+            .split(|byte| matches!(byte, b':' | b'.' | b',' | b';' | b'(' | b')' | b'/'))
+            .take(3)
+        {
+            let Some(level) = Level::named(word) else { continue };
+            let is_alone = field.strip_suffix(b":").unwrap_or(field) == word;
+            let is_in_level_position = index == 0 || (follows_time && field.ends_with(b":"));
+            let is_in_brackets = text[..start].ends_with(b"[");
+            if word.iter().all(u8::is_ascii_uppercase)
+                || (is_alone && (is_in_brackets || (is_lenient && is_in_level_position)))
+            {
+                return Some(level);
+            }
+            // A field with a dot is a logger name, such as `uvicorn.error`.
+            if is_in_brackets && !field.contains(&b'.') {
+                return Some(level);
+            }
+        }
+    }
+    None
+}

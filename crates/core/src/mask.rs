@@ -8,6 +8,10 @@ use crate::{Cancel, Error, Masker, Result, Syntax};
 pub struct Mask(pub(crate) Option<Masker>);
 
 impl Mask {
+    pub fn new(masker: Option<Masker>) -> Self {
+        Self(masker)
+    }
+
     /// Masks text of any length. It goes one piece at a time, so that it can be cancelled.
     pub(crate) fn text(&self, text: String, syntax: &Syntax, cancel: &Cancel) -> Result<String> {
         const PIECE: usize = 1024 * 1024;

@@ -25,6 +25,8 @@ pub struct Item {
     /// The syntax to assume when masking. By default, the name and type decide.
     pub syntax: Option<Syntax>,
     pub notices: Vec<String>,
+    /// The JSON that `as=stats` gives, if the content has figures of its own, as a patch has.
+    pub stats: Option<String>,
     /// The path below the source's root after following links.
     pub real_path: Option<PathBuf>,
     /// The URL that relative links in the content are resolved against.

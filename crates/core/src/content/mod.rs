@@ -15,8 +15,9 @@ pub use document::{Document, Json, Page};
 use folder::Folder;
 pub use item::Item;
 pub use lazy::{LazyText, OpenedText, Wanted};
-use table::{Query, Table};
+use table::{Column, Query, Table};
 
+#[expect(clippy::large_enum_variant, reason = "a request holds only one at a time")]
 pub enum Content {
     /// A file or any other body, text or binary. A [`Format`](crate::Format) may open it further.
     Bytes(Item),
@@ -60,6 +61,16 @@ impl Content {
 
     /// A table of JSON objects that are in memory.
     pub fn list(rows: impl IntoIterator<Item = serde_json::Value>, notices: Vec<String>) -> Self {
-        Self::table(table::List::new(rows.into_iter().map(|row| row.to_string()), notices))
+        Self::typed_list(Vec::new(), rows, notices)
+    }
+
+    /// As [`Content::list`], for objects whose keys are `columns`, in that order.
+    pub fn typed_list(
+        columns: Vec<Column>,
+        rows: impl IntoIterator<Item = serde_json::Value>,
+        notices: Vec<String>,
+    ) -> Self {
+        let list = table::List::new(rows.into_iter().map(|row| row.to_string()), notices);
+        Self::table(list.with_columns(columns))
     }
 }

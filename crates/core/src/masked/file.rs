@@ -94,6 +94,15 @@ impl MaskedFile {
         self.item.prefers_text
     }
 
+    /// The source's own answer to `as=stats`, if it has one.
+    pub(crate) fn stats(&self, cancel: &Cancel) -> Result<Option<String>> {
+        self.item.stats.clone().map(|json| self.mask.text(json, &Syntax::Json, cancel)).transpose()
+    }
+
+    pub(crate) fn has_stats(&self) -> bool {
+        self.item.stats.is_some()
+    }
+
     pub(crate) fn modified(&self) -> Option<SystemTime> {
         self.item.modified
     }

@@ -102,6 +102,12 @@ impl MaskedTable {
         self.file.is_none() && self.schema().wrapper.is_none()
     }
 
+    pub(crate) fn drop_default_limit(&mut self) {
+        if let Some(whole) = self.table.without_default_limit() {
+            self.table = whole;
+        }
+    }
+
     pub(crate) fn is_grouped(&self) -> bool {
         self.query.is_grouped()
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::Pager;
 use super::resolved::{Found, Resolved};
 use crate::masked::{Formats, Masked, MaskedTable};
-use crate::views::Plan;
 use crate::{Cancel, Cell, ColumnType, Error, Query, Result, Term, Uri};
 
 /// What a URI resolved to, before it is opened as rows.
@@ -23,8 +22,8 @@ pub struct TypedTable {
 }
 
 impl UnopenedTable {
-    pub(crate) fn new(resolved: Resolved, uri: &Uri, formats: Arc<Formats>) -> Self {
-        let resolved = resolved.with_plan(Plan::all_rows(uri));
+    pub(crate) fn new(mut resolved: Resolved, uri: &Uri, formats: Arc<Formats>) -> Self {
+        resolved.plan.ask_for_all_rows(uri);
         Self { pager: Pager::whole(uri.clone(), formats), resolved }
     }
 

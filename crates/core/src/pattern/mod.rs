@@ -45,8 +45,14 @@ impl Pattern {
         Some(self.matcher.find(line.as_bytes()).ok()??.start())
     }
 
+    /// Whether no line of this UTF-8 text can match, however it is masked. This is much quicker
+    /// than masking it.
+    pub fn rules_out(&self, unmasked: &[u8]) -> bool {
+        self.prefilter.rules_out(unmasked)
+    }
+
     /// Whether one line matches. The line may include its line end.
-    pub(crate) fn is_match(&self, line: &[u8], cancel: &Cancel) -> Result<bool> {
+    pub fn is_match(&self, line: &[u8], cancel: &Cancel) -> Result<bool> {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         // ripgrep's matcher never matches across a lone carriage return, so neither does this.
         for piece in line.strip_suffix(b"\r").unwrap_or(line).split(|byte| *byte == b'\r') {

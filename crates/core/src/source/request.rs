@@ -93,6 +93,11 @@ impl Request<'_> {
         self.permission(path).is_allowed
     }
 
+    /// Whether the answer may contain everything at and below `path`.
+    pub fn allows_all(&self, path: &[&str]) -> bool {
+        self.permission(path).is_whole
+    }
+
     fn permission(&self, path: &[&str]) -> Permission {
         let restricted = self.restricted.zip(self.mount).filter(|_| self.is_direct);
         let Some((caller, mount)) = restricted else { return Permission::ALL };

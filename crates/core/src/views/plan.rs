@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use encoding_rs::Encoding;
 
 use super::view::{Args, Argument, Cost, Needs, View, ViewOption};
-use super::{VIEWS, input, meta, query, rows};
+use super::{VIEWS, csv, input, meta, query, rows};
 use crate::masked::{Context, Masked, RowFormat};
 use crate::{Error, Result, Uri, Value, Vars, did_you_mean, media};
 
@@ -14,8 +14,11 @@ pub(crate) struct Plan {
     views: Vec<Args>,
     /// Options that came without their view. An alias or its caller may yet supply the view.
     loose_options: Vec<(&'static View, u64)>,
-    /// Whether the plan of the source's own URI has been joined.
-    has_joined: bool,
+    /// How many plans have been joined: that of the source's own URI, and one for each alias.
+    joined: usize,
+    /// Whether the source's own URI asks for all rows. The caller of an alias gets no more rows
+    /// than the alias gives.
+    drops_default_limit: bool,
     pub(crate) encoding: Option<&'static Encoding>,
 }
 
@@ -73,9 +76,10 @@ impl Plan {
         Ok(plan)
     }
 
-    /// The plan that gives all rows of the content at `uri`.
-    pub(crate) fn all_rows(uri: &Uri) -> Self {
-        Self { views: vec![Args::new(&query::VIEW, uri.clone())], ..Self::default() }
+    /// Makes the plan for `uri` give all rows of its answer.
+    pub(crate) fn ask_for_all_rows(&mut self, uri: &Uri) {
+        self.drops_default_limit |= self.joined == 1;
+        self.join(Self { views: vec![Args::new(&query::VIEW, uri.clone())], ..Self::default() });
     }
 
     /// Gives each loose option to the last use of its view, if there is one.
@@ -88,7 +92,10 @@ impl Plan {
 
     /// Appends the plan of an alias's caller, which applies to the result of this plan.
     pub(crate) fn join(&mut self, mut outer: Self) {
-        let is_at_source = !std::mem::replace(&mut self.has_joined, true);
+        let is_at_source = self.joined == 0;
+        self.joined += 1;
+        let wants_all = |args: &Args| args.view.reads_all_rows || args.view.name == csv::VIEW.name;
+        self.drops_default_limit |= is_at_source && outer.views.iter().any(wants_all);
         outer.views.iter_mut().for_each(|args| args.is_at_source = is_at_source);
         self.views.iter_mut().for_each(|args| args.is_of_alias = true);
         let step = self.views.iter().map(|args| args.step).max();
@@ -154,14 +161,23 @@ impl Plan {
         first
     }
 
-    pub(crate) fn apply(&self, content: Masked, cx: &mut Context) -> Result<Masked> {
+    pub(crate) fn apply(&self, mut content: Masked, cx: &mut Context) -> Result<Masked> {
         if let Some(option) = self.loose_options.first().and_then(|(view, _)| view.option) {
             return Err(Error::invalid(option.alone));
         }
+        if let (Masked::Table(table), true) = (&mut content, self.drops_default_limit) {
+            table.drop_default_limit();
+        }
         let mut views = Vec::from_iter(&self.views);
         let asks_rows = views.iter().any(|args| args.view.name == query::VIEW.name);
-        // `select` picks the rows of a file for `as=stats`, but picks from a folder's statistics.
-        if matches!(content, Masked::Folder(_)) && !asks_rows {
+        // `select` picks the rows of a file for `as=stats`, but picks from the statistics of a
+        // folder or a patch.
+        let has_own_stats = match &content {
+            Masked::Folder(_) => !asks_rows,
+            Masked::Bytes(file) => file.has_stats() && !self.needs(Needs::Lines),
+            _ => false,
+        };
+        if has_own_stats {
             views.sort_by_key(|args| (args.step, args.view.needs != Needs::Folder));
         }
         match (content, views.iter().position(|args| args.view.reads_all_rows)) {

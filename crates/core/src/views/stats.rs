@@ -1,4 +1,5 @@
-//! `as=stats`: the number, size and extensions of a folder's files, or a table's columns in figures.
+//! `as=stats`: the number, size and extensions of a folder's files, a table's columns in figures,
+//! or the figures that a source gives with its content.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,6 +20,11 @@ pub(super) static VIEW: View = View {
 fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
     let stats = match content {
         Masked::Folder(folder) => of_folder(folder, cx)?,
+        Masked::Bytes(file) if file.has_stats() => {
+            let stats = file.stats(cx.cancel)?.unwrap_or_default();
+            cx.notify(file.mask.notice(stats.as_bytes()));
+            stats
+        }
         other => {
             let mask = other.mask().clone();
             let table = rows::table(other, cx)?;

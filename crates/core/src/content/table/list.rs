@@ -1,6 +1,8 @@
 //! A table of JSON objects in memory.
 
-use super::{Place, Row, Rows, Scan, ScanEnd, Schema, Table};
+use resourcery_json::children;
+
+use super::{Column, Place, Row, Rows, Scan, ScanEnd, Schema, Table, Value};
 use crate::{Cancel, Error, Result};
 
 pub(crate) struct List {
@@ -12,6 +14,17 @@ pub(crate) struct List {
 impl List {
     pub(crate) fn new(rows: impl Iterator<Item = String>, notices: Vec<String>) -> Self {
         Self { schema: Schema::default(), rows: rows.collect(), notices }
+    }
+
+    /// Declares the keys that every row has, in their order.
+    pub(crate) fn with_columns(self, columns: Vec<Column>) -> Self {
+        Self { schema: Schema { columns, ..self.schema }, ..self }
+    }
+
+    fn row(&self, index: u64, json: &str) -> Row {
+        let values = children(json).take(self.schema.columns.len());
+        let cells = values.map(|child| Value::Json(child.value.to_owned())).collect();
+        Row { place: Place::of_row(index), cells, json: Some(json.to_owned()) }
     }
 }
 
@@ -31,13 +44,14 @@ impl Table for List {
         let after = |last: &[u8]| Some(self.rows.iter().position(|row| key(row) == last)? + 1);
         let start = scan.from.map_or(Some(0), |from| after(&from.key));
         let rows = (0..).zip(&self.rows).skip(start.ok_or_else(|| Error::invalid(CHANGED))?);
-        let rows = rows.map(|(index, json)| Ok(Row::from_json(Place::of_row(index), json.clone())));
+        let rows = rows.map(|(index, json)| Ok(self.row(index, json)));
         let finish = |unused: Option<Place>| {
             let last = unused.and_then(|place| self.rows[..place.row as usize].last());
             let key = last.map(|row| key(row)).unwrap_or_default();
             Ok(ScanEnd::at(unused, key, self.notices.clone()))
         };
-        Ok(Rows { columns: Vec::new(), iter: Box::new(rows), finish: Box::new(finish) })
+        let columns = self.schema.columns.clone();
+        Ok(Rows { columns, iter: Box::new(rows), finish: Box::new(finish) })
     }
 
     fn version(&self, _: &Cancel) -> Result<Option<u64>> {

@@ -15,6 +15,8 @@ mod time;
 mod total;
 mod value;
 
+use std::sync::Arc;
+
 pub use batch::{Batch, CellRef, Cells, TotalRow};
 pub use chunk::{BatchSink, Bounds, BulkScan, Chunk, Chunks};
 pub(crate) use list::List;
@@ -50,6 +52,11 @@ pub trait Table: Send + Sync {
     /// All rows, for the executor. A table that can be large should do better than the default.
     fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
         Ok(chunk::from_scans(self, scan))
+    }
+
+    /// The table with all its rows, if this one stops after a few because no `limit` was given.
+    fn without_default_limit(&self) -> Option<Arc<dyn Table>> {
+        None
     }
 
     /// A cheap number that changes whenever the rows may have changed, if there is one.

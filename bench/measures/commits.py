@@ -1,4 +1,4 @@
-"""Reading the last commits of a long history, compared with the git program."""
+"""Reading and searching a long history, compared with the git program."""
 
 import json
 import subprocess
@@ -14,16 +14,25 @@ from bench.servers import Servers, with_config_file
 
 COMMITS = 50_000
 ROUNDS = 200
+SEARCH_ROUNDS = 5
+# Each search matches a few commits, the oldest of them near the start of history.
+SEARCHES = {
+    "message=change 12.$": ["-i", "--grep=change 12.$"],
+    "author=author.7@": ["-i", "--author=author.7@"],
+    "changed=^retries = 12.$": ["-G^retries = 12.$"],
+}
 COMMIT = """commit refs/heads/main
+author Author {author} <author.{author}@example.com> {time} +0000
 committer Bench <bench@example.com> {time} +0000
 data <<END
 Change {number}
 END
 M 644 inline file{file}.txt
 data <<END
-{number}
+{settings}retries = {number}
 END
 """
+SETTINGS = "".join(f"setting_{line} = {line}\n" for line in range(40))
 
 
 def measure(servers: Servers, folder: Path) -> Result:
@@ -31,30 +40,55 @@ def measure(servers: Servers, folder: Path) -> Result:
         return subprocess.check_output(["git", *arguments], cwd=folder, input=stdin, text=True)
 
     git("init", "--quiet", "--initial-branch=main")
-    history = (COMMIT.format(time=10**9 + n, number=n, file=n % 100) for n in range(COMMITS))
+    history = (
+        COMMIT.format(time=10**9 + n, number=n, file=n % 100, author=n % 5000, settings=SETTINGS)
+        for n in range(COMMITS)
+    )
     git("fast-import", "--quiet", stdin="".join(history))
     write_config(folder, "git", "path = '.'")
-    expected = git("log", "-10", "--format=%H").split()
 
     with connect(with_config_file(servers.ours), folder) as client:
 
-        def read(who: str) -> float:
-            if who == "git log -10":
-                started = perf_counter()
-                git("log", "-10")
-                return perf_counter() - started
-            reply = client.request("resources/read", {"uri": "git:///commits"})
-            if [row["hash"] for row in json.loads(reply.result["contents"][0]["text"])] != expected:
-                raise ServerError(client.name, "gave other commits than git")
-            return reply.seconds
+        def compare(uri: str, arguments: list[str], rounds: int) -> tuple[float, float]:
+            """Our median time, and git's."""
+            expected = git("log", "--format=%H", *arguments).split()
 
-        seconds = medians(interleave(["resourcery", "git log -10"], read, rounds=ROUNDS))
+            def read(who: str) -> float:
+                if who == "git":
+                    started = perf_counter()
+                    git("log", *arguments)
+                    return perf_counter() - started
+                reply = client.request("resources/read", {"uri": uri})
+                hashes = [row["hash"] for row in json.loads(reply.result["contents"][0]["text"])]
+                if not hashes or hashes != expected:
+                    raise ServerError(client.name, f"gave other commits than git for {uri}")
+                return reply.seconds
 
-    ratio = seconds["resourcery"] / seconds["git log -10"]
+            seconds = medians(interleave(["resourcery", "git"], read, rounds=rounds))
+            return seconds["resourcery"], seconds["git"]
+
+        last_ten = compare("git:///commits", ["-10"], ROUNDS)
+        searches = {
+            query.partition("=")[0]: compare(
+                f"git:///commits?limit=100&{query}", arguments, SEARCH_ROUNDS
+            )
+            for query, arguments in SEARCHES.items()
+        }
+
+    times = {"The last ten": last_ten} | {f"`{name}`": pair for name, pair in searches.items()}
     return Result(
-        title=f"The last ten of {COMMITS:,} commits",
-        method=f"The median of {ROUNDS} reads, in turns. Git's time includes starting it.",
-        columns=["Reader", "Median"],
-        rows=[[who, microseconds(time)] for who, time in seconds.items()],
-        targets=[Target("The last ten commits, against `git log -10`", ratio, 1)],
+        title=f"Reading and searching {COMMITS:,} commits",
+        method=(
+            f"The median of {ROUNDS} reads or {SEARCH_ROUNDS} searches, in turns, with masking on."
+            " Git's time includes starting it."
+        ),
+        columns=["Read", "resourcery", "git log"],
+        rows=[[name, *map(microseconds, pair)] for name, pair in times.items()],
+        targets=[
+            Target("The last ten commits, against `git log -10`", last_ten[0] / last_ten[1], 1),
+            *(
+                Target(f"Commits by `{name}`, against `git log`", ours / theirs, 1.5)
+                for name, (ours, theirs) in searches.items()
+            ),
+        ],
     )

@@ -4,7 +4,7 @@ use super::Repo;
 use crate::harness::*;
 
 /// A repository in which `count` commits change the file `a`.
-fn with_commits(count: usize) -> Repo {
+pub(super) fn with_commits(count: usize) -> Repo {
     let repo = Repo::new();
     repo.import(&["1", "2"], (0..count).map(|at| format!("M 644 :{} a\n", at % 2 + 1)));
     repo
@@ -21,7 +21,14 @@ fn older_commits_uri(contents: &Value) -> String {
 fn a_list_of_commits_says_that_there_are_more_and_how_to_get_them() {
     let repo = with_commits(16);
     let mut session = repo.serve("repo", "");
-    for query in ["", "?grep=Change 1\"", "?path=a", "?select=$[*].subject", "?as=table"] {
+    for query in [
+        "",
+        "?grep=Change 1\"",
+        "?path=a",
+        "?select=$[*].subject",
+        "?as=table",
+        "?message=e \\d+$&changed=1|2",
+    ] {
         let contents = session.read(&format!("git:///commits{query}"));
         assert_has(notices(&contents), "Only the latest 10");
         let more = session.read(&older_commits_uri(&contents));
@@ -62,6 +69,19 @@ fn a_wrong_path_is_told_from_one_that_did_not_change() {
     assert_has(notice("commits?path=a&rev=HEAD~1..HEAD"), "in this range");
     assert_has(notice("commits/HEAD?path=a"), "does not change `a`");
     assert_has(notice("diff"), "Untracked files");
+    assert_has(notice("commits?message=nothing"), "No commit of this revision matches");
+    assert_has(notice("commits?message=nothing&path=gone"), "No commit of this revision matches");
+    assert_has(notice("commits?path=*.rs"), "No commit of this revision matches");
+    assert_has(notice("commits/HEAD?path=*.rs"), "No changed file matches `*.rs`");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_file_that_is_too_large_to_search_is_mentioned() {
+    let repo = Repo::new();
+    repo.import(&[&"needle\n".repeat(1_200_000)], ["M 644 :1 large\n".to_owned()].into_iter());
+    let contents = repo.serve("repo", "").read("git:///commits?changed=needle");
+    assert_has(notices(&contents), "did not search files over 8 MiB");
 }
 
 #[test]
@@ -73,7 +93,9 @@ fn a_shallow_clone_says_where_it_ends() {
         repo.scratch.path("repo").display()
     ));
     let mut session = repo.serve("shallow", "[sources.whole]\nkind = 'git'\npath = 'repo'");
-    for uri in ["commits", "commits?path=typo", "commits/HEAD", "blame/a"] {
+    for uri in
+        ["commits", "commits?path=typo", "commits?columns=count()", "commits/HEAD", "blame/a"]
+    {
         assert_has(notices(&session.read(&format!("git:///{uri}"))), "shallow clone");
         assert_lacks(notices(&session.read(&format!("whole:///{uri}"))), "shallow");
     }

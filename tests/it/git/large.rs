@@ -38,11 +38,13 @@ fn a_repository_of_another_user_has_the_same_limits_and_runs_nothing() {
 
 #[test]
 #[ignore = "needs git"]
-fn blame_stops_at_the_timeout() {
+fn blame_and_a_search_of_patches_stop_at_the_timeout() {
     let repo = Repo::new();
     let (one, other) = (numbered(50_000), numbered(50_001));
     repo.import(&[&one, &other], (0..20_000).map(|at| format!("M 644 :{} a\n", at % 2 + 1)));
-    repo.serve("repo", SHORT_TIMEOUT).assert_stops_at_timeout("git:///blame/a");
+    let mut session = repo.serve("repo", SHORT_TIMEOUT);
+    session.assert_stops_at_timeout("git:///blame/a");
+    session.assert_stops_at_timeout("git:///commits?changed=line 7$");
 }
 
 #[test]

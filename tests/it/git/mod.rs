@@ -1,11 +1,13 @@
 //! The `git` source, checked against the git program.
 
+mod filters;
 mod gaps;
 #[cfg(target_os = "linux")]
 mod large;
 mod oracle;
 mod privacy;
 mod states;
+mod tables;
 
 use std::cell::Cell;
 use std::process::Command;

@@ -4,7 +4,7 @@ use super::Repo;
 use crate::harness::*;
 
 /// Every line is unique, so there is only one right diff and one right blame.
-fn generate(mut seed: u64) -> Repo {
+pub(super) fn generate(mut seed: u64) -> Repo {
     let mut random = move |below: usize| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (seed >> 33) as usize % below
@@ -44,6 +44,10 @@ fn generate(mut seed: u64) -> Repo {
             }
         }
         repo.commit(&format!("Step {step}\nand more\n\nWhy."));
+        let author = ["--author=Åsa Berg <asa@north.org>", "--author=Bo <bo@example.com>"];
+        if let Some(author) = author.get(step % 3) {
+            repo.try_git(&["commit", "-q", "--amend", "--no-edit", "--allow-empty", author]).ok();
+        }
     }
     repo
 }

@@ -5,7 +5,9 @@ use crate::behaviour::HIDDEN;
 use crate::harness::*;
 use crate::masking::private_key;
 
-const EVERYTHING: [&str; 7] = [
+const EVERYTHING: [&str; 9] = [
+    "commits/HEAD~1?as=stats",
+    "diff?as=stats",
     "commits",
     "commits/HEAD",
     "commits/HEAD~1",
@@ -43,6 +45,42 @@ fn hidden_files_are_in_no_answer() {
 
 #[test]
 #[ignore = "needs git"]
+fn filters_see_no_hidden_file_and_no_secret() {
+    let repo = Repo::new();
+    repo.write("app/was.pem", numbered(9));
+    repo.commit("Hidden");
+    repo.git("mv app/was.pem app/shown.txt");
+    repo.commit("Rename");
+    repo.write("app/.env", "Zq7\n");
+    repo.commit("Hidden");
+    repo.write("app.yaml", format!("password: Zq7Zq7\nkey: |\n{}", private_key()));
+    repo.commit("Configure\n\nUse password=Zq7Zq7");
+    let mut session = repo.serve("repo", "");
+    for (query, subjects) in [
+        ("changed=Zq7", &[][..]),
+        ("changed=password:.Z", &[]),
+        ("message=Zq7", &[]),
+        ("message=password=Z", &[]),
+        ("path=*.pem", &[]),
+        ("path=app/.e*", &[]),
+        ("changed=password:.*REDACTED", &["Configure"]),
+        ("message=password=.REDACTED", &["Configure"]),
+        ("path=app", &["Rename"]),
+        ("changed=line 3", &["Rename"]),
+        ("path=app/shown.txt&follow=true", &["Rename"]),
+    ] {
+        let commits = session.json(&format!("git:///commits?{query}"));
+        assert_eq!(column(&commits, "subject"), subjects, "{query}");
+    }
+    let mut unmasked = repo.serve("repo", "redact = false");
+    for query in ["changed=Zq7", "message=Zq7"] {
+        let commits = unmasked.json(&format!("git:///commits?{query}"));
+        assert_eq!(column(&commits, "subject"), ["Configure"]);
+    }
+}
+
+#[test]
+#[ignore = "needs git"]
 fn a_folder_in_a_repository_shows_only_its_own_files() {
     let repo = Repo::new();
     repo.write("shop/a.txt", "a\n");
@@ -55,6 +93,9 @@ fn a_folder_in_a_repository_shows_only_its_own_files() {
         .for_each(|uri| assert_lacks(session.read(&format!("git:///{uri}")).to_string(), "Zq7"));
     assert_eq!(session.text("git:///files/a.txt"), "a\n");
     session.miss("git:///files/../Zq7.txt");
+    assert_eq!(session.json("git:///commits?changed=outside"), json!([]));
+    assert_eq!(session.json("git:///commits?path=Z*"), json!([]));
+    assert_eq!(column(&session.json("git:///commits?changed=a&path=*.txt"), "subject"), ["Start"]);
 }
 
 #[test]
@@ -132,10 +173,17 @@ fn a_caller_with_part_of_a_repository_gets_no_patches() {
     repo.git("branch classified");
     assert_eq!(guest.complete("git:///commits{?rev,path,limit}", "path", ""), ["open/"]);
     assert_lacks(guest.miss("git:///files/open/a.md?rev=clasified"), HIDDEN);
+    assert_eq!(column(&guest.json("git:///commits?path=open/*.md"), "subject"), ["Add both"]);
     for uri in [
         "commits?path=closed",
+        "commits?changed=tea",
+        "commits?changed=tea&path=open&columns=count()",
+        "commits?path=*/c*.md",
+        "commits?path=open/a.md&follow=true",
         "commits/HEAD",
+        "commits/HEAD?as=stats",
         "diff",
+        "diff?as=stats",
         "status",
         "blame/open/a.md",
         "files/closed?rev=HEAD",

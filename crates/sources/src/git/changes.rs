@@ -8,7 +8,11 @@ use resourcery_core::{Cancel, Result};
 
 use super::errors::repo_error;
 use super::objects::CancellableObjects;
+use super::path_filter::PathFilter;
 use super::repo::Repo;
+
+/// The bits of a mode that tell a file from a link or a submodule.
+pub(super) const TYPE_BITS: u32 = 0o170_000;
 
 /// The old or the new version of a changed file.
 #[derive(Clone)]
@@ -42,6 +46,11 @@ impl Side {
     ) -> Result<Option<Self>> {
         Ok(repo.visible_path(repo_path, false)?.map(|path| Self { path, mode, location }))
     }
+
+    /// Whether it is neither a link nor a submodule.
+    pub(super) fn is_regular(&self) -> bool {
+        self.mode & TYPE_BITS == 0o100_000
+    }
 }
 
 impl Change {
@@ -55,12 +64,8 @@ impl Change {
         self.new.as_ref().or(self.old.as_ref()).map_or("", |side| &side.path)
     }
 
-    pub(super) fn is_under(&self, folder: &str) -> bool {
-        let folder = std::path::Path::new(folder.trim_matches('/'));
-        self.old
-            .iter()
-            .chain(&self.new)
-            .any(|side| std::path::Path::new(&side.path).starts_with(folder))
+    pub(super) fn is_in(&self, paths: &PathFilter) -> bool {
+        self.old.iter().chain(&self.new).any(|side| paths.matches(&side.path))
     }
 }
 

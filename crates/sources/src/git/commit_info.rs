@@ -1,11 +1,18 @@
 //! Decodes a commit's author, date and message.
 
 use encoding_rs::{Encoding, UTF_8};
-use gix::Commit;
 use gix::bstr::BStr;
-use resourcery_core::Result;
+use gix::objs::CommitRef;
+use gix::{Commit, ObjectId};
+use resourcery_core::{Column, ColumnType, Result};
 
 use super::errors::repo_error;
+
+/// The columns of a table of commits or references. A tag such as `1.10` is text, not a number.
+pub(super) fn columns(names: [&str; 5]) -> Vec<Column> {
+    let kind = |name| if name == "date" { ColumnType::Time } else { ColumnType::Text };
+    names.map(|name| Column::new(name.into()).of_type(kind(name))).into()
+}
 
 pub(super) struct CommitInfo {
     pub(super) author: String,
@@ -16,7 +23,11 @@ pub(super) struct CommitInfo {
 
 impl CommitInfo {
     pub(super) fn of(commit: &Commit) -> Result<Self> {
-        let commit = commit.decode().map_err(repo_error)?;
+        Self::decode(commit.id, &commit.data)
+    }
+
+    pub(super) fn decode(id: ObjectId, data: &[u8]) -> Result<Self> {
+        let commit = CommitRef::from_bytes(data, id.kind()).map_err(repo_error)?;
         let encoding =
             commit.encoding.and_then(|label| Encoding::for_label(label)).unwrap_or(UTF_8);
         let decode = |bytes: &BStr| encoding.decode_without_bom_handling(bytes).0.into_owned();

@@ -1,188 +1,249 @@
-//! Lists commits in `git log` order.
+//! The table of commits.
 
-use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::sync::{Arc, Mutex};
 
-use gix::{Commit, ObjectId};
-use resourcery_core::{Cancel, Content, DocMeta, Error, Result, uri_data};
-use serde_json::json;
+use resourcery_core::{
+    Batch, BulkScan, Cancel, CellRef, Chunk, Chunks, Content, Cursor, DocMeta, Error, ErrorKind,
+    Masker, Mount, Place, Query, Result, Rows, Scan, Schema, Table, Value, Vars, hash, lock,
+    scan_chunks, uri_data,
+};
 
-use super::commit_info::CommitInfo;
+use super::Git;
+use super::commit_filter::{CommitFilter, Matches};
+use super::commit_info::{CommitInfo, columns};
 use super::errors::repo_error;
-use super::objects::CancellableObjects;
 use super::repo::Repo;
+use super::walk::{self, RawCommit};
 
-const DEFAULT_LIMIT: usize = 10;
-const MAX_LIMIT: usize = 10_000;
+const DEFAULT_LIMIT: u64 = 10;
+const MAX_LIMIT: u64 = 10_000;
+const COLUMNS: [&str; 5] = ["hash", "author", "date", "subject", "uri"];
+/// Chunks grow from this many rows, so that a short answer walks little of history.
+const FIRST_CHUNK_ROWS: u64 = 16;
 
 pub(super) fn list(
-    repo: &Repo,
-    rev: Option<&str>,
+    source: Git,
+    repo: Repo,
+    vars: &Vars,
     path: &str,
-    limit: Option<String>,
-    cancel: &Cancel,
+    may_glob: bool,
 ) -> Result<Content> {
-    let limit = limit.map_or(Ok(DEFAULT_LIMIT), |text| {
-        text.parse().ok().filter(|limit| (1..=MAX_LIMIT).contains(limit)).ok_or_else(|| {
-            Error::invalid(format!(
-                "`limit` must be a whole number from 1 to {MAX_LIMIT}, but is `{text}`"
-            ))
-        })
-    })?;
-    let describe = |commit: &Commit| {
-        let (info, uri) = (CommitInfo::of(commit)?, repo.commit_uri(commit.id));
-        let subject = info.subject();
-        Ok(
-            json!({ "hash": commit.id.to_string(), "author": info.author, "date": info.date, "subject": subject, "uri": uri }),
-        )
+    let schema = Schema { name: "commits".into(), columns: columns(COLUMNS), ..Schema::default() };
+    let is_question = ["columns", "where", "order"].iter().any(|name| vars.get(name).is_some());
+    let (query, limit) = match vars.text("limit") {
+        // A question sees all commits, and `limit` applies to its answer.
+        _ if is_question => (Query::parse(&schema, vars)?, Limit::None),
+        Some(text) => (Query::default(), Limit::Given(parse_limit(&text)?)),
+        None => (Query::default(), Limit::Default),
     };
-    // Fetch one extra commit to learn whether there are more.
-    let mut history = walk(repo, rev, path, limit + 1, cancel)?;
-    let older = history.commits.split_off(limit.min(history.commits.len()));
-    let rows: Vec<_> = history.commits.iter().map(describe).collect::<Result<_>>()?;
-    let mut notices = Vec::new();
-    match older.first() {
-        Some(next) => notices.push(more_commits_notice(repo, rev, path, limit, next.id)),
-        None => {
-            notices
-                .extend(rows.is_empty().then(|| empty_notice(repo, &history, path)).transpose()?);
-            notices.extend(history.reached_shallow_boundary.then(|| {
-                "This is a shallow clone, so older commits are missing; `git fetch --unshallow` gets them."
-                    .to_owned()
-            }));
-        }
+    let filter = CommitFilter::parse(&repo, vars, path)?;
+    if filter.scope.paths.is_glob() && !may_glob {
+        let message = "a glob in `path` needs access to all files of its folder";
+        return Err(Error::new(ErrorKind::NotFound, message));
     }
-    Ok(Content::list(rows, notices))
+    let (mount, masker, opened) = (repo.mount.clone(), repo.masker.clone(), Mutex::new(Some(repo)));
+    let history = History { source, mount, masker, opened, schema, filter, vars: vars.clone() };
+    Ok(Content::Table(Arc::new(Commits { history: Arc::new(history), limit }), query))
 }
 
-fn more_commits_notice(
-    repo: &Repo,
-    rev: Option<&str>,
-    path: &str,
-    limit: usize,
-    next: ObjectId,
-) -> String {
-    let (wanted, rev, next_limit) = match limit {
-        MAX_LIMIT => {
-            let base =
-                rev.and_then(|rev| rev.split_once("..")).map(|(base, _)| format!("{base}.."));
-            (
-                "the next one and its ancestors",
-                Some(format!("{}{next}", base.unwrap_or_default())),
-                limit,
-            )
-        }
-        _ => ("more", rev.map(str::to_owned), (limit * 10).min(MAX_LIMIT)),
-    };
-    let query = [
-        ("rev", rev.unwrap_or_default()),
-        ("path", path.to_owned()),
-        ("limit", next_limit.to_string()),
-    ];
-    let given = query.iter().filter(|(_, value)| !value.is_empty());
-    let query =
-        Vec::from_iter(given.map(|(name, value)| format!("{name}={}", uri_data(value)))).join("&");
-    let next_page_hint = repo.mount.as_ref().map(|mount| {
-        let uri = mount.join(&["commits".to_owned()]);
-        format!(" `limit` may be up to {MAX_LIMIT}. For {wanted}, read {uri}?{query}")
-    });
-    format!(
-        "There are older commits. Only the latest {limit} were looked at, also by any `grep` or `select`.{}",
-        next_page_hint.unwrap_or_default()
-    )
-}
-
-fn empty_notice(repo: &Repo, history: &History, path: &str) -> Result<String> {
-    Ok(match &history.tip {
-        None => "This branch has no commits yet.".to_owned(),
-        Some(tip) if repo.entry_if_any(tip, path)?.is_none() => {
-            repo.no_such_path_notice(Some(tip), path)
-        }
-        Some(_) => "There are no such commits in this range.".to_owned(),
+fn parse_limit(text: &str) -> Result<u64> {
+    text.parse().ok().filter(|limit| (1..=MAX_LIMIT).contains(limit)).ok_or_else(|| {
+        Error::invalid(format!(
+            "`limit` must be a whole number from 1 to {MAX_LIMIT}, but is `{text}`; for all commits, use `as=csv` without it"
+        ))
     })
 }
 
-/// The messages of the latest [`MAX_LIMIT`] commits, for search.
-pub(super) fn search_docs(repo: &Repo, cancel: &Cancel) -> Result<Vec<DocMeta>> {
-    let describe = |commit: &Commit| {
-        let (info, path) =
-            (CommitInfo::of(commit)?, vec!["commits".to_owned(), commit.id.to_string()]);
-        Ok(DocMeta { path, title: Some(info.subject()), about: info.message, ..DocMeta::default() })
-    };
-    walk(repo, None, "", MAX_LIMIT, cancel)?.commits.iter().map(describe).collect()
+struct Commits {
+    history: Arc<History>,
+    limit: Limit,
 }
 
-#[derive(Default)]
-pub(super) struct History<'a> {
-    pub(super) commits: Vec<Commit<'a>>,
-    /// Where the walk started. `None` before the first commit.
-    tip: Option<Commit<'a>>,
-    /// Whether the walk reached a commit whose parents a shallow clone lacks.
-    reached_shallow_boundary: bool,
+#[derive(Clone, Copy, PartialEq)]
+enum Limit {
+    None,
+    Default,
+    Given(u64),
 }
 
-/// The latest commits from `rev`, which may be a range `A..B`. If `path` is not empty, only commits
-/// that changed `path` are returned.
-pub(super) fn walk<'a>(
-    repo: &'a Repo,
-    rev: Option<&str>,
-    path: &str,
-    limit: usize,
-    cancel: &Cancel,
-) -> Result<History<'a>> {
-    let given = |rev: &'_ str| Some(rev.to_owned()).filter(|rev| !rev.is_empty());
-    let (base, tip) = match rev.and_then(|rev| rev.split_once("..")) {
-        Some((_, tip)) if tip.starts_with('.') => {
-            return Err(Error::invalid("`rev` takes a range with two dots, as in main..topic"));
-        }
-        Some((base, tip)) => (Some(repo.commit(given(base).as_deref())?.id), given(tip)),
-        None => (None, rev.and_then(given)),
-    };
-    let Some(tip) = repo.commit_if_any(tip.as_deref())? else { return Ok(History::default()) };
-    let in_range = base.map(|base| -> Result<HashSet<ObjectId>> {
-        let all = gix::traverse::commit::Simple::new([tip.id], CancellableObjects { repo, cancel });
-        all.hide([base]).map_err(repo_error)?.map(|info| Ok(info.map_err(repo_error)?.id)).collect()
-    });
-    let in_range = in_range.transpose()?;
+struct History {
+    source: Git,
+    mount: Option<Mount>,
+    masker: Option<Masker>,
+    /// The repository as the read opened it. The first scan takes it, and any other opens its own.
+    opened: Mutex<Option<Repo>>,
+    schema: Schema,
+    filter: CommitFilter,
+    vars: Vars,
+}
 
-    let find = |id: ObjectId| repo.git.find_commit(id).map_err(repo_error);
-    let content = |commit: &Commit| repo.entry_if_any(commit, path);
-    // Newest first. On equal times, the commit that was reached first wins.
-    let mut queue = BinaryHeap::from([(0, Reverse(0), tip.id)]);
-    let (mut seen, mut found, mut reached_shallow_boundary) =
-        (HashSet::from([tip.id]), Vec::new(), false);
-    while found.len() < limit
-        && let Some((.., id)) = queue.pop()
-    {
-        cancel.check()?;
-        if in_range.as_ref().is_some_and(|in_range| !in_range.contains(&id)) {
-            continue;
+impl Table for Commits {
+    fn schema(&self) -> &Schema {
+        &self.history.schema
+    }
+
+    fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
+        scan_chunks(self, scan)
+    }
+
+    fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
+        let history = &*self.history;
+        let matches = Matches::new(history.repo()?, &history.filter, scan.cancel)?;
+        let limit = match self.limit {
+            Limit::None => u64::MAX,
+            Limit::Default => DEFAULT_LIMIT,
+            Limit::Given(limit) => limit,
+        };
+        let mut reader = Reader { history, matches, columns: scan.columns, limit, count: 0 };
+        if let Some(from) = scan.from {
+            reader.skip_to(&from.key)?;
         }
-        reached_shallow_boundary |= repo.is_shallow_boundary(&id);
-        let commit = find(id)?;
-        let mut parents: Vec<Commit> =
-            repo.parents(&commit).into_iter().map(find).collect::<Result<_>>()?;
-        let mut is_change = true;
-        if !path.is_empty() {
-            // Git's history simplification: if `path` is the same in a parent, follow only it.
-            let entry = content(&commit)?;
-            let parent_entries: Vec<_> = parents.iter().map(content).collect::<Result<_>>()?;
-            let same = parent_entries.iter().position(|other| *other == entry);
-            is_change = same.is_none() && (entry.is_some() || !parents.is_empty());
-            if let Some(index) = same {
-                parents = vec![parents.swap_remove(index)];
-            }
-        }
-        for parent in parents {
-            if seen.insert(parent.id) {
-                queue.push((
-                    parent.time().map_or(0, |time| time.seconds),
-                    Reverse(seen.len()),
-                    parent.id,
+        Ok(Chunk::sequence(scan.from, move |start| {
+            reader.chunk(start.map_or(0, |start| start.place.row))
+        }))
+    }
+
+    fn without_default_limit(&self) -> Option<Arc<dyn Table>> {
+        let whole = || Arc::new(Self { history: self.history.clone(), limit: Limit::None }) as _;
+        (self.limit == Limit::Default).then(whole)
+    }
+
+    fn version(&self, _: &Cancel) -> Result<Option<u64>> {
+        let filter = &self.history.filter;
+        Ok(Some(hash((&filter.scope.range, filter.scope.since, filter.until))))
+    }
+}
+
+/// One scan of the table.
+struct Reader<'a> {
+    history: &'a History,
+    matches: Matches<'a>,
+    columns: &'a [usize],
+    limit: u64,
+    /// How many commits have been read or skipped.
+    count: u64,
+}
+
+impl<'a> Reader<'a> {
+    /// A cursor names a commit and not a position, so that paging survives new commits. The walk
+    /// still starts at the tip, so a forged one gives nothing new.
+    fn skip_to(&mut self, id: &[u8]) -> Result<()> {
+        while self.matches.peek()?.is_none_or(|commit| commit.id.as_bytes() != id) {
+            self.count += 1;
+            if self.matches.next()?.is_none() || self.count >= self.limit {
+                return Err(Error::invalid(
+                    "the history has changed since the previous part; start again without `_part`",
                 ));
             }
         }
-        found.extend(is_change.then_some(commit));
+        Ok(())
     }
-    Ok(History { commits: found, tip: Some(tip), reached_shallow_boundary })
+
+    fn cursor(&mut self, row: u64) -> Result<Option<Cursor>> {
+        let place = Place::of_row(row);
+        Ok(self.matches.peek()?.map(|next| Cursor { place, key: next.id.as_bytes().to_vec() }))
+    }
+
+    /// The chunk that has `before` rows before it, and where the next one starts.
+    fn chunk(&mut self, before: u64) -> Result<(Chunk<'a>, Option<Cursor>)> {
+        let start = self.cursor(before)?;
+        let mut batch = Batch { rows_before: before, ..Batch::new(self.columns.len()) };
+        let rows = before.clamp(FIRST_CHUNK_ROWS, Batch::ROWS as u64).min(self.limit - self.count);
+        while (batch.len as u64) < rows
+            && batch.columns.iter().all(|cells| cells.text().len() < Batch::BYTES)
+            && let Some(commit) = self.matches.next()?
+        {
+            self.push(&mut batch, &commit)?;
+            self.count += 1;
+        }
+        let next = self.cursor(before.saturating_add(batch.len as u64))?;
+        let (history, is_cut) = (self.history, self.count == self.limit);
+        let notice = match self.matches.peek()? {
+            Some(older) if is_cut => Some(history.more_commits_notice(self.limit, older)),
+            None if self.count == 0 => Some(history.empty_notice(&self.matches.repo)?),
+            _ => None,
+        };
+        let notices = notice.into_iter().chain(self.matches.gaps()).collect();
+        Ok((Chunk::of(batch, start, notices), next.filter(|_| !is_cut)))
+    }
+
+    fn push(&self, batch: &mut Batch, commit: &RawCommit) -> Result<()> {
+        let info = CommitInfo::decode(commit.id, &commit.data)?;
+        for (cells, column) in batch.columns.iter_mut().zip(self.columns) {
+            let text = match COLUMNS[*column] {
+                "hash" => Some(commit.id.to_string()),
+                "author" => Some(info.author.clone()),
+                "date" => Some(info.date.clone()),
+                "subject" => Some(info.subject()),
+                _ => self.matches.repo.commit_uri(commit.id),
+            };
+            cells.push(text.as_deref().map_or(CellRef::Null, CellRef::Text));
+        }
+        batch.len += 1;
+        Ok(())
+    }
+}
+
+impl History {
+    fn repo(&self) -> Result<Repo> {
+        if let Some(repo) = lock(&self.opened).take() {
+            return Ok(repo);
+        }
+        let mut repo = Repo::open(&self.source, Arc::default())?;
+        (repo.mount, repo.masker) = (self.mount.clone(), self.masker.clone());
+        Ok(repo)
+    }
+
+    fn more_commits_notice(&self, limit: u64, next: &RawCommit) -> String {
+        let mut vars = self.vars.clone();
+        let mut set = |name, text| vars.set(name, Value::One(text));
+        set("limit", MAX_LIMIT.min(limit * 10).to_string());
+        if limit == MAX_LIMIT {
+            let rev = self.vars.text("rev").unwrap_or_default();
+            let base = rev.find("..").map_or("", |dots| &rev[..dots + 2]);
+            set("rev", format!("{base}{}", next.id));
+            // A followed file may have had another name by then.
+            if let Some([change]) = next.followed.as_deref() {
+                set("path", change.path().to_owned());
+            }
+        }
+        let wanted = if limit == MAX_LIMIT { "the next one and its ancestors" } else { "more" };
+        let query = vars.iter().map(|(name, value)| format!("{name}={}", uri_data(&value.text())));
+        let query = Vec::from_iter(query).join("&");
+        let next_page_hint = self.mount.as_ref().map(|mount| {
+            let uri = mount.join(&["commits".to_owned()]);
+            format!(" `limit` may be up to {MAX_LIMIT}. For {wanted}, read {uri}?{query}")
+        });
+        format!(
+            "There are older commits. Only the latest {limit} are listed, and seen by any `grep` or `select`.{}",
+            next_page_hint.unwrap_or_default()
+        )
+    }
+
+    fn empty_notice(&self, repo: &Repo) -> Result<String> {
+        let (scope, path) = (&self.filter.scope, self.filter.scope.paths.as_str());
+        let Some(tip) = scope.range.tip else {
+            return Ok("This branch has no commits yet.".to_owned());
+        };
+        let tip = repo.git.find_commit(tip).map_err(repo_error)?;
+        let no_match = "No commit of this revision matches. Another branch needs `rev`.";
+        let is_missing = !scope.paths.is_glob() && repo.entry_if_any(&tip, path)?.is_none();
+        let missing = is_missing.then(|| repo.no_such_path_notice(Some(&tip), path));
+        Ok(match (self.filter.has_conditions() || scope.paths.is_glob(), missing) {
+            (true, Some(missing)) => format!("{no_match} {missing}"),
+            (true, None) => no_match.to_owned(),
+            (false, Some(missing)) => missing,
+            (false, None) => "There are no such commits in this range.".to_owned(),
+        })
+    }
+}
+
+/// The messages of the latest commits, for search.
+pub(super) fn search_docs(repo: &Repo, cancel: &Cancel) -> Result<Vec<DocMeta>> {
+    let describe = |commit: &RawCommit| {
+        let info = CommitInfo::decode(commit.id, &commit.data)?;
+        let path = vec!["commits".to_owned(), commit.id.to_string()];
+        Ok(DocMeta { path, title: Some(info.subject()), about: info.message, ..DocMeta::default() })
+    };
+    walk::latest(repo, DocMeta::MAX, cancel)?.iter().map(describe).collect()
 }

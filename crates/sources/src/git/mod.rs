@@ -2,18 +2,25 @@
 
 mod blame;
 mod changes;
+mod commit_filter;
 mod commit_info;
 mod errors;
+mod follow;
 mod history;
 mod hunks;
 mod line_diff;
 mod objects;
 mod open;
 mod patch;
+mod path_filter;
+mod pickaxe;
+mod range;
 mod refs;
 mod repo;
 mod status;
 mod tree;
+mod tree_diff;
+mod walk;
 mod work_tree;
 
 use std::path::PathBuf;
@@ -22,9 +29,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use repo::Repo;
 use resourcery_core::{
-    Cancel, Content, Contents, DocMeta, Entry, Error, Info, Item, JSON_TYPE, ListPosition,
-    ProbeRoot, Request, RequiredAccess, Result, Root, Route, SearchDocs, Source, Unsearched, Watch,
-    blocking,
+    Cancel, Content, Contents, DocMeta, Entry, Error, ErrorKind, Info, Item, JSON_TYPE,
+    ListPosition, ProbeRoot, Request, RequiredAccess, Result, Root, Route, SearchDocs, Source,
+    Unsearched, Watch, blocking,
 };
 use work_tree::InterruptOnDrop;
 
@@ -33,13 +40,14 @@ use crate::files::Policy;
 pub use crate::files::Settings;
 use crate::{Configure, Context};
 
-const COMMITS: &str = "/commits{?rev,path,limit}";
+const COMMITS: &str =
+    "/commits{?rev,path,limit,since,until,author,message,changed,follow,columns,where*,order}";
 const DIFF: &str = "/diff{?from,to,path}";
 const FILES: &str = "/files{/path*}{?rev}";
 const BLAME: &str = "/blame{/path*}{?rev}";
 const ROUTES: [(&str, Option<&str>); 10] = [
     ("", None),
-    (COMMITS, Some("The latest commits")),
+    (COMMITS, Some("Commits, found by a regex for their author, message or changed lines,")),
     ("/commits/{rev}{?path}", Some("The message and patch of one commit")),
     // For a branch whose name has a slash.
     ("/commits/{+rev}{?path}", None),
@@ -88,7 +96,7 @@ impl Source for Git {
     fn info(&self) -> Info<'_> {
         let summary =
             "A git repository. Below it are commits, diff, status, branches, tags, files and blame";
-        let how = "read commits?limit=1000&grep=(?i)TEXT for this branch's subjects, or a file with ?grep=TEXT";
+        let how = "read commits?message=TEXT or commits?changed=TEXT, or a file with ?grep=TEXT";
         Info {
             contents: Contents::Docs(self),
             is_local: true,
@@ -132,12 +140,8 @@ impl Source for Git {
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
-        // A file's history would reveal that the file exists.
-        if request.route == COMMITS
-            && request.vars.text("path").is_some_and(|path| !shows_path(&request, &path))
-        {
-            return Err(Error::not_found());
-        }
+        let may_glob = request.route != COMMITS || check_history_access(&request)?;
+        let source = self.clone();
         let (route, vars, watch) =
             (request.route.to_owned(), request.vars.clone(), request.watch.cloned());
         let (mount, masker) = (request.mount.cloned(), request.masker.cloned());
@@ -150,7 +154,7 @@ impl Source for Git {
             let json = |json: serde_json::Value| Content::Bytes(Item::json(json.to_string()));
             match route.as_str() {
                 "" => refs::head(&repo).map(json),
-                COMMITS => history::list(&repo, rev, path, vars.text("limit"), cancel),
+                COMMITS => history::list(source, repo, &vars, path, may_glob),
                 DIFF => patch::diff(&repo, vars.text("from"), vars.text("to"), path, cancel)
                     .map(Content::Bytes),
                 FILES => tree::read(repo, rev, path),
@@ -209,6 +213,27 @@ impl SearchDocs for Git {
         })
         .await
     }
+}
+
+/// Fails if a list of commits would tell of files that the caller may not see. Returns whether
+/// `path` may be a glob, which could otherwise be used to guess the names of such files.
+fn check_history_access(request: &Request) -> Result<bool> {
+    let path = request.vars.text("path");
+    // A file's history would reveal that the file exists.
+    if path.as_ref().is_some_and(|path| !shows_path(request, path)) {
+        return Err(Error::not_found());
+    }
+    let refuse = |message| Err(Error::new(ErrorKind::NotFound, message));
+    if request.vars.text("changed").is_some() && !request.allows_all(&[]) {
+        return refuse("`changed` searches patches, which need access to the whole source");
+    }
+    if request.vars.text("follow").as_deref() == Some("true") && !request.allows_all(&["files"]) {
+        return refuse("`follow` needs access to all files");
+    }
+    let path = path.unwrap_or_default();
+    let folder = path_filter::literal_start(&path).split('/');
+    let names = folder.filter(|name| !["", "."].contains(name));
+    Ok(request.allows_all(&Vec::from_iter(["files"].into_iter().chain(names))))
 }
 
 fn shows_path(request: &Request, path: &str) -> bool {

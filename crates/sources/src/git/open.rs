@@ -5,6 +5,7 @@ use std::path::Path;
 use gix::Repository;
 use gix::config::Source;
 use gix::discover::upwards;
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use resourcery_core::{Error, ErrorKind, Result};
 
 use super::errors::repo_error;
@@ -12,6 +13,8 @@ use super::errors::repo_error;
 /// gix's allocation limit per object. The default is 16 MiB if another user owns the repository.
 const MAX_OBJECT_BYTES: u64 = 512 * 1024 * 1024;
 const OBJECT_CACHE_BYTES: usize = 4 * 1024 * 1024;
+/// Without this cache, each version of a file is rebuilt from a chain of up to fifty deltas.
+const DELTA_CACHE_BYTES: usize = 16 * 1024 * 1024;
 
 /// Opens the repository that contains the canonical `folder`.
 pub(super) fn discover(folder: &Path) -> Result<Repository> {
@@ -44,5 +47,6 @@ pub(super) fn discover(folder: &Path) -> Result<Repository> {
         .map_err(repo_error)?;
     config.commit().map_err(repo_error)?;
     git.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
+    git.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
     Ok(git)
 }

@@ -2,25 +2,26 @@
 
 use gix::Commit;
 use resourcery_core::{Cancel, Item, PLAIN_TYPE, Result, Syntax, format_size};
+use serde_json::json;
 
-use super::changes::{self, Change, Location, Side};
+use super::changes::{self, Change, Location, Side, TYPE_BITS};
 use super::commit_info::CommitInfo;
 use super::errors::repo_error;
-use super::repo::{INVALID_TEXT_NOTICE, Repo, is_binary};
-use super::{hunks, line_diff, status};
+use super::path_filter::PathFilter;
+use super::repo::{INVALID_TEXT_NOTICE, MAX_COMPARED_BYTES, Repo, is_binary};
+use super::{hunks, line_diff, range, status};
 
 pub(super) const DIFF_TYPE: &str = "text/x-diff";
-/// The largest file whose lines are compared.
-const MAX_COMPARED_BYTES: u64 = 8 * 1024 * 1024;
 /// Once the patch reaches this size, further files are listed without their changes.
 const MAX_PATCH_BYTES: usize = 16 * 1024 * 1024;
-const TYPE_BITS: u32 = 0o170_000;
 const SUBMODULE: u32 = 0o160_000;
 
 #[derive(Default)]
 struct Patch {
     /// One line per changed file, such as `M src/lib.rs (+3 -1)`.
     summary: String,
+    /// Each changed file, and its added and removed lines unless they were not compared.
+    files: Vec<(String, Option<[usize; 2]>)>,
     text: String,
     notices: Vec<String>,
 }
@@ -32,9 +33,10 @@ pub(super) fn commit(repo: &Repo, rev: Option<&str>, path: &str, cancel: &Cancel
     let first =
         parents.first().map(|id| repo.git.find_commit(*id)).transpose().map_err(repo_error)?;
     let changes = changes::between(repo, first.as_ref(), &commit, cancel)?;
-    let mut patch = Patch::of(repo, changes, path, cancel)?;
+    let paths = PathFilter::new(repo, path, &[Some(&commit), first.as_ref()])?;
+    let mut patch = Patch::of(repo, changes, &paths, cancel)?;
     if patch.text.is_empty() && !path.is_empty() {
-        let missing = missing_path_notice(repo, &[Some(&commit), first.as_ref()], path)?;
+        let missing = missing_path_notice(repo, &[Some(&commit), first.as_ref()], &paths)?;
         patch.add_notice(
             missing.unwrap_or_else(|| format!("This commit does not change `{path}`.")),
         );
@@ -51,14 +53,13 @@ pub(super) fn commit(repo: &Repo, rev: Option<&str>, path: &str, cancel: &Cancel
     );
 
     let parents: String = parents.iter().map(|id| format!("Parent: {id}\n")).collect();
+    let message = repo.masked_message(&message);
     let message: String = message.trim_end().lines().map(|line| format!("    {line}\n")).collect();
-    let (Patch { summary, text, notices }, (message, _)) =
-        (patch, repo.masked_text("", message.as_bytes()));
-    let text = format!(
-        "commit {}\n{parents}Author: {author} <{email}>\nDate:   {date}\n\n{message}\n{summary}\n{text}",
-        commit.id
+    patch.text = format!(
+        "commit {}\n{parents}Author: {author} <{email}>\nDate:   {date}\n\n{message}\n{}\n{}",
+        commit.id, patch.summary, patch.text
     );
-    Ok(Item { syntax: Some(Syntax::Masked), notices, ..Item::text(text).with_type(PLAIN_TYPE) })
+    Ok(patch.into_item(PLAIN_TYPE))
 }
 
 /// Compares `from` with `to`, or with the work tree if `to` is `None`.
@@ -69,30 +70,34 @@ pub(super) fn diff(
     path: &str,
     cancel: &Cancel,
 ) -> Result<Item> {
-    let from = repo.commit_if_any(from.as_deref())?;
-    let to = to.map(|to| repo.commit(Some(&to))).transpose()?;
+    let (from, to) = range::to_compare(repo, from.as_deref(), to.as_deref(), cancel)?;
     let changes = match &to {
         Some(to) => changes::between(repo, from.as_ref(), to, cancel)?,
         None => status::changes(repo, from.as_ref(), cancel)?,
     };
-    let Patch { text, mut notices, .. } = Patch::of(repo, changes, path, cancel)?;
-    if text.is_empty() {
-        let missing = missing_path_notice(repo, &[to.as_ref(), from.as_ref()], path)?;
-        notices.push(missing.unwrap_or_else(|| "There are no differences.".to_owned()));
-        notices.extend(to.is_none().then(|| {
+    let paths = PathFilter::new(repo, path, &[to.as_ref(), from.as_ref()])?;
+    let mut patch = Patch::of(repo, changes, &paths, cancel)?;
+    if patch.text.is_empty() {
+        let missing = missing_path_notice(repo, &[to.as_ref(), from.as_ref()], &paths)?;
+        patch.notices.push(missing.unwrap_or_else(|| "There are no differences.".to_owned()));
+        patch.notices.extend(to.is_none().then(|| {
             "Untracked files and edits within submodules are not compared; `status` lists untracked files."
                 .to_owned()
         }));
     }
-    Ok(Item { syntax: Some(Syntax::Masked), notices, ..Item::text(text).with_type(DIFF_TYPE) })
+    Ok(patch.into_item(DIFF_TYPE))
 }
 
-/// A notice if `path` is in none of `commits`.
+/// A notice if the path is in none of `commits`, or is a glob.
 fn missing_path_notice(
     repo: &Repo,
     commits: &[Option<&Commit>],
-    path: &str,
+    paths: &PathFilter,
 ) -> Result<Option<String>> {
+    let path = paths.as_str();
+    if paths.is_glob() {
+        return Ok(Some(format!("No changed file matches `{path}`.")));
+    }
     for commit in commits.iter().flatten() {
         if repo.entry_if_any(commit, path)?.is_some() {
             return Ok(None);
@@ -103,9 +108,9 @@ fn missing_path_notice(
 }
 
 impl Patch {
-    fn of(repo: &Repo, changes: Vec<Change>, path: &str, cancel: &Cancel) -> Result<Self> {
+    fn of(repo: &Repo, changes: Vec<Change>, paths: &PathFilter, cancel: &Cancel) -> Result<Self> {
         let mut patch = Self::default();
-        for change in changes.iter().filter(|change| change.is_under(path)) {
+        for change in changes.iter().filter(|change| change.is_in(paths)) {
             cancel.check()?;
             match (&change.old, &change.new) {
                 // A type change, such as from file to link, is a deletion plus an addition.
@@ -117,6 +122,22 @@ impl Patch {
             }
         }
         Ok(patch)
+    }
+
+    fn into_item(self, mime_type: &str) -> Item {
+        // A change of type is two entries in the patch, but one file.
+        let files = self.files.chunk_by(|a, b| a.0 == b.0).map(|entries| {
+            let sum = |side: usize| -> Option<usize> {
+                entries.iter().map(|(_, counts)| Some((*counts)?[side])).sum()
+            };
+            json!({ "path": entries[0].0, "added": sum(0), "removed": sum(1) })
+        });
+        Item {
+            stats: Some(json!({ "files": Vec::from_iter(files) }).to_string()),
+            syntax: Some(Syntax::Masked),
+            notices: self.notices,
+            ..Item::text(self.text).with_type(mime_type)
+        }
     }
 
     fn add_notice(&mut self, notice: String) {
@@ -141,17 +162,17 @@ impl Patch {
             side.map_or("/dev/null".to_owned(), |side| quoted(prefix, &side.path))
         };
         let (a, b) = (label(old, "a/"), label(new, "b/"));
-        let diffstat = match contents {
+        let counts = match contents {
             None => {
                 let (file, all) =
                     (format_size(MAX_COMPARED_BYTES), format_size(MAX_PATCH_BYTES as u64));
                 self.add_notice(format!("Files over {file}, and those after {all} of patch, are only named; `path` picks some."));
-                "not shown".to_owned()
+                Err("not shown")
             }
-            Some(_) if is_same => "+0 -0".to_owned(),
+            Some(_) if is_same => Ok([0, 0]),
             Some((before, after)) if is_binary(&before) || is_binary(&after) => {
                 self.text += &format!("Binary files {a} and {b} differ\n");
-                "binary".to_owned()
+                Err("binary")
             }
             Some((before, after)) => {
                 let (runs, start) = (line_diff::find(&before, &after, cancel)?, self.text.len());
@@ -163,10 +184,13 @@ impl Patch {
                 {
                     self.add_notice(INVALID_TEXT_NOTICE.to_owned());
                 }
-                let added: usize = runs.iter().map(|run| run.after.len()).sum();
-                format!("+{added} -{}", runs.iter().map(|run| run.before.len()).sum::<usize>())
+                let added = runs.iter().map(|run| run.after.len()).sum();
+                Ok([added, runs.iter().map(|run| run.before.len()).sum()])
             }
         };
+        self.files.push((to.to_owned(), counts.ok()));
+        let diffstat =
+            counts.map_or_else(str::to_owned, |[added, removed]| format!("+{added} -{removed}"));
         let (letter, origin) = match (old, new) {
             (None, _) => ('A', String::new()),
             (_, None) => ('D', String::new()),
@@ -179,15 +203,13 @@ impl Patch {
 }
 
 /// The file's bytes, or `None` if the file is too large. A missing side is empty.
-fn content(repo: &Repo, side: Option<&Side>) -> Result<Option<Vec<u8>>> {
+pub(super) fn content(repo: &Repo, side: Option<&Side>) -> Result<Option<Vec<u8>>> {
     let Some(Side { mode, location, .. }) = side else { return Ok(Some(Vec::new())) };
     match location {
         Location::Object(id) if *mode == SUBMODULE => {
             Ok(Some(format!("Subproject commit {id}\n").into_bytes()))
         }
-        Location::Object(id) => {
-            (repo.size(*id)? <= MAX_COMPARED_BYTES).then(|| repo.blob(*id)).transpose()
-        }
+        Location::Object(id) => repo.blob_within(*id, MAX_COMPARED_BYTES),
         Location::WorkTree(repo_path) => {
             status::read_work_tree_file(repo, repo_path.as_ref(), *mode, MAX_COMPARED_BYTES)
         }

@@ -3,17 +3,18 @@
 use std::path::Path;
 
 use gix::Commit;
-use resourcery_core::{Cancel, Content, Result, Watch};
+use resourcery_core::{Cancel, Column, Content, Result, Watch};
 use serde_json::{Value, json};
 
-use super::commit_info::CommitInfo;
+use super::commit_info::{CommitInfo, columns};
 use super::errors::repo_error;
-use super::history;
 use super::repo::Repo;
+use super::walk;
 use crate::disk_events::watch_contents;
 
 /// How many recent commits are suggested when completing a revision.
 const MAX_SUGGESTED_COMMITS: usize = 200;
+const COLUMNS: [&str; 5] = ["name", "hash", "date", "subject", "uri"];
 
 pub(super) fn head(repo: &Repo) -> Result<Value> {
     let branch = repo.git.head_name().map_err(repo_error)?.map(|name| name.shorten().to_string());
@@ -71,14 +72,15 @@ pub(super) fn branches(repo: &Repo, cancel: &Cancel) -> Result<Content> {
             rows.push(row);
         }
     }
-    Ok(Content::list(rows, notices))
+    let flags = ["current", "remote"].map(|name| Column::new(name.into()));
+    Ok(Content::typed_list([columns(COLUMNS), flags.into()].concat(), rows, notices))
 }
 
 pub(super) fn tags(repo: &Repo, cancel: &Cancel) -> Result<Content> {
     let mut notices = Vec::new();
     let tags = list_refs(repo, "refs/tags/", &mut notices, cancel)?;
     let rows = tags.iter().map(|(name, commit)| describe(repo, name, commit));
-    Ok(Content::list(rows.collect::<Result<Vec<_>>>()?, notices))
+    Ok(Content::typed_list(columns(COLUMNS), rows.collect::<Result<Vec<_>>>()?, notices))
 }
 
 pub(super) fn revisions(repo: &Repo, cancel: &Cancel) -> Result<Vec<String>> {
@@ -88,12 +90,8 @@ pub(super) fn revisions(repo: &Repo, cancel: &Cancel) -> Result<Vec<String>> {
             list_refs(repo, prefix, &mut Vec::new(), cancel)?.into_iter().map(|(name, _)| name),
         );
     }
-    all.extend(
-        history::walk(repo, None, "", MAX_SUGGESTED_COMMITS, cancel)?
-            .commits
-            .iter()
-            .map(|commit| commit.id.to_string()),
-    );
+    let commits = walk::latest(repo, MAX_SUGGESTED_COMMITS, cancel)?;
+    all.extend(commits.iter().map(|commit| commit.id.to_string()));
     Ok(all)
 }
 

@@ -18,6 +18,8 @@ use crate::files::{Visibility, io_error, missing_root};
 
 /// Size limit for a file in history. A blob cannot be seeked, so it is loaded whole.
 const MAX_FILE_BYTES: u64 = 64 * 1024 * 1024;
+/// The largest file whose lines are compared.
+pub(super) const MAX_COMPARED_BYTES: u64 = 8 * 1024 * 1024;
 
 pub(super) struct Repo {
     pub(super) git: Repository,
@@ -67,19 +69,16 @@ impl Repo {
     /// The commit that `rev` names, by default `HEAD`.
     pub(super) fn commit(&self, rev: Option<&str>) -> Result<Commit<'_>> {
         let rev = rev.unwrap_or("HEAD");
-        let missing = |why: &str| {
-            Error::new(ErrorKind::NotFound, why).because(format!("`{rev}` names no commit: {why}"))
-        };
+        let missing =
+            |why: &str| Error::new(ErrorKind::NotFound, format!("`{rev}` names no commit; {why}"));
         // `HEAD:file` would name a file, and `HEAD^{/text}` would search unmasked messages.
         if rev.contains(':') || rev.contains("{/") || rev.starts_with('-') {
             return Err(missing("a revision cannot name a file or search messages"));
         }
         self.find_revision(rev)?.ok_or_else(|| {
             missing(match self.is_shallow() {
-                true => {
-                    "no single commit has that name in this shallow clone, which lacks older ones"
-                }
-                false => "no single commit has that name",
+                true => "this shallow clone lacks older ones",
+                false => "use a branch, a tag, HEAD~2, or enough of a hash to be unique",
             })
         })
     }
@@ -234,7 +233,7 @@ impl Repo {
         match commit.and_then(|commit| self.submodule_at(commit, path)) {
             Some(name) => format!("{}.", submodule_message(name)),
             None => format!(
-                "There is no such path as `{path}` here; it may be untracked, or on another branch. `path` is a file or a folder from the top of this source, without globs."
+                "There is no such path as `{path}` here; it may be untracked, or on another branch. `path` is a file, a folder or a glob, from the top of this source."
             ),
         }
     }
@@ -244,13 +243,16 @@ impl Repo {
     }
 
     pub(super) fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        if self.size(id)? > MAX_FILE_BYTES {
+        self.blob_within(id, MAX_FILE_BYTES)?.ok_or_else(|| {
             let limit = format_size(MAX_FILE_BYTES);
-            return Err(Error::invalid(format!(
-                "it is over the limit of {limit} for a file in history"
-            )));
-        }
-        Ok(self.git.find_object(id).map_err(repo_error)?.detach().data)
+            Error::invalid(format!("it is over the limit of {limit} for a file in history"))
+        })
+    }
+
+    /// `None` if the blob has more than `max` bytes.
+    pub(super) fn blob_within(&self, id: ObjectId, max: u64) -> Result<Option<Vec<u8>>> {
+        let read = || Ok(self.git.find_object(id).map_err(repo_error)?.detach().data);
+        (self.size(id)? <= max).then(read).transpose()
     }
 
     /// Decodes and masks a whole file, before a patch or blame splits it into lines. The flag is
@@ -260,6 +262,12 @@ impl Repo {
             self.encoding.unwrap_or(UTF_8).decode_without_bom_handling(bytes);
         let masked = self.masker.as_ref().map(|masker| masker.mask(&text, &Syntax::of(path, "")));
         (masked.unwrap_or_else(|| text.into_owned()), is_malformed)
+    }
+
+    /// Masks a commit's message or author.
+    pub(super) fn masked_message(&self, text: &str) -> String {
+        let mask = |masker: &Masker| masker.mask(text, &Syntax::default());
+        self.masker.as_ref().map_or_else(|| text.to_owned(), mask)
     }
 
     pub(super) fn commit_uri(&self, id: ObjectId) -> Option<String> {

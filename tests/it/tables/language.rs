@@ -45,6 +45,7 @@ fn a_wrong_question_says_what_would_work() {
             ("sales.csv", SALES),
             ("people.json", people),
             ("notes.md", "# Notes\n"),
+            ("empty.xlsx", ""),
             ("nul.csv", "a\nb\0\n"),
         ],
     );
@@ -68,6 +69,7 @@ fn a_wrong_question_says_what_would_work() {
         ("sales.csv?columns=sum(total*id)", "need SQL"),
         ("sales.csv?group_by=country", "put an aggregate in `columns`"),
         ("sales.csv?columns=count()&as=meta", "drop `as`"),
+        ("empty.xlsx?columns=count()", "it is empty"),
         ("nul.csv?columns=count()", "NUL bytes"),
         ("sales.csv?where=country.ne.US,total.gt.1", "as in &where=total.gt.1"),
         ("sales.csv?dates=ymd", "`dates` must be dmy or mdy"),

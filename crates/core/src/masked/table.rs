@@ -11,8 +11,8 @@ use crate::execute::{self, execute};
 use crate::format::malformed_notice;
 use crate::pattern::json_path::{self, RequestHost};
 use crate::{
-    Aggregate, Cancel, Cursor, Error, Json, Mask, Place, Query, Result, Row, Rows, Scan, ScanEnd,
-    Schema, Syntax, Table,
+    Cancel, Cursor, Error, Json, Mask, Place, Query, Result, Row, Rows, Scan, ScanEnd, Schema,
+    Syntax, Table,
 };
 
 /// How much of a file one part searches, so that a rare match gives short parts, not a timeout.
@@ -209,10 +209,8 @@ impl MaskedTable {
         }
         let mask = move |mut row: Row| {
             for (cell, term) in row.cells.iter_mut().zip(&self.query.columns) {
-                let is_count =
-                    matches!(term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));
                 if let Some(field) =
-                    term.field.as_ref().filter(|_| !is_count && term.as_column().is_none())
+                    term.field.as_ref().filter(|_| !term.is_count() && term.as_column().is_none())
                 {
                     masking.computed(cell, field)?;
                 }

@@ -127,7 +127,7 @@ impl Writer<'_> {
             if count > 0 && self.text.len() + line.len() > self.room {
                 break;
             }
-            has_formulas |= cells.iter().any(|cell| csv::is_formula(cell));
+            has_formulas |= is_csv && cells.iter().any(|cell| csv::is_formula(cell));
             self.text += &line;
             count += 1;
         }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    self as core, Aggregate, Batch, BulkScan, Cancel, Cell as Value, Chunks, ColumnType, Content,
-    Cursor, Masker, Place, Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
+    self as core, Batch, BulkScan, Cancel, Cell as Value, Chunks, ColumnType, Content, Cursor,
+    Masker, Place, Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
 };
 
 use super::dialect::Dialect;
@@ -37,11 +37,10 @@ impl TableRows {
         let pair = self.schema.columns.windows(2).find(|pair| is_value(&pair[1]));
         let Some([name, value]) = pair.filter(|_| self.masker.is_some()) else { return false };
         query.columns.iter().enumerate().any(|(index, term)| {
-            let is_count = matches!(term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));
             let previous = query.columns[..index].last().and_then(Term::as_column);
             let follows_name = term.as_column().is_some() && previous == Some(&name.name);
             term.field.as_ref().is_some_and(|field| field.column == value.name)
-                && !is_count
+                && !term.is_count()
                 && !follows_name
         })
     }

@@ -259,8 +259,7 @@ impl Filter {
 
     /// A cut time is compared as text, so `month(placed).eq.1` would quietly match nothing.
     fn check_cut_time(&self) -> Result<()> {
-        let is_count = matches!(self.term.aggregate, Some(Aggregate::Count | Aggregate::Distinct));
-        let Some(unit) = self.term.unit.filter(|_| !is_count) else { return Ok(()) };
+        let Some(unit) = self.term.unit.filter(|_| !self.term.is_count()) else { return Ok(()) };
         let example = &"2024-01-15T09:30"[..unit as usize];
         let shape = |text: &str| text.replace(|digit: char| digit.is_ascii_digit(), "0");
         let fits = |value: &str| match self.operator {

@@ -114,6 +114,11 @@ impl Term {
         field.map(|field| field.column.as_str())
     }
 
+    /// Whether the term counts values, and so shows none of them.
+    pub fn is_count(&self) -> bool {
+        matches!(self.aggregate, Some(Aggregate::Count | Aggregate::Distinct))
+    }
+
     /// Whether both terms give the same values, however they were written.
     pub fn is_same(&self, other: &Self) -> bool {
         (self.aggregate, self.unit, &self.field) == (other.aggregate, other.unit, &other.field)

@@ -133,6 +133,17 @@ impl Error {
     }
 }
 
+/// An error's message, followed by the message of each cause that it does not already include.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
+        if !text.contains(&cause.to_string()) {
+            text += &format!(": {cause}");
+        }
+    }
+    text
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(if self.message.is_empty() { "not found" } else { &self.message })

@@ -82,7 +82,7 @@ pub use content::{
 pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, with_causes};
 pub use execute::scan_chunks;
 pub use fair::{FairPool, Permit};
 pub use format::{Evidence, Format, FormatKind, Input, Probe, malformed_notice};

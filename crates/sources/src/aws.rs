@@ -8,10 +8,8 @@ use reqsign::aws::{
     ECSCredentialProvider, IMDSv2CredentialProvider, ProcessCredentialProvider, SharedConfig,
 };
 use reqsign::{ProvideCredential, SigningCredential, StaticEnv};
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Result, with_causes};
 use tokio::sync::Mutex;
-
-use crate::with_causes;
 
 /// Outside EC2, a request to the instance metadata service may never be answered.
 const IMDS_TIMEOUT: Duration = Duration::from_secs(3);

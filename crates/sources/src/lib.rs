@@ -8,8 +8,6 @@ pub mod cloudwatch;
 pub mod disk_events;
 #[cfg(feature = "env")]
 pub mod env;
-#[cfg(feature = "fetch")]
-mod fetch;
 #[cfg(feature = "files")]
 pub mod files;
 #[cfg(feature = "git")]
@@ -37,18 +35,6 @@ pub mod web;
 
 pub use own_files::OwnFiles;
 pub use settings::{Configure, Context, EncodingLabel, one_or_many};
-
-/// An error's message, followed by the message of each cause that it does not already include.
-#[cfg(any(feature = "cloudwatch", feature = "fetch", feature = "s3", feature = "sql"))]
-fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-        if !text.contains(&cause.to_string()) {
-            text += &format!(": {cause}");
-        }
-    }
-    text
-}
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

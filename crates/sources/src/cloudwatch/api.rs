@@ -6,14 +6,14 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use reqsign::SignRequest;
 use reqsign::aws::RequestSigner;
-use resourcery_core::{Error, ErrorKind, Result};
+use resourcery_core::{Error, ErrorKind, Result, with_causes};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
+use crate::Context;
 use crate::aws::Account;
-use crate::{Context, with_causes};
 
 const MAX_ATTEMPTS: usize = 7;
 /// Waits 50 to 100 ms, then twice as long each time. Jitter keeps throttled requests apart.

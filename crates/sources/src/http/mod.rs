@@ -3,7 +3,6 @@
 mod openapi;
 mod operation;
 mod pages;
-mod upstream;
 
 use std::collections::BTreeMap;
 
@@ -15,13 +14,12 @@ use resourcery_core::{
     Content, DiscoverRoutes, Entry, Error, Info, Item, JSON_TYPE, ListPosition, Request, Result,
     Root, Route, Source, Vars, Watch,
 };
+use resourcery_fetch::{Fetcher, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
-use upstream::Upstream;
 
-use crate::fetch::Fetcher;
 use crate::{Configure, Context, one_or_many};
 
 const ROOT: &str = "";

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use resourcery_core::{Error, Json, Result, blocking, format_size, uri_text};
+use resourcery_fetch::{Fetcher, Upstream};
 use serde_json::Value;
 use url::Url;
 
+use super::Api;
 use super::operation::{Operation, Parameter};
-use super::{Api, Upstream};
 use crate::Context;
-use crate::fetch::Fetcher;
 
 /// How long `resources/list` waits for the document to load.
 pub(super) const LIST_TIMEOUT: Duration = Duration::from_secs(5);

@@ -9,10 +9,8 @@ use std::sync::OnceLock;
 use http::header::LINK;
 use moka::future::Cache;
 use resourcery_core::{Error, Item, Result};
+use resourcery_fetch::{Response, Upstream};
 use url::Url;
-
-use super::upstream::Upstream;
-use crate::fetch::Response;
 
 const MAX_PAGES: u32 = 1000;
 const MAX_CACHED_LINKS: u64 = 10_000;

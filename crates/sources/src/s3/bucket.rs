@@ -11,12 +11,12 @@ use object_store::aws::AmazonS3;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{Path, PathPart};
 use object_store::{GetOptions, ListResult, ObjectMeta, ObjectStore, ObjectStoreExt};
-use resourcery_core::{Error, ErrorKind, Result};
+use resourcery_core::{Error, ErrorKind, Result, with_causes};
 use tokio::sync::OnceCell;
 
 use super::{Settings, as_path, client};
+use crate::Context;
 use crate::files::{self, Policy, Visibility};
-use crate::{Context, with_causes};
 
 /// Counts both objects and subfolders.
 const MAX_FOLDER_ENTRIES: usize = 100_000;

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use resourcery_core::{Error, Result};
+use resourcery_fetch::host;
 use url::Url;
-
-use crate::fetch::host;
 
 pub(super) struct AllowList(Vec<Rule>);
 

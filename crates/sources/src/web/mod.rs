@@ -10,12 +10,12 @@ use http::header::{ACCEPT, HeaderValue};
 use resourcery_core::{
     Content, Error, Info, Item, PLAIN_TYPE, Request, Result, Root, Route, Source,
 };
+use resourcery_fetch::{FetchPolicy, Fetcher, RequestOptions};
 use robots::RobotsCache;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-use crate::fetch::{FetchPolicy, Fetcher, RequestOptions};
 use crate::{Configure, Context, one_or_many};
 
 /// The keys of a `web` source.

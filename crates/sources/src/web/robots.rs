@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use moka::future::Cache;
 use resourcery_core::{Error, ErrorKind, Result};
+use resourcery_fetch::{FetchPolicy, Fetcher, USER_AGENT, host};
 use robotxt::Robots;
 use url::Url;
-
-use crate::fetch::{FetchPolicy, Fetcher, USER_AGENT, host};
 
 const CACHE_TTL: Duration = Duration::from_secs(60 * 60);
 const MAX_CACHED_HOSTS: u64 = 100;

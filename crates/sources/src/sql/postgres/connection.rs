@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::TryStreamExt;
+use resourcery_core::with_causes;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use tokio_postgres::Statement;
@@ -18,7 +19,6 @@ use super::cancel::Canceller;
 use super::text::Parameter;
 use super::{cursor, record};
 use crate::sql::engine::{Connection, EngineError, Fetched, Origin, Query, Timeouts};
-use crate::with_causes;
 
 /// The limit on prepared lookups cached per connection.
 const MAX_LOOKUPS: usize = 64;

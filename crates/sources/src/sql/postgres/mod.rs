@@ -10,7 +10,7 @@ mod tls;
 use async_trait::async_trait;
 use cancel::Canceller;
 use connection::Client;
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Result, with_causes};
 use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
@@ -20,7 +20,7 @@ use super::engine::{Connection, Engine, EngineError, Query, Timeouts};
 use super::introspection::Introspection;
 use super::table::Table;
 use super::tls::{Mode, Tls};
-use crate::{Context, with_causes};
+use crate::Context;
 
 pub(super) const INTROSPECTION: Introspection = Introspection {
     tables: include_str!("tables.sql"),

@@ -7,21 +7,21 @@ use http::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
 use resourcery_core::{Error, Result, is_secret_name};
 use url::Url;
 
-use crate::fetch::{FetchPolicy, RequestOptions};
+use crate::{FetchPolicy, RequestOptions};
 
 /// Masking a shorter value would hit ordinary words all over an error message.
 const MIN_SECRET_BYTES: usize = 4;
 
 #[derive(Clone)]
-pub(super) struct Upstream {
-    base: Url,
-    headers: HeaderMap,
+pub struct Upstream {
+    pub(crate) base: Url,
+    pub(crate) headers: HeaderMap,
     /// Every configured value, longest first. All are masked in error messages.
-    pub(super) secrets: Vec<String>,
+    pub secrets: Vec<String>,
 }
 
 impl Upstream {
-    pub(super) fn new(url: &str, configured: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn new(url: &str, configured: &BTreeMap<String, String>) -> Result<Self> {
         let base =
             Url::parse(url.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base =
@@ -63,7 +63,7 @@ impl Upstream {
     }
 
     /// The values to mask in content too. Others, such as a version or media type, stay visible.
-    pub(super) fn credentials(&self) -> impl Iterator<Item = String> {
+    pub fn credentials(&self) -> impl Iterator<Item = String> {
         let is_credential = |name: &str| {
             is_secret_name(name)
                 || ["auth", "cookie", "key", "appid"]
@@ -75,12 +75,12 @@ impl Upstream {
             .map(|(_, value)| value)
     }
 
-    pub(super) fn is_same_origin(&self, url: &Url) -> bool {
+    pub fn is_same_origin(&self, url: &Url) -> bool {
         url.origin() == self.base.origin()
     }
 
     /// The full URL for `target`: a percent-encoded path with an optional query.
-    pub(super) fn url(&self, target: &str) -> Url {
+    pub fn url(&self, target: &str) -> Url {
         let (path, query) =
             target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
         let (mut url, base_path) = (self.base.clone(), self.base.path().trim_end_matches('/'));
@@ -90,7 +90,7 @@ impl Upstream {
     }
 
     /// Adds the query, user name and password of the base URL, which may be credentials.
-    pub(super) fn with_credentials(&self, mut url: Url) -> Url {
+    pub fn with_credentials(&self, mut url: Url) -> Url {
         let query = [
             self.query_without_credentials(&url),
             self.base.query().unwrap_or_default().to_owned(),
@@ -102,7 +102,7 @@ impl Upstream {
     }
 
     /// The query of `url` without the parameters that the base URL has.
-    pub(super) fn query_without_credentials(&self, url: &Url) -> String {
+    pub fn query_without_credentials(&self, url: &Url) -> String {
         fn name(pair: &str) -> Option<&str> {
             pair.split('=').next()
         }

@@ -44,14 +44,14 @@ fn is_public_v6(address: Ipv6Addr) -> bool {
     }
 }
 
-pub(super) fn private_address_message(host: &str) -> String {
+pub(crate) fn private_address_message(host: &str) -> String {
     format!(
         "{host} is a private or loopback address, which is reached only if the config names that host"
     )
 }
 
 /// Checks the same addresses that the client connects to, which prevents DNS rebinding.
-pub(super) struct PublicOnlyResolver;
+pub(crate) struct PublicOnlyResolver;
 
 impl Resolve for PublicOnlyResolver {
     fn resolve(&self, name: Name) -> Resolving {

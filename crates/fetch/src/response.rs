@@ -11,7 +11,7 @@ use resourcery_core::{
 };
 use url::Url;
 
-use super::host;
+use crate::host;
 
 /// How much of the response body an error message quotes.
 const MAX_EXCERPT_CHARS: usize = 300;
@@ -25,26 +25,26 @@ const GENERIC_MIME_TYPES: [&str; 5] = [
 ];
 
 #[derive(Clone)]
-pub(crate) struct Response {
-    pub(crate) url: Url,
-    pub(crate) status: StatusCode,
-    pub(crate) headers: HeaderMap,
-    pub(crate) body: Bytes,
+pub struct Response {
+    pub url: Url,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
     /// How much longer the cache headers allow the response to be reused.
-    pub(crate) fresh_for: Duration,
+    pub fresh_for: Duration,
 }
 
 impl Response {
-    pub(super) fn header(&self, name: HeaderName) -> Option<&str> {
+    pub(crate) fn header(&self, name: HeaderName) -> Option<&str> {
         std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 
     /// Approximate size in memory, in bytes.
-    pub(super) fn weight(&self) -> u32 {
+    pub(crate) fn weight(&self) -> u32 {
         u32::try_from(self.body.len() + 4096).unwrap_or(u32::MAX)
     }
 
-    pub(super) fn redirect_target(&self) -> Option<Url> {
+    pub(crate) fn redirect_target(&self) -> Option<Url> {
         let is_redirect = matches!(self.status.as_u16(), 301..=303 | 307 | 308);
         self.url.join(self.header(LOCATION).filter(|_| is_redirect)?).ok()
     }
@@ -66,7 +66,7 @@ impl Response {
     }
 
     /// Fails on a partial byte range. A partial range of rows is usable and only gets a notice.
-    pub(super) fn reject_partial_bytes(&self) -> Result<()> {
+    pub(crate) fn reject_partial_bytes(&self) -> Result<()> {
         match self.partial_range().filter(|range| range.to_ascii_lowercase().starts_with("bytes")) {
             Some(range) => Err(Error::failed(format!(
                 "{} answered {} with only a part ({range:.80}), though the whole was asked for; try again",
@@ -90,11 +90,7 @@ impl Response {
     }
 
     /// Fails unless the status is 2xx. Servers echo requests, so the error masks `secrets`.
-    pub(crate) fn error_for_status(
-        self,
-        secrets: &[String],
-        masker: Option<&Masker>,
-    ) -> Result<Self> {
+    pub fn error_for_status(self, secrets: &[String], masker: Option<&Masker>) -> Result<Self> {
         if self.status.is_success() {
             return Ok(self);
         }
@@ -122,7 +118,7 @@ impl Response {
         Err(Error::failed(format!("{status}{}{excerpt}", wait.unwrap_or_default())))
     }
 
-    pub(crate) fn into_item(self) -> Item {
+    pub fn into_item(self) -> Item {
         let content_type = self.header(CONTENT_TYPE).unwrap_or_default().to_ascii_lowercase();
         let mut parts = content_type.split(';').map(str::trim);
         let mime_type = parts.next().filter(|value| !GENERIC_MIME_TYPES.contains(value));
@@ -150,7 +146,7 @@ impl Response {
 }
 
 /// The delay in `Retry-After`, which holds either seconds or a date.
-pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+pub(crate) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
     let until_date = || {
         Some(

@@ -11,13 +11,13 @@ use moka::policy::EvictionPolicy;
 use resourcery_core::{Error, Result, lock};
 use url::Url;
 
-use super::Response;
+use crate::Response;
 
 /// The URL and the header count, which separates requests with credentials from those without.
 type Key = (Url, usize);
 type FetchLock = tokio::sync::Mutex<()>;
 
-pub(super) struct Cache {
+pub(crate) struct Cache {
     capacity: usize,
     entries: OnceLock<moka::future::Cache<Key, Arc<CacheEntry>>>,
     fetch_locks: Mutex<HashMap<Key, Weak<FetchLock>>>,
@@ -30,12 +30,12 @@ struct CacheEntry {
 }
 
 impl Cache {
-    pub(super) fn new(capacity: usize) -> Self {
+    pub(crate) fn new(capacity: usize) -> Self {
         Self { capacity, entries: OnceLock::new(), fetch_locks: Mutex::default() }
     }
 
     /// Returns the cached response for `url`, or calls `send` with the request headers to use.
-    pub(super) async fn get<F: Future<Output = Result<Response>>>(
+    pub(crate) async fn get<F: Future<Output = Result<Response>>>(
         &self,
         url: &Url,
         headers: HeaderMap,

@@ -1,47 +1,55 @@
-//! Fetching URLs, for the `http` and `web` sources: redirects, the cache, retries and limits.
+//! The HTTP client: redirects, the cache, retries and limits.
 //!
-//! Redirects are followed here, not by reqwest, so that a source can check every hop.
+//! A [`Fetcher`] gets URLs. It follows redirects itself, so that a source can check every hop. An
+//! [`Endpoint`] sends JSON to a service that the config names.
 
-pub(crate) mod address;
+#![expect(missing_docs, reason = "this crate is internal, so a plain name needs no comment")]
+
+mod address;
 mod cache;
+mod endpoint;
 mod response;
 mod transfer;
+mod upstream;
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use cache::Cache;
+pub use endpoint::{Endpoint, Payload};
 use http::HeaderMap;
+pub use http::Method;
 use moka::policy::EvictionPolicy;
 use resourcery_core::{Error, Limits, Result};
-pub(crate) use response::Response;
+pub use response::Response;
 use tokio::time::Instant;
 use transfer::Transfer;
+pub use upstream::Upstream;
 use url::Url;
 
 const MAX_REDIRECTS: usize = 10;
 const RESUME_IDLE_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 /// The product name in `User-Agent`, which is also matched against `robots.txt`.
-pub(crate) const USER_AGENT: &str = "Resourcery";
+pub const USER_AGENT: &str = "Resourcery";
 
 /// Decides what may be fetched.
 #[async_trait]
-pub(crate) trait FetchPolicy: Sync {
+pub trait FetchPolicy: Sync {
     /// Fails if `url` is not allowed. `via` lists the URLs that redirected to it.
     async fn authorize(&self, url: &Url, via: &[Url]) -> Result<RequestOptions>;
 }
 
 /// How to send one request.
-pub(crate) struct RequestOptions {
-    pub(crate) headers: HeaderMap,
+pub struct RequestOptions {
+    pub headers: HeaderMap,
     /// Whether the config names the host. Other hosts must have a public address.
-    pub(crate) is_configured_host: bool,
+    pub is_configured_host: bool,
 }
 
 type ResumeCache = moka::future::Cache<Url, Response>;
 
-pub(crate) struct Fetcher {
+pub struct Fetcher {
     transfer: Transfer,
     cache: Cache,
     /// Recent responses, for the later parts of a read. A refetch could differ, say by a timestamp.
@@ -51,7 +59,7 @@ pub(crate) struct Fetcher {
 }
 
 impl Fetcher {
-    pub(crate) fn new(limits: &Limits) -> Self {
+    pub fn new(limits: &Limits) -> Self {
         let timeout = limits.timeout.mul_f64(0.95);
         let capacity = limits.cache;
         let build_cache = move || {
@@ -72,7 +80,7 @@ impl Fetcher {
     }
 
     /// Like [`Fetcher::get`], but a resumed read gets the same response as its first part did.
-    pub(crate) async fn get_resumable(
+    pub async fn get_resumable(
         &self,
         url: Url,
         policy: &dyn FetchPolicy,
@@ -90,7 +98,7 @@ impl Fetcher {
     }
 
     /// Follows redirects and returns the final response, whatever its status.
-    pub(crate) async fn get(&self, mut url: Url, policy: &dyn FetchPolicy) -> Result<Response> {
+    pub async fn get(&self, mut url: Url, policy: &dyn FetchPolicy) -> Result<Response> {
         let (deadline, mut via, mut fresh_for) =
             (Instant::now() + self.timeout, Vec::new(), Duration::MAX);
         while via.len() <= MAX_REDIRECTS {
@@ -123,6 +131,6 @@ impl Fetcher {
 }
 
 /// The host and port, for error messages. The other parts of a URL may hold credentials.
-pub(crate) fn host(url: &Url) -> &str {
+pub fn host(url: &Url) -> &str {
     &url[url::Position::BeforeHost..url::Position::AfterPort]
 }

@@ -4,18 +4,18 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use http::HeaderMap;
+use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
+use http::{HeaderMap, Method};
 use reqwest::Client;
-use resourcery_core::{Error, FairPool, Result, format_size};
+use resourcery_core::{Error, FairPool, Result, format_size, with_causes};
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout_at};
 use url::{Host, Url};
 
-use super::address::{self, PublicOnlyResolver};
-use super::response::{Response, retry_after};
-use super::{USER_AGENT, host};
-use crate::with_causes;
+use crate::address::{self, PublicOnlyResolver};
+use crate::response::{Response, retry_after};
+use crate::{USER_AGENT, host};
 
 const MAX_BODY_BYTES: usize = 64 * 1024 * 1024;
 /// Reading the body of an error or a redirect stops at this size.
@@ -40,7 +40,7 @@ enum ClientKind {
     PublicOnly,
 }
 
-pub(super) struct Transfer {
+pub(crate) struct Transfer {
     /// One per [`ClientKind`], built on first use because that loads the system certificates.
     clients: [OnceCell<Client>; 3],
     permits: FairPool,
@@ -48,12 +48,12 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    pub(super) fn new(timeout: Duration) -> Self {
+    pub(crate) fn new(timeout: Duration) -> Self {
         let (clients, permits) = (Default::default(), FairPool::new(MAX_CONCURRENT_REQUESTS));
         Self { clients, permits, stall_timeout: MAX_STALL_TIMEOUT.min(timeout / 2) }
     }
 
-    pub(super) async fn get(
+    pub(crate) async fn get(
         &self,
         url: &Url,
         headers: HeaderMap,
@@ -62,6 +62,20 @@ impl Transfer {
     ) -> Result<Response> {
         let client = self.client(client_kind(url, is_configured_host)?).await?;
         self.retry(url, deadline, || client.get(url.clone()).headers(headers.clone()).send()).await
+    }
+
+    /// Sends `body` to a configured host. The request may be repeated.
+    pub(crate) async fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        headers: &HeaderMap,
+        body: &Bytes,
+        deadline: Instant,
+    ) -> Result<Response> {
+        let client = self.client(client_kind(url, true)?).await?;
+        let request = || client.request(method.clone(), url.clone()).headers(headers.clone());
+        self.retry(url, deadline, || request().body(body.clone()).send()).await
     }
 
     /// Repeats `send` while a retry may help and fits before `deadline`. Reads the last response.
@@ -240,7 +254,7 @@ mod tests {
     use resourcery_core::Limits;
 
     use super::*;
-    use crate::fetch::Fetcher;
+    use crate::Fetcher;
 
     /// The delays, in tenths of a second, between the requests to a server that always answers
     /// with `status` and `retry_after`. The deadline is 5 s away.

@@ -3,6 +3,7 @@
 mod aws;
 mod database;
 mod http;
+mod opensearch;
 mod process;
 mod relay;
 mod scratch;
@@ -14,6 +15,7 @@ mod upstream;
 pub(crate) use aws::moto;
 pub(crate) use database::{Database, Engine};
 pub(crate) use http::{Listening, get, options, post, post_as, put, stateless};
+pub(crate) use opensearch::OpenSearch;
 #[cfg(unix)]
 pub(crate) use process::signal;
 #[cfg(target_os = "linux")]
@@ -24,7 +26,7 @@ pub(crate) use scratch::{Run, Scratch, repository};
 pub(crate) use serde_json::{Value, json};
 pub(crate) use session::{ERAS, LEGACY, MODERN, PATIENCE, Session, next_uri, notices};
 pub(crate) use trace::Trace;
-pub(crate) use upstream::{Nginx, Upstream, answer};
+pub(crate) use upstream::{Nginx, ReceivedRequest, Upstream, answer};
 
 /// A PNG of one pixel.
 pub(crate) const PNG: &[u8] =

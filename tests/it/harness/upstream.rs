@@ -1,7 +1,7 @@
 //! Web servers on loopback: a scripted mock, and a real nginx.
 
 use std::collections::HashMap;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
@@ -10,9 +10,28 @@ use super::{Process, Scratch, eventually};
 
 #[derive(Clone, Debug)]
 pub(crate) struct ReceivedRequest {
+    pub(crate) method: String,
     pub(crate) target: String,
     /// Header names are in lower case.
     pub(crate) headers: HashMap<String, String>,
+    pub(crate) body: String,
+}
+
+impl ReceivedRequest {
+    fn read(stream: &TcpStream) -> Option<Self> {
+        let mut reader = BufReader::new(stream);
+        let mut lines = (&mut reader).lines().map_while(Result::ok);
+        let first = lines.next()?;
+        let (method, target) = first.rsplit_once(' ')?.0.split_once(' ')?;
+        let header = |line: String| {
+            line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
+        };
+        let headers: HashMap<_, _> = lines.map_while(header).collect();
+        let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut body = String::new();
+        reader.take(length).read_to_string(&mut body).ok()?;
+        Some(Self { method: method.to_owned(), target: target.to_owned(), headers, body })
+    }
 }
 
 pub(crate) struct Upstream {
@@ -49,14 +68,7 @@ impl Upstream {
             for mut stream in listener.incoming().flatten() {
                 let (log, script) = (log.clone(), script.clone());
                 std::thread::spawn(move || {
-                    let mut lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                    let target = lines.next().unwrap().split(' ').nth(1).unwrap().to_owned();
-                    let header = |line: String| {
-                        line.split_once(": ")
-                            .map(|(name, value)| (name.to_lowercase(), value.to_owned()))
-                    };
-                    let asked =
-                        ReceivedRequest { target, headers: lines.map_while(header).collect() };
+                    let Some(asked) = ReceivedRequest::read(&stream) else { return };
                     log.lock().unwrap().push(asked.clone());
                     script(&asked, &mut stream);
                 });

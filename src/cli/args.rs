@@ -100,6 +100,22 @@ pub(super) enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Bring the search index up to date: the shared one under [search], or else the embedded one
+    #[command(after_help = "Example: resourcery index --watch")]
+    Index {
+        /// The config to use [default: ./resourcery.toml]
+        #[arg(long, short, value_name = "FILE")]
+        config: Option<PathBuf>,
+        /// A folder, a file or a database to work on; may be repeated
+        #[arg(long, short, value_name = "TARGET")]
+        source: Vec<PathBuf>,
+        /// Keep running, and send each change
+        #[arg(long)]
+        watch: bool,
+        /// Start from nothing; servers search the old shared index until the new one is whole
+        #[arg(long)]
+        rebuild: bool,
+    },
     /// Validate the config, reach every source, and try every declared resource
     #[command(after_help = "Example: resourcery check --config examples/shop/resourcery.toml")]
     Check {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::args::Common;
 use super::style::{ERROR, SUCCESS, WARNING};
-use super::{Connection, Failure, Outcome, print_json, printable, targets};
+use super::{Connection, Failure, Outcome, count, print_json, printable, targets};
 
 /// How many of a remote server's resources are read. A check should not crawl the server.
 const MAX_REMOTE_READS: usize = 20;
@@ -32,9 +32,9 @@ pub(super) async fn run(common: &Common) -> Outcome {
 }
 
 pub(super) async fn local(config: Option<&Path>, sources: &[PathBuf]) -> Report {
-    let mut setup = targets::setup(config, sources, targets::search_for(None, &[]));
+    let mut setup = targets::setup(config, sources, &targets::search_for(None, &[]));
     let mut problems = std::mem::take(&mut setup.warnings);
-    let patterns = std::mem::take(&mut setup.patterns);
+    let (patterns, search) = (std::mem::take(&mut setup.patterns), setup.search.clone());
     let (catalog, guard) = match setup.build() {
         Ok((catalog, _, guard)) => (catalog, guard),
         Err(errors) => {
@@ -49,6 +49,7 @@ pub(super) async fn local(config: Option<&Path>, sources: &[PathBuf]) -> Report 
     problems
         .retain(|warning| !found.iter().any(|problem| problem.message.ends_with(&warning.message)));
     problems.extend(found);
+    problems.extend(search.check(catalog.limits().timeout).await);
     let unused = patterns.into_iter().filter(|(allow, _)| !catalog.policy().serves_any_of(allow));
     problems.extend(unused.map(|(_, warning)| warning));
     if let Some(oauth) = guard.auth.as_ref().and_then(|auth| auth.oauth.as_ref()) {
@@ -141,8 +142,4 @@ fn severity(problem: &Problem) -> &'static str {
         Severity::Warning => "warning",
         Severity::Error => "error",
     }
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -20,25 +20,26 @@ pub(super) async fn read_when_indexed(client: &Client, uri: &str) -> Result<Repl
             tokio::time::sleep(std::time::Duration::from_millis(50)).await;
         }
     };
-    let draw = async {
+    let drawing = async {
         let mut reports = client.progress();
         while reports.changed().await.is_ok() {
-            let Progress { done, total, message } = reports.borrow().clone();
-            let template = if total.is_some() {
-                "{msg} {wide_bar} {human_pos}/{human_len}"
-            } else {
-                "{spinner} {msg} {human_pos}"
-            };
-            ProgressStyle::with_template(template)
-                .into_iter()
-                .for_each(|style| bar.set_style(style));
-            total.into_iter().for_each(|total| bar.set_length(total));
-            bar.set_message(printable(&message));
-            bar.set_position(done);
+            draw(&bar, &reports.borrow());
         }
         std::future::pending().await
     };
-    let outcome = tokio::select! { outcome = search => outcome, never = draw => never };
+    let outcome = tokio::select! { outcome = search => outcome, never = drawing => never };
     bar.finish_and_clear();
     outcome
+}
+
+pub(super) fn draw(bar: &ProgressBar, Progress { done, total, message }: &Progress) {
+    let template = if total.is_some() {
+        "{msg} {wide_bar} {human_pos}/{human_len}"
+    } else {
+        "{spinner} {msg} {human_pos}"
+    };
+    ProgressStyle::with_template(template).into_iter().for_each(|style| bar.set_style(style));
+    total.iter().for_each(|total| bar.set_length(*total));
+    bar.set_message(printable(message));
+    bar.set_position(*done);
 }

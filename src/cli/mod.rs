@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod connection;
+mod index;
 mod indexing;
 mod init;
 mod install;
@@ -146,6 +147,9 @@ fn run(command: Command) -> Outcome {
                 })
                 .await
             }
+            Command::Index { config, source, watch, rebuild } => {
+                index::run(config.as_deref(), &source, watch, rebuild).await
+            }
             Command::Check { common } => check::run(&common).await,
             Command::Init => init::run().await,
             Command::Install(options) => install::run(&options),
@@ -173,4 +177,8 @@ fn print_json(json: &serde_json::Value) -> Outcome {
 /// Replaces with `-` each character that a bare TOML key or a host's tool name may not have.
 fn sanitize_name(text: &str) -> String {
     text.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_', "-")
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

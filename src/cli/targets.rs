@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use resourcery_core::DerivedSource;
 use resourcery_core::{Error, Mount, Mounted, Problem, Result};
+use resourcery_search::{Search, Services};
 use resourcery_server::Server;
 use resourcery_sources::files::{Files, Settings};
 use resourcery_sources::sql::{self, Sql};
@@ -21,32 +21,41 @@ pub(super) fn start(
     targets: &[PathBuf],
     allows_unauthenticated: bool,
 ) -> Outcome<Server> {
+    start_with_services(config, targets, allows_unauthenticated).map(|(server, _)| server)
+}
+
+/// As [`start`], with what `[search]` names at first.
+pub(super) fn start_with_services(
+    config: Option<&Path>,
+    targets: &[PathBuf],
+    allows_unauthenticated: bool,
+) -> Outcome<(Server, Services)> {
     let (config, targets) = (config.map(Path::to_owned), targets.to_vec());
     // Created once, so that the search index survives config reloads.
     let search = search_for(config.as_deref(), &targets);
     let load = move || {
-        let mut setup = setup(config.as_deref(), &targets, search.clone());
+        let mut setup = setup(config.as_deref(), &targets, &search);
         setup.options.allows_unauthenticated = allows_unauthenticated;
         setup
     };
     let mut setup = load();
     let inputs = std::mem::take(&mut setup.inputs);
-    let secrets = reload::Secrets::of(&setup);
+    let (secrets, services) = (reload::Secrets::of(&setup), setup.search.clone());
     let (catalog, options, guard) = setup.start()?;
     let server = Server::new(catalog, options, guard);
     if !inputs.is_empty() {
         tokio::spawn(reload::follow(server.clone(), inputs, secrets, load));
     }
-    Ok(server)
+    Ok((server, services))
 }
 
-pub(super) fn search_for(config: Option<&Path>, targets: &[PathBuf]) -> DerivedSource {
+pub(super) fn search_for(config: Option<&Path>, targets: &[PathBuf]) -> Search {
     let config = config.or(targets.is_empty().then_some(Path::new(DEFAULT_CONFIG)));
     let served = config
         .into_iter()
         .chain(targets.iter().map(PathBuf::as_path))
         .map(|path| std::path::absolute(path).ok());
-    resourcery_search::source(format!("{:?}", Vec::from_iter(served)))
+    Search::new(format!("{:?}", Vec::from_iter(served)))
 }
 
 /// The config file that these arguments select, if any.
@@ -58,7 +67,7 @@ pub(super) fn config_file(config: Option<&Path>, targets: &[PathBuf]) -> Option<
     }
 }
 
-pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: DerivedSource) -> Setup {
+pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: &Search) -> Setup {
     let mut setup = match config_file(config, targets) {
         None => Setup::default(),
         Some(file) if config.is_some() || file.exists() => Setup::load(&file),

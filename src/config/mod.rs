@@ -13,6 +13,8 @@ pub(crate) mod reload;
 mod resources;
 #[cfg(feature = "cli")]
 pub(crate) mod schema;
+#[cfg(feature = "search")]
+mod search;
 mod sources;
 #[cfg(feature = "cli")]
 mod type_schema;
@@ -37,6 +39,8 @@ pub(crate) struct Setup {
     /// Whether SQL runs across sources. By default it does if there is a source.
     #[cfg_attr(not(feature = "sql"), allow(dead_code))]
     pub(crate) query: Option<bool>,
+    #[cfg(feature = "search")]
+    pub(crate) search: resourcery_search::Services,
     /// Problems that stop the server from starting.
     pub(crate) errors: Vec<Problem>,
     /// Problems that are reported but do not stop the server.
@@ -63,6 +67,8 @@ impl Default for Setup {
             guard: Guard::default(),
             context: Context::default(),
             query: None,
+            #[cfg(feature = "search")]
+            search: Default::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
             patterns: Vec::new(),
@@ -143,11 +149,11 @@ impl Setup {
 
     /// Enables search, and hides its index folder from every source.
     #[cfg(feature = "search")]
-    pub(crate) fn search_with(&mut self, search: resourcery_core::DerivedSource) {
+    pub(crate) fn search_with(&mut self, search: &resourcery_search::Search) {
         resourcery_search::cache_folder()
             .iter()
             .for_each(|folder| self.context.own_files.add(folder));
-        self.catalog.derived.push(search);
+        self.catalog.derived.push(search.source(self.search.clone()));
     }
 
     /// Enables SQL across sources, if it is wanted. The sources must have been added.
@@ -188,13 +194,14 @@ impl Setup {
         let redact = root.take_table("redact")?;
         let mut optional =
             |key| root.entries.contains_key(key).then(|| root.take_table(key)).transpose();
-        let (auth, audit) = (optional("auth")?, optional("audit")?);
+        let (auth, audit, search) = (optional("auth")?, optional("audit")?, optional("search")?);
         self.errors.extend(root.unknown_keys(&[
             "server",
             "limits",
             "redact",
             "auth",
             "audit",
+            "search",
             "sources",
             "resources",
         ]));
@@ -214,6 +221,12 @@ impl Setup {
         let applied = audit
             .map(|table| environment.expand(table, &[]).and_then(|table| self.apply_audit(table)));
         self.errors.extend(applied.and_then(Result::err));
+        #[cfg(feature = "search")]
+        search.into_iter().for_each(|table| self.apply_search(table, &environment));
+        #[cfg(not(feature = "search"))]
+        self.errors.extend(
+            search.map(|table| table.error("url", "[search] needs the cargo feature `search`")),
+        );
         self.context.variables.clone_from(&environment.from_file);
         for (name, table) in sources {
             let added = self.add_source(&name, table, &environment);

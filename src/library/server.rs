@@ -172,7 +172,7 @@ impl Server {
                 std::env::current_exe().ok(),
                 std::env::current_dir().ok(),
             );
-            self.setup.search_with(resourcery_search::source(format!("{identity:?}")));
+            self.setup.search_with(&resourcery_search::Search::new(format!("{identity:?}")));
         }
         #[cfg(feature = "sql")]
         self.setup.add_query();

@@ -19,6 +19,8 @@ pub struct Call {
     pub on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
     /// Present if the memory for replies is limited.
     pub reserve_blob: Option<ReserveBlob>,
+    /// Overrides `redact = false`, for text that is sent to another service.
+    pub always_masks: bool,
 }
 
 /// Called with a blob's size before the blob is loaded. Returning `false` fails the read.

@@ -135,6 +135,35 @@ impl Allow {
         let root = Uri::parse(&format!("{}:", self.scheme.as_ref()?)).ok()?;
         Some(root.join(&Vec::from_iter(self.segments.iter().map_while(literal))))
     }
+
+    /// Whether the pattern allows all that is below its root.
+    pub(crate) fn is_subtree(&self) -> bool {
+        let depth = self.root().map_or(0, |root| root.segments().len());
+        self.segments[depth..] == [Segment::AnyDepth]
+    }
+
+    /// Texts that `scheme/segment/…` of every allowed URI is made of, with anything between them.
+    pub(crate) fn literals(&self) -> Vec<String> {
+        let mut all = vec![self.scheme.clone().unwrap_or_default()];
+        all.extend(self.scheme.is_none().then(String::new));
+        for segment in &self.segments {
+            let Segment::One(texts) = segment else {
+                all.push(String::new());
+                continue;
+            };
+            let first = all.len() - 1;
+            all[first].push('/');
+            for (at, text) in texts.iter().enumerate() {
+                // Text that is not ASCII, and a comma in a key, have several spellings.
+                let is_plain = text.is_ascii() && !text.contains('%');
+                match all.last_mut().filter(|_| at == 0 && is_plain) {
+                    Some(last) => *last += text,
+                    None => all.push(if is_plain { text.clone() } else { String::new() }),
+                }
+            }
+        }
+        all
+    }
 }
 
 /// File systems find a name in either Unicode normal form, so compare in one.

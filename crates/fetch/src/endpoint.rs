@@ -19,6 +19,7 @@ use crate::transfer::Transfer;
 use crate::{Response, Upstream, host};
 
 /// The body of a request.
+#[derive(Clone)]
 pub enum Payload<'a> {
     None,
     Json(&'a Value),

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use resourcery_core::{Error, Unsearched};
+use resourcery_core::Error;
 
 use crate::answer::Found;
-use crate::corpus::{Gaps, TextKind};
+use crate::corpus::{Gaps, TextKind, Unsearched};
 use crate::query::Query;
 use crate::snippet;
 
@@ -41,8 +41,19 @@ pub(crate) fn reason(error: &Error) -> String {
 impl Coverage {
     pub(crate) fn skip(&mut self, uri: &str, reason: &str) {
         self.skipped += 1;
-        if self.reasons.len() < MAX_SKIPPED {
+        if self.names_more_skipped() {
             self.reasons.push(format!("{uri} was skipped: {reason}"));
+        }
+    }
+
+    /// Whether the next document that is skipped would be named.
+    pub(crate) fn names_more_skipped(&self) -> bool {
+        self.reasons.len() < MAX_SKIPPED
+    }
+
+    pub(crate) fn add_gap(&mut self, sentence: String) {
+        if !self.gaps.contains(&sentence) {
+            self.gaps.push(sentence);
         }
     }
 
@@ -128,7 +139,7 @@ fn not_searched(all: &mut [Unsearched]) -> Option<String> {
     // Name the sources first. They come after the declared resources, but matter more.
     all.reverse();
     let (named, others) = all.split_at_mut(all.len().min(MAX_UNSEARCHED));
-    named.sort_by_key(|one| one.how);
+    named.sort_by(|a, b| a.how.cmp(&b.how));
     let group = |group: &[Unsearched]| {
         let names = Vec::from_iter(group.iter().map(|one| &*one.what));
         format!("{} ({})", names.join(", "), group[0].how)

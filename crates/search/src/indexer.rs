@@ -1,4 +1,4 @@
-//! Deciding when the index is updated, and what a search sees meanwhile.
+//! Deciding when the embedded index is updated, and what a search sees meanwhile.
 //!
 //! Each scope is watched as a subscription would watch it. A change starts no background work: the
 //! next search starts a run for each group of scopes that it looks in, and waits a little for those.
@@ -7,19 +7,55 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use resourcery_core::{Cancel, Observer, lock};
+use resourcery_core::{Cancel, Error, Observer, Result, lock};
 use tokio::sync::{Notify, watch};
 
 use crate::corpus::{Gaps, SearchScope};
+use crate::embeddings::Embedder;
 use crate::index::embedded::Start;
-use crate::index::{SharedIndex, Snapshot};
+use crate::index::{Snapshot, Writer};
 use crate::query::Job;
-use crate::update::{Event, Update};
+use crate::update::{Event, Summary, Update};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// Embedding can take hours, so no search waits for a run of it that is older than this.
+const LONG_EMBEDDING: Duration = Duration::from_secs(3);
+
+/// The embedded indexes of one server. They outlive its catalogs, so that a config reload keeps them.
+pub(crate) struct Indexers {
+    pub(crate) identity: String,
+    pub(crate) words: Arc<Indexer>,
+    /// With the name of its model.
+    vectors: Mutex<Option<(String, Arc<Indexer>)>>,
+}
+
+/// Each model has an index of its own.
+pub(crate) fn vectors_identity(identity: &str, model: &str) -> String {
+    format!("{identity} {model}")
+}
+
+impl Indexers {
+    pub(crate) fn new(identity: String) -> Self {
+        Self { words: Indexer::new(identity.clone()), identity, vectors: Mutex::default() }
+    }
+
+    pub(crate) fn of_vectors(&self, embedder: &Arc<Embedder>) -> Arc<Indexer> {
+        let (model, mut vectors) = (&embedder.model, lock(&self.vectors));
+        vectors.take_if(|(own, _)| own != model).inspect(|(_, old)| lock(&old.state).reset());
+        let new = || (model.clone(), Indexer::new(vectors_identity(&self.identity, model)));
+        let indexer = vectors.get_or_insert_with(new).1.clone();
+        lock(&indexer.state).embedder = Some(embedder.clone());
+        indexer
+    }
+
+    /// Stops sending text to an endpoint that a new config may no longer name.
+    pub(crate) fn pause_vectors(&self) {
+        lock(&self.vectors).iter().for_each(|(_, indexer)| lock(&indexer.state).reset());
+    }
+}
 
 pub(crate) struct Indexer {
-    index: Arc<SharedIndex>,
+    index: Arc<Writer>,
     state: Mutex<State>,
     changes: watch::Sender<()>,
 }
@@ -34,6 +70,8 @@ struct State {
     cancel: Cancel,
     /// How often a run has failed since all groups were last up to date.
     failures: usize,
+    /// Present if the index is of vectors.
+    embedder: Option<Arc<Embedder>>,
 }
 
 #[derive(Default)]
@@ -48,6 +86,9 @@ struct Group {
     is_surveyed: bool,
     gaps: HashMap<usize, Gaps>,
     progress: (usize, usize),
+    /// When the last run started, and why the embeddings endpoint ended it early.
+    started_at: Option<Instant>,
+    interruption: Option<Error>,
 }
 
 /// The index as one search gets it.
@@ -59,12 +100,16 @@ pub(crate) struct IndexView {
     pub(crate) gaps: HashMap<usize, Gaps>,
     /// Present if the index is behind: how many documents are done, and of how many.
     pub(crate) progress: Option<(usize, usize)>,
+    /// Why some vectors are missing.
+    pub(crate) interruption: Option<Error>,
+    /// Whether the index is behind only because of embedding that has gone on for long.
+    is_far_behind: bool,
 }
 
 impl Indexer {
-    pub(crate) fn new(identity: String) -> Self {
-        let index = Arc::new(SharedIndex::new(identity));
-        Self { index, state: Mutex::default(), changes: watch::Sender::new(()) }
+    fn new(identity: String) -> Arc<Self> {
+        let index = Arc::new(Writer::embedded(identity));
+        Arc::new(Self { index, state: Mutex::default(), changes: watch::Sender::new(()) })
     }
 
     /// The index once it has all changes from before this call to what `job` looks in, or as it is at
@@ -80,13 +125,16 @@ impl Indexer {
             else {
                 return view;
             };
-            drop(view);
             // A named caller may not know how many files there are, so it gets a percentage.
             let (done, total) = match (&job.call.caller, progress) {
                 (Some(_), (done, total @ 1..)) => (100 * done / total, 100),
                 (_, progress) => progress,
             };
             job.report("Indexing", done, (total > 0).then_some(total));
+            if view.is_far_behind {
+                return view;
+            }
+            drop(view);
             let next_report = deadline.min(Instant::now() + PROGRESS_INTERVAL);
             let _ = tokio::time::timeout_at(next_report.into(), changes.changed()).await;
         }
@@ -103,7 +151,7 @@ impl Indexer {
         if job.corpus.version() > state.version {
             state.reset();
             (state.version, state.groups) = (job.corpus.version(), HashMap::new());
-            for scope in job.corpus.unrestricted().scopes() {
+            for scope in job.corpus.unrestricted(false).scopes() {
                 state
                     .groups
                     .entry(scope.group)
@@ -115,7 +163,14 @@ impl Indexer {
         let is_current = state.version == job.corpus.version();
         let (groups, gaps, progress) =
             (Vec::new(), HashMap::new(), (!is_current).then_some((0, 0)));
-        let mut view = IndexView { snapshot: self.index.snapshot(), groups, gaps, progress };
+        let mut view = IndexView {
+            snapshot: self.index.snapshot(),
+            groups,
+            gaps,
+            progress,
+            interruption: None,
+            is_far_behind: true,
+        };
         let (mut done, mut total, known) = (0, 0, Vec::from_iter(state.groups.keys().copied()));
         for (id, needed) in needed.iter_mut().filter(|_| is_current) {
             let Some(group) = state.groups.get_mut(id) else { continue };
@@ -123,13 +178,17 @@ impl Indexer {
             let needed = *needed.get_or_insert_with(|| group.started + u64::from(is_stale()));
             if group.finished < needed || !group.is_surveyed {
                 if !group.is_running {
-                    self.start(*id, group, known.clone(), state.cancel.clone(), job);
+                    let (cancel, embedder) = (state.cancel.clone(), state.embedder.clone());
+                    self.start(*id, group, known.clone(), cancel, embedder, job);
                 }
                 if job.query.within.is_some() {
                     group.urgent.notify_one();
                 }
                 view.progress = Some((0, 0));
+                let is_long = group.started_at.is_some_and(|at| at.elapsed() > LONG_EMBEDDING);
+                view.is_far_behind &= is_long && state.embedder.is_some();
             }
+            view.interruption = view.interruption.or_else(|| group.interruption.clone());
             (done, total) = (done + group.progress.0, total + group.progress.1);
             view.groups.extend(group.is_surveyed.then_some(*id));
             view.gaps.extend(group.gaps.clone());
@@ -155,26 +214,31 @@ impl Indexer {
         group: &mut Group,
         known_groups: Vec<u64>,
         cancel: Cancel,
+        embedder: Option<Arc<Embedder>>,
         job: &Job,
     ) {
-        let watched = |(scope, observer): &mut (SearchScope, Observer)| {
-            (scope.clone(), observer.is_stale().then(|| observer.begin(true)))
-        };
         let (indexer, own_cancel) = (self.clone(), cancel.clone());
         let update = Update {
             // One index serves all callers, so it is built as none of them.
-            corpus: job.corpus.unrestricted(),
+            corpus: job.corpus.unrestricted(embedder.is_some()),
             index: self.index.clone(),
+            embedder,
             group: id,
             known_groups,
-            scopes: group.scopes.iter_mut().map(watched).collect(),
+            scopes: group
+                .scopes
+                .iter_mut()
+                .map(|(scope, observer)| Update::watched(scope, observer))
+                .collect(),
             timeout: job.timeout,
-            cancel,
+            cancel: cancel.clone(),
             urgent: group.urgent.clone(),
             report: Box::new(move |event| indexer.record(id, event, &own_cancel)),
         };
         (group.started, group.progress, group.is_running) = (group.started + 1, (0, 0), true);
-        tokio::spawn(update.run());
+        (group.started_at, group.interruption) = (Some(Instant::now()), None);
+        let indexer = self.clone();
+        tokio::spawn(async move { indexer.end(id, update.run().await, &cancel) });
     }
 
     /// Changes the state and wakes the searches that wait, unless the run has been cancelled.
@@ -190,7 +254,26 @@ impl Indexer {
                 group.is_surveyed = true;
             }
             Event::Added => group.finished = group.started,
-            Event::Ended(Ok(())) => {
+        }
+        self.changes.send_replace(());
+    }
+
+    /// As [`Self::record`], for the end of a run. An error means that the index is damaged.
+    fn end(&self, id: u64, outcome: Result<Summary>, cancel: &Cancel) {
+        let mut state = lock(&self.state);
+        let Some(group) = state.groups.get_mut(&id).filter(|_| cancel.check().is_ok()) else {
+            return;
+        };
+        match outcome {
+            Ok(Summary { interruption, .. }) => {
+                if interruption.is_some() {
+                    // The next search carries on.
+                    group
+                        .scopes
+                        .iter_mut()
+                        .for_each(|(_, observer)| *observer = Observer::default());
+                }
+                group.interruption = interruption;
                 group.scopes.iter_mut().for_each(|(_, observer)| observer.release_previous());
                 (group.finished, group.is_running) = (group.started, false);
                 if state.groups.values().all(|group| !group.is_running) {
@@ -198,7 +281,7 @@ impl Indexer {
                 }
             }
             // The next try starts with an empty index, and the one after that in memory.
-            Event::Ended(Err(error)) => {
+            Err(error) => {
                 tracing::warn!("the search index is built again: {error}");
                 state.reset();
                 self.index.restart(if state.failures == 0 {

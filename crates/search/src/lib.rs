@@ -5,10 +5,14 @@
 //!
 //! `literal`, `regex` and `symbol` scan the corpus each time, so they are never stale. `ranked` asks the index.
 //! To stay small, the index stores no text of plain files: a hit's passage is read from the corpus.
+//! `[search]` moves the index to OpenSearch, and adds a second index, of vectors.
 
 mod answer;
+mod command;
 mod corpus;
 mod coverage;
+mod digest;
+mod embeddings;
 mod exact;
 mod index;
 mod indexer;
@@ -21,15 +25,23 @@ mod question;
 mod ranked;
 mod role;
 mod scan;
+mod services;
 mod snippet;
 mod source;
 mod symbol;
 mod text_form;
 mod update;
+mod vector;
 mod words;
 
+pub use command::{Indexing, OnProgress, Report};
 pub use index::embedded::cache_folder;
-pub use source::source;
+pub use services::Services;
+pub use source::Search;
+
+fn knob(name: &str, usual: f32) -> f32 {
+    std::env::var(format!("KNOB_{name}")).map_or(usual, |text| text.parse().unwrap_or(usual))
+}
 
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

@@ -34,7 +34,7 @@ fn folded(name: &str) -> String {
 }
 
 /// Whether no word of a language is written so.
-fn is_code(word: &str) -> bool {
+pub(crate) fn is_code(word: &str) -> bool {
     let has_hump =
         word.chars().skip(1).any(char::is_uppercase) && word.contains(char::is_lowercase);
     has_hump || word.contains(['_', '`', '(']) || name_parts(word).len() > 1

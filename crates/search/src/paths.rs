@@ -19,17 +19,32 @@ pub(crate) struct PathFilter {
 struct Patterns {
     of_paths: Globs,
     of_uris: Globs,
+    /// For each pattern, its longest plain text within one name, in lower case.
+    texts: Vec<String>,
+}
+
+/// The longest text without a slash that every match of `pattern` has. It may be empty.
+fn longest_text(pattern: &str) -> String {
+    let plain = pattern.split(['{', '[', '\\', '%']).next().unwrap_or_default();
+    let plain = plain.split_once("://").map_or(plain, |(_, path)| path);
+    let texts = plain.split(|letter: char| "/*?".contains(letter) || !letter.is_ascii());
+    texts
+        .filter(|text| *text != ".")
+        .max_by_key(|text| text.len())
+        .unwrap_or_default()
+        .to_ascii_lowercase()
 }
 
 impl Patterns {
     fn new(patterns: impl Iterator<Item = String>) -> Result<Self> {
         let (uris, paths): (Vec<_>, Vec<_>) = patterns.partition(|pattern| pattern.contains("://"));
+        let texts = paths.iter().chain(&uris).map(|pattern| longest_text(pattern)).collect();
         let uris = Vec::from_iter(
             uris.iter().map(|uri| uri_text(uri) + if uri.ends_with('/') { "**" } else { "" }),
         );
         let [of_paths, of_uris] =
             [paths, uris].map(|all| Globs::anywhere(all.iter().map(String::as_str)));
-        Ok(Self { of_paths: of_paths?, of_uris: of_uris? })
+        Ok(Self { of_paths: of_paths?, of_uris: of_uris?, texts })
     }
 
     fn is_empty(&self) -> bool {
@@ -60,10 +75,22 @@ impl PathFilter {
         self.include.is_empty() && self.exclude.is_empty()
     }
 
+    /// Texts of which every admitted path has one, in lower case. `None` if there are no such texts.
+    pub(crate) fn required_texts(&self) -> Option<Vec<String>> {
+        let is_above = |text: &String| {
+            let mut roots = self.roots.values().flatten();
+            roots.any(|(uri, above)| [&**uri, above].concat().to_ascii_lowercase().contains(text))
+        };
+        let texts = &self.include.texts;
+        let is_useful =
+            !texts.is_empty() && texts.iter().all(|text| !text.is_empty() && !is_above(text));
+        is_useful.then(|| texts.clone())
+    }
+
     /// `path` is from the root of its source.
     pub(crate) fn admits(&self, group: u64, path: &str) -> bool {
         let below = path.strip_prefix(&self.base).filter(|_| !self.base.is_empty());
-        let matches = |Patterns { of_paths, of_uris }: &Patterns| {
+        let matches = |Patterns { of_paths, of_uris, .. }: &Patterns| {
             let in_root = |(uri, above): &(String, String)| {
                 (!above.is_empty() && of_paths.matches(&[above, path].concat()))
                     || (!of_uris.is_empty() && of_uris.matches(&[uri, above, path].concat()))

@@ -38,6 +38,8 @@ pub(crate) struct Question {
     /// Terms that are neighbors in the query. A hit ranks higher if it has them together too.
     pub(crate) pairs: Vec<Pair>,
     pub(crate) names: names::Wanted,
+    /// Whether the query asks for one name in code, and nothing else.
+    is_name: bool,
     /// What a score is multiplied by, for each [`Role`](crate::role::Role).
     pub(crate) roles: Vec<f32>,
     /// Tells the user that part of a long query was ignored.
@@ -118,6 +120,25 @@ impl Question {
         };
         question.pairs = pairs.into_iter().filter_map(pair).take(MAX_PHRASES).collect();
         question.phrases.truncate(MAX_PHRASES);
+        question.is_name = matches!(names::subject(text)[..], [word] if names::is_code(word) || word.starts_with(char::is_uppercase));
         question
+    }
+
+    /// Whether to search by meaning too. A name is wanted as it is written.
+    pub(crate) fn has_meaning(&self) -> bool {
+        !self.terms.is_empty() && !self.is_name
+    }
+
+    /// Makes each term that the `masked` query lacks one that nothing has, so that no secret is sent to a
+    /// cluster. The index has no secret to find.
+    pub(crate) fn limited_to(mut self, masked: &str) -> Self {
+        let mut kept = std::collections::HashSet::new();
+        Words::default().each(masked, |word| kept.extend([word.term.to_owned()]));
+        let quoted = self.phrases.iter_mut().flatten().map(|(_, term)| term);
+        for term in self.terms.iter_mut().chain(quoted).filter(|term| !kept.contains(*term)) {
+            "*".clone_into(term);
+        }
+        self.names.clear();
+        self
     }
 }

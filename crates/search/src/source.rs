@@ -5,13 +5,15 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Content, DerivedSource, Error, FairPool, Hits, Info, JSON_TYPE, Mount, Mounted, Request,
-    RequiredAccess, Result, Root, Route, Source, WeakCatalog,
+    Catalog, Content, DerivedSource, Error, FairPool, Hits, Info, JSON_TYPE, Mount, Mounted,
+    Request, RequiredAccess, Result, Root, Route, Source, WeakCatalog,
 };
 
+use crate::command::Indexing;
 use crate::corpus::{CatalogCorpus, Corpus, Failures};
-use crate::indexer::Indexer;
+use crate::indexer::Indexers;
 use crate::query::{Job, Mode, Query};
+use crate::services::Services;
 use crate::{exact, narrow, ranked, symbol, text_form};
 
 /// After this fraction of `timeout`, a search answers with what it has.
@@ -21,36 +23,55 @@ const MAX_AT_ONCE: usize = 8;
 static SCANS: LazyLock<FairPool> = LazyLock::new(|| FairPool::new(MAX_AT_ONCE));
 static RANKINGS: LazyLock<FairPool> = LazyLock::new(|| FairPool::new(MAX_AT_ONCE));
 
-struct Search {
+/// The search of one server. It does nothing until its first use.
+#[derive(Clone)]
+pub struct Search(Arc<Indexers>);
+
+struct SearchSource {
     catalog: WeakCatalog,
-    /// Shared by the catalogs of one server, so that a config reload keeps the index.
-    indexer: Arc<Indexer>,
+    indexers: Arc<Indexers>,
+    services: Services,
     failures: Arc<Failures>,
 }
 
-/// The search of one server. It does nothing until its first use. Servers with the same `identity`
-/// reuse one another's index.
-pub fn source(identity: String) -> DerivedSource {
-    let indexer = Arc::new(Indexer::new(identity));
-    Arc::new(move |catalog| {
-        let search = Search { catalog, indexer: indexer.clone(), failures: Arc::default() };
-        let mounted = Mounted::new(Hits::SOURCE, Mount::named(Hits::SOURCE)?, Arc::new(search));
-        // Hits are made from masked text.
-        Ok(Mounted { redact: false, ..mounted })
-    })
+impl Search {
+    /// Servers with the same `identity` reuse one another's embedded index.
+    pub fn new(identity: String) -> Self {
+        Self(Arc::new(Indexers::new(identity)))
+    }
+
+    /// The source for one catalog of the server.
+    pub fn source(&self, services: Services) -> DerivedSource {
+        let indexers = self.0.clone();
+        Arc::new(move |catalog| {
+            indexers.pause_vectors();
+            let (indexers, services) = (indexers.clone(), services.clone());
+            let source = SearchSource { catalog, indexers, services, failures: Arc::default() };
+            let mounted = Mounted::new(Hits::SOURCE, Mount::named(Hits::SOURCE)?, Arc::new(source));
+            // Hits are made from masked text.
+            Ok(Mounted { redact: false, ..mounted })
+        })
+    }
+
+    /// For indexing `catalog` ahead of any search. If it `rebuilds`, the first update starts from nothing.
+    pub fn indexing(
+        &self,
+        catalog: Catalog,
+        services: &Services,
+        rebuilds: bool,
+    ) -> Result<Indexing> {
+        Indexing::new(catalog, self.0.identity.clone(), services, rebuilds)
+    }
 }
 
-impl Search {
+impl SearchSource {
     fn corpus(&self, request: &Request) -> Result<CatalogCorpus> {
-        Ok(CatalogCorpus {
-            catalog: self.catalog.for_call(request.call.clone())?,
-            failures: self.failures.clone(),
-        })
+        Ok(CatalogCorpus::new(self.catalog.for_call(request.call.clone())?, self.failures.clone()))
     }
 }
 
 #[async_trait]
-impl Source for Search {
+impl Source for SearchSource {
     fn info(&self) -> Info<'_> {
         Info::new("Search", Root::Typed(JSON_TYPE))
     }
@@ -95,7 +116,7 @@ impl Source for Search {
         let mut found = match job.query.mode {
             Mode::Symbol => symbol::search(job.clone()).await?,
             _ if is_scan => exact::search(job.clone()).await?,
-            _ => ranked::search(&self.indexer, &job).await?,
+            _ => ranked::search(&self.indexers, &self.services, &job).await?,
         };
         if job.query.within.as_ref().is_some_and(|within| !within.query().is_empty()) {
             found.notices.push(

@@ -1,7 +1,9 @@
-//! One run that brings a group of scopes up to date in the index.
+//! One run that brings a group of scopes up to date in an index.
 //!
-//! First every stale scope is surveyed, and whatever has changed or gone is removed. From then on
-//! the index holds nothing wrong, so it can answer while the rest is added.
+//! First every stale scope is surveyed. An index of records then loses whatever has changed or gone, so
+//! that it holds nothing wrong and can answer while the rest is added. An index of pointers cannot show
+//! anything wrong. Its documents are replaced one by one, and those that are gone are removed last, so
+//! that searches miss nothing meanwhile and a moved passage keeps its vector.
 
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
@@ -10,12 +12,14 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use futures::future::{Either, select};
-use resourcery_core::{Cancel, Error, ErrorKind, Result, Watch, hash};
+use resourcery_core::{Cancel, Error, ErrorKind, Observer, Result, Watch, hash};
 use tokio::sync::{Notify, Semaphore};
 
-use crate::corpus::{Corpus, Docs, Gaps, SearchDoc, SearchScope};
+use crate::corpus::{Corpus, DocText, Docs, Gaps, SearchDoc, SearchScope};
 use crate::coverage::TOO_SLOW;
-use crate::index::{Entry, Label, SharedIndex};
+use crate::digest::digest;
+use crate::embeddings::{Batch, Embedder};
+use crate::index::{Entry, Label, Labels, Writer};
 
 /// How much of one text is ranked.
 pub(crate) const MAX_INDEXED: usize = 16 * 1024 * 1024;
@@ -24,29 +28,46 @@ const MAX_HELD: usize = 1000;
 const OPENED_AT_ONCE: usize = 8;
 /// A run that adds more documents than this waits for its turn, and no search waits for its merges.
 const SMALL_RUN: usize = 1000;
+const UNUSED_STAMP_BITS: u32 = u64::BITS - Label::STAMP_BITS;
 
 /// Large runs take turns, since each holds a whole document in memory, and together they are no quicker.
-static LARGE_RUN: Semaphore = Semaphore::const_new(1);
+/// The second is for vectors, which can take hours.
+static LARGE_RUNS: [Semaphore; 2] = [Semaphore::const_new(1), Semaphore::const_new(1)];
 
 /// Mixed into the stamp of a document whose failure may be temporary, so that the next process tries
 /// it again. A file that a converter refuses is not tried until it changes.
-static THIS_PROCESS: LazyLock<u64> = LazyLock::new(|| hash(std::time::SystemTime::now()));
+static THIS_PROCESS: LazyLock<u64> =
+    LazyLock::new(|| hash(std::time::SystemTime::now()) >> UNUSED_STAMP_BITS);
 
 /// What a run reports while it works.
 pub(crate) enum Event {
-    /// The index holds nothing wrong. These are the gaps of each surveyed scope, by its id.
+    /// The index can show nothing wrong. These are the gaps of each surveyed scope, by its id.
     Surveyed(HashMap<usize, Gaps>),
     /// How many documents have been added, and of how many.
     Progress(usize, usize),
     /// Every document can be searched.
     Added,
-    /// An error means that the index is damaged.
-    Ended(Result<()>),
+}
+
+/// What a run did.
+#[derive(Default)]
+pub(crate) struct Summary {
+    /// How many documents were new, or may have changed.
+    pub(crate) read: usize,
+    pub(crate) removed: usize,
+    /// How many texts were sent to the embeddings endpoint.
+    pub(crate) embedded: usize,
+    /// Why each scope failed that could not be read at all.
+    pub(crate) unreadable: Vec<String>,
+    /// The failure of the embeddings endpoint that ended the run early.
+    pub(crate) interruption: Option<Error>,
 }
 
 pub(crate) struct Update {
     pub(crate) corpus: Arc<dyn Corpus>,
-    pub(crate) index: Arc<SharedIndex>,
+    pub(crate) index: Arc<Writer>,
+    /// Present if the index is of vectors.
+    pub(crate) embedder: Option<Arc<Embedder>>,
     pub(crate) group: u64,
     /// Every group of the corpus. What the index has of any other is removed.
     pub(crate) known_groups: Vec<u64>,
@@ -64,9 +85,18 @@ pub(crate) struct Update {
 struct Backlog {
     scope: SearchScope,
     held: Vec<(SearchDoc, Label)>,
-    /// The files that are not held, by [`Label::doc`], and the second walk that finds them.
-    others: HashMap<u64, Label>,
+    /// The stamps of the files that are not held, by [`Label::doc`], and the second walk that finds them.
+    others: HashMap<u64, u64>,
     second_walk: Option<Docs>,
+}
+
+/// What a survey found.
+#[derive(Default)]
+struct Plan {
+    backlogs: Vec<Backlog>,
+    /// What the index still has, though it has changed or gone.
+    obsolete: Labels,
+    summary: Summary,
 }
 
 /// Runs long work on its own thread, so that it never delays the runtime's shutdown. A damaged index
@@ -84,13 +114,24 @@ async fn on_thread<T: Send + 'static>(
 }
 
 impl Update {
-    pub(crate) async fn run(self) {
-        let this = Arc::new(self);
-        let outcome = this.clone().update().await;
-        (this.report)(Event::Ended(outcome));
+    /// An error is that of the index.
+    pub(crate) async fn run(self) -> Result<Summary> {
+        Arc::new(self).update().await
     }
 
-    async fn update(self: Arc<Self>) -> Result<()> {
+    /// One of `scopes`. If it is stale, `observer` starts to watch it anew.
+    pub(crate) fn watched(
+        scope: &SearchScope,
+        observer: &mut Observer,
+    ) -> (SearchScope, Option<Watch>) {
+        (scope.clone(), observer.is_stale().then(|| observer.begin(true)))
+    }
+
+    fn has_pointers(&self) -> bool {
+        self.index.is_remote() || self.embedder.is_some()
+    }
+
+    async fn update(self: Arc<Self>) -> Result<Summary> {
         let stale = self.scopes.iter().enumerate().filter(|(_, (_, watch))| watch.is_some());
         let opening = Vec::from_iter(stale.map(|(at, (scope, watch))| {
             futures::FutureExt::map(self.corpus.docs(scope, None, watch.clone()), move |docs| {
@@ -99,73 +140,77 @@ impl Update {
         }));
         let opened = futures::stream::iter(opening).buffered(OPENED_AT_ONCE).collect().await;
         let (this, writing) = (self.clone(), self.index.writing());
-        let mut backlogs = on_thread(move || this.survey(opened)).await?;
-        let total = backlogs.iter().map(|backlog| backlog.held.len() + backlog.others.len()).sum();
+        let mut plan = on_thread(move || this.survey(opened)).await?;
+        let total = plan.backlogs.iter().map(|one| one.held.len() + one.others.len()).sum();
         (self.report)(Event::Progress(0, total));
+        let turns = &LARGE_RUNS[usize::from(self.embedder.is_some())];
         let turn = match total > SMALL_RUN {
-            true => match select(pin!(LARGE_RUN.acquire()), pin!(self.urgent.notified())).await {
+            true => match select(pin!(turns.acquire()), pin!(self.urgent.notified())).await {
                 Either::Left((turn, _)) => turn.ok(),
                 Either::Right(_) => None,
             },
             false => None,
         };
-        for backlog in backlogs.iter_mut().filter(|backlog| !backlog.others.is_empty()) {
+        for backlog in plan.backlogs.iter_mut().filter(|backlog| !backlog.others.is_empty()) {
             backlog.second_walk = self.corpus.docs(&backlog.scope, None, None).await.ok();
         }
         let this = self.clone();
-        on_thread(move || this.add(backlogs, total)).await?;
-        if total > SMALL_RUN {
+        let summary = on_thread(move || this.apply(plan, total)).await?;
+        if total > SMALL_RUN && summary.interruption.is_none() {
             (self.report)(Event::Added);
         }
         drop((writing, turn));
-        on_thread(move || self.index.finish(&self.cancel)).await
+        on_thread(move || self.index.finish(&self.cancel)).await.map(|()| summary)
     }
 
-    /// Removes what has changed or gone, and returns what is to be added.
-    fn survey(&self, opened: Vec<(usize, Result<Docs>)>) -> Result<Vec<Backlog>> {
+    fn survey(&self, opened: Vec<(usize, Result<Docs>)>) -> Result<Plan> {
+        let has_pointers = self.has_pointers();
         let current = self.scopes.iter().filter(|(_, watch)| watch.is_none());
-        let current: HashSet<u64> = current.map(|(scope, _)| hash(&scope.name)).collect();
-        let may_be_obsolete = |label: &Label| match label.group == self.group {
-            true => !current.contains(&label.scope),
-            false => !self.known_groups.contains(&label.group),
-        };
-        let mut obsolete = self.index.commit(&self.cancel)?.labels(&may_be_obsolete)?;
+        // A source that is down for a moment should not have to be sent and embedded again.
+        let failed = opened.iter().filter(|(_, docs)| has_pointers && docs.is_err());
+        let kept = current.chain(failed.map(|(at, _)| &self.scopes[*at]));
+        let kept: HashSet<u64> = kept.map(|(scope, _)| scope.key()).collect();
+        let obsolete = self.index.labels(self.group, &self.known_groups, &self.cancel)?;
+        let (mut plan, mut all_gaps) = (Plan { obsolete, ..Plan::default() }, HashMap::new());
+        plan.obsolete.retain(|_, label| !kept.contains(&label.scope));
 
-        let (mut backlogs, mut all_gaps) = (Vec::new(), HashMap::new());
-        for (at, mut docs) in opened {
+        for (at, docs) in opened {
             let (scope, watch) = &self.scopes[at];
-            let gaps = docs.as_mut().map_or_else(
-                |error| scope.unreadable(error),
-                |docs| std::mem::take(&mut docs.gaps),
-            );
+            let gaps = match docs {
+                Ok(mut docs) => {
+                    let gaps = std::mem::take(&mut docs.gaps);
+                    plan.backlogs.push(self.backlog(scope, docs, &mut plan.obsolete));
+                    gaps
+                }
+                Err(error) => {
+                    plan.summary
+                        .unreadable
+                        .push(format!("{} could not be read: {error}", scope.name));
+                    scope.unreadable(&error)
+                }
+            };
             watch.iter().filter(|_| !gaps.reasons.is_empty()).for_each(Watch::poll);
             all_gaps.insert(scope.id, gaps);
-            backlogs.extend(docs.map(|docs| self.backlog(scope, docs, &mut obsolete)));
         }
-        if !obsolete.is_empty() {
-            self.index.remove(obsolete.into_keys(), &self.cancel)?;
+        if !has_pointers && !plan.obsolete.is_empty() {
+            self.index.remove(plan.obsolete.keys().copied(), &self.cancel)?;
             self.index.commit(&self.cancel)?;
         }
         (self.report)(Event::Surveyed(all_gaps));
-        Ok(backlogs)
+        Ok(plan)
+    }
+
+    fn label(&self, scope: &SearchScope, doc: &SearchDoc, stamp: u64) -> Label {
+        let (group, scope) = (self.group, scope.key());
+        Label { group, scope, doc: scope ^ digest(&[&doc.uri, &doc.title]), stamp }
     }
 
     /// The new and changed documents of a scope. The unchanged ones are taken out of `obsolete`.
-    fn backlog(
-        &self,
-        scope: &SearchScope,
-        docs: Docs,
-        obsolete: &mut HashMap<u64, Label>,
-    ) -> Backlog {
+    fn backlog(&self, scope: &SearchScope, docs: Docs, obsolete: &mut Labels) -> Backlog {
         let (mut held, mut others) = (Vec::new(), HashMap::new());
         for doc in docs.iter(&self.cancel) {
-            let stamp = doc.stamp().unwrap_or(*THIS_PROCESS);
-            let label = Label {
-                group: self.group,
-                scope: hash(&scope.name),
-                doc: doc_id(scope, &doc),
-                stamp,
-            };
+            let stamp = doc.stamp().map_or(*THIS_PROCESS, |stamp| stamp >> UNUSED_STAMP_BITS);
+            let label = self.label(scope, &doc, stamp);
             if obsolete
                 .get(&label.doc)
                 .is_some_and(|known| [stamp, stamp ^ *THIS_PROCESS].contains(&known.stamp))
@@ -174,43 +219,68 @@ impl Update {
             } else if held.len() < MAX_HELD || !doc.is_walked() {
                 held.push((doc, label));
             } else {
-                others.insert(label.doc, label);
+                others.insert(label.doc, stamp);
             }
         }
         Backlog { scope: scope.clone(), held, others, second_walk: None }
     }
 
-    fn add(&self, backlogs: Vec<Backlog>, total: usize) -> Result<()> {
-        let cancel = &self.cancel;
+    /// The text of `doc`, or why it cannot be read. `None` if it is gone.
+    fn text(&self, doc: &SearchDoc) -> Option<Result<DocText>> {
+        let in_time = self.cancel.until(Instant::now() + self.timeout);
+        match doc.text(MAX_INDEXED, &in_time) {
+            Err(_) if in_time.check().is_err() => Some(Err(Error::failed(TOO_SLOW))),
+            Err(error) if error.is_not_found() => None,
+            text => Some(text),
+        }
+    }
+
+    fn apply(&self, plan: Plan, total: usize) -> Result<Summary> {
+        let (Plan { backlogs, mut obsolete, mut summary }, cancel) = (plan, &self.cancel);
+        let has_pointers = self.has_pointers();
         let all =
             backlogs.into_iter().flat_map(|Backlog { scope, held, mut others, second_walk }| {
                 let walked = second_walk.into_iter().flat_map(|docs| docs.iter(cancel));
                 held.into_iter().chain(walked.filter_map(move |doc| {
-                    others.remove(&doc_id(&scope, &doc)).map(|label| (doc, label))
+                    let label = self.label(&scope, &doc, 0);
+                    others.remove(&label.doc).map(|stamp| (doc, Label { stamp, ..label }))
                 }))
             });
-        for (done, (doc, mut label)) in (1..).zip(all).take_while(|_| cancel.check().is_ok()) {
-            let in_time = cancel.until(Instant::now() + self.timeout);
-            let text = doc.text(MAX_INDEXED, &in_time);
-            let text =
-                text.map_err(
-                    |error| if in_time.check().is_ok() { error } else { Error::failed(TOO_SLOW) },
-                );
-            if text.as_ref().is_err_and(Error::is_not_found) || cancel.check().is_err() {
-                continue;
-            } else if text.as_ref().is_err_and(|error| error.kind() == ErrorKind::Failed) {
+        let mut batch = Batch::default();
+        let send = |batch: &mut Batch, summary: &mut Summary| -> Result<()> {
+            let Some(embedder) = &self.embedder else { return Ok(()) };
+            match batch.send(embedder, &self.index, cancel)? {
+                Ok(count) => summary.embedded += count,
+                Err(error) => summary.interruption = Some(error),
+            }
+            Ok(())
+        };
+        for (done, (doc, mut label)) in (1..).zip(all) {
+            let Some(text) = self.text(&doc) else { continue };
+            cancel.check()?;
+            if text.as_ref().is_err_and(|error| error.kind() == ErrorKind::Failed) {
                 label.stamp ^= *THIS_PROCESS;
             }
-            self.index.add(label, &Entry::new(&doc, &text), cancel)?;
+            let entry = Entry::new(&doc, label.scope, &text);
+            let is_new = obsolete.remove(&label.doc).is_none() || !has_pointers;
+            match self.embedder {
+                None => self.index.add(label, &entry, is_new, cancel)?,
+                Some(_) => batch.push(label, entry, is_new),
+            }
+            if batch.is_full() {
+                send(&mut batch, &mut summary)?;
+            }
+            if summary.interruption.is_some() {
+                return self.index.commit(cancel).map(|()| summary);
+            }
+            summary.read += 1;
             (self.report)(Event::Progress(done, total));
         }
-        if total > 0 {
-            self.index.commit(cancel)?;
+        send(&mut batch, &mut summary)?;
+        if summary.interruption.is_none() {
+            summary.removed = obsolete.len();
+            self.index.remove(obsolete.into_keys().filter(|_| has_pointers), cancel)?;
         }
-        Ok(())
+        self.index.commit(cancel).map(|()| summary)
     }
-}
-
-fn doc_id(scope: &SearchScope, doc: &SearchDoc) -> u64 {
-    hash((scope.group, &scope.name, &doc.uri, &doc.title))
 }

@@ -101,7 +101,8 @@ impl Server {
         self.0.guard.borrow().clone()
     }
 
-    pub(crate) fn guard_updates(&self) -> watch::Receiver<Guard> {
+    /// Changes with each config reload.
+    pub fn guard_updates(&self) -> watch::Receiver<Guard> {
         self.0.guard.subscribe()
     }
 

@@ -27,7 +27,7 @@ const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 
 pub(super) fn run(options: &Install) -> Outcome {
     let Install { host, targets, config, .. } = options;
-    let setup = targets::setup(config.as_deref(), targets, targets::search_for(None, &[]));
+    let setup = targets::setup(config.as_deref(), targets, &targets::search_for(None, &[]));
     let uses_shell_variables = setup.uses_process_variables;
     let (_, server, _) = setup.start()?;
     let name = slug(options.name.as_ref().unwrap_or(&server.name));

@@ -70,6 +70,11 @@ impl Catalog {
         Self { inventory: self.inventory.clone(), call }
     }
 
+    /// The same catalog without the caller's restrictions.
+    pub fn unrestricted(&self) -> Self {
+        self.for_call(Call { always_masks: self.call.always_masks, ..Call::default() })
+    }
+
     /// Everything that is served, whoever is calling.
     pub fn inventory(&self) -> &Inventory {
         &self.inventory

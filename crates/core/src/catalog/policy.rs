@@ -68,6 +68,13 @@ impl<'a> Policy<'a> {
         self.caller?.allow.iter().map(Allow::root).collect()
     }
 
+    /// Narrows [`Self::visible_roots`]: each allowed URI, as `scheme/segment/…`, is made of one of
+    /// these lists of texts, with anything between them. `None` if the roots say it all.
+    pub fn visible_patterns(self) -> Option<Vec<Vec<String>>> {
+        let allow = &self.caller?.allow;
+        (!allow.iter().all(Allow::is_subtree)).then(|| allow.iter().map(Allow::literals).collect())
+    }
+
     /// Whether `allow` on its own would show a caller anything.
     pub fn serves_any_of(self, allow: &Allow) -> bool {
         let caller = Arc::new(Caller { allow: vec![allow.clone()], ..Caller::new("") });

@@ -1,22 +1,28 @@
 //! A catalog as a corpus.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use resourcery_core::{
     Budget, Call, Catalog, Data, Declared, Error, Mounted, Pattern, ReadContext, Result, Uri,
-    Watch, hash, with_timeout,
+    Watch, lock, with_timeout,
 };
+use tokio::sync::OnceCell;
 
 use super::failures::Failures;
 use super::gather::Gatherer;
+use super::listing::Listing;
 use super::tree::is_within;
-use super::{Corpus, Docs, SearchScope};
+use super::{Corpus, DECLARED_GROUP, DocAddress, Docs, SearchDoc, SearchScope};
+use crate::digest::digest;
 
 /// A scope's id is an index into the declared resources, and past those into the sources.
 pub(crate) struct CatalogCorpus {
     pub(crate) catalog: Catalog,
-    pub(crate) failures: Arc<Failures>,
+    failures: Arc<Failures>,
+    /// By the id of a scope, what it lists. Several hits of one search need it.
+    listings: Mutex<HashMap<usize, Arc<OnceCell<Listing>>>>,
 }
 
 /// Whether the source is searched only if `in` names it.
@@ -25,6 +31,10 @@ fn is_scanned(source: &Mounted) -> bool {
 }
 
 impl CatalogCorpus {
+    pub(crate) fn new(catalog: Catalog, failures: Arc<Failures>) -> Self {
+        Self { catalog, failures, listings: Mutex::default() }
+    }
+
     /// Whether `declared` is an alias or a bundle, made only from sources that pass `test`.
     fn is_made_from(&self, declared: &Declared, test: impl Fn(&Mounted) -> bool) -> bool {
         let sources = self.catalog.inventory().configured();
@@ -42,11 +52,9 @@ impl Corpus for CatalogCorpus {
         self.catalog.inventory().serial
     }
 
-    fn unrestricted(&self) -> Arc<dyn Corpus> {
-        Arc::new(Self {
-            catalog: self.catalog.for_call(Call::default()),
-            failures: self.failures.clone(),
-        })
+    fn unrestricted(&self, is_sent: bool) -> Arc<dyn Corpus> {
+        let call = Call { always_masks: is_sent, ..Call::default() };
+        Arc::new(Self::new(self.catalog.for_call(call), self.failures.clone()))
     }
 
     fn scopes(&self) -> Vec<SearchScope> {
@@ -61,7 +69,7 @@ impl Corpus for CatalogCorpus {
             Some(SearchScope {
                 id,
                 name: template.to_string(),
-                group: 0,
+                group: DECLARED_GROUP,
                 is_whole: is_whole(&base),
                 base,
                 is_redundant,
@@ -75,7 +83,7 @@ impl Corpus for CatalogCorpus {
             let (name, base) = (source.mount.to_string(), source.mount.uri().clone());
             SearchScope {
                 id,
-                group: hash(&name),
+                group: digest(&[&name]),
                 name,
                 is_whole: is_whole(&base),
                 base,
@@ -103,6 +111,19 @@ impl Corpus for CatalogCorpus {
         let mut docs = with_timeout(catalog.limits().timeout, gather).await?;
         docs.listed.retain(|doc| is_within(&doc.uri, within) && catalog.policy().allows(&doc.uri));
         Ok(docs)
+    }
+
+    async fn doc(&self, address: &DocAddress) -> Result<SearchDoc> {
+        let scope = self.scopes().into_iter().find(|scope| scope.key() == address.scope);
+        let (id, cx) = (scope.ok_or_else(Error::not_found)?.id, ReadContext::default());
+        let gatherer =
+            Gatherer { catalog: &self.catalog, failures: &self.failures, within: None, cx: &cx };
+        let listing = lock(&self.listings).entry(id).or_default().clone();
+        address.open(&gatherer, id, &listing).await
+    }
+
+    fn visible_patterns(&self) -> Option<Vec<Vec<String>>> {
+        self.catalog.policy().visible_patterns()
     }
 
     fn visible_roots(&self) -> Option<Vec<Uri>> {
@@ -139,6 +160,10 @@ impl Corpus for CatalogCorpus {
         let reply =
             self.catalog.read(uri, Budget { text: limit, blob: 0, image: None }).await.ok()?;
         if let Data::Text(text) = reply.parts.into_iter().next()?.data { Some(text) } else { None }
+    }
+
+    fn masked(&self, text: &str) -> String {
+        self.catalog.inventory().mask(true).message(text)
     }
 
     fn pattern(&self, expression: &str) -> Result<Pattern> {

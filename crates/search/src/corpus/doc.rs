@@ -28,6 +28,8 @@ pub(super) enum DocBody {
     None,
     /// A file that a walk found.
     Unopened(UnopenedFile),
+    /// Such a file, found again by its URI.
+    Reopened(Box<MaskedFile>),
     File(Box<MaskedFile>),
     /// One row as masked JSON. Its line numbers mean nothing to a read of its URI.
     Row(String),
@@ -122,7 +124,7 @@ impl SearchDoc {
 
     /// Whether this is a stored file, whose lines are cheap to read again.
     pub(crate) fn is_file(&self) -> bool {
-        matches!(self.body, DocBody::Unopened(_))
+        matches!(self.body, DocBody::Unopened(_) | DocBody::Reopened(_))
     }
 
     /// Whether `lines` on the document's URI counts the same lines as its text does.
@@ -135,7 +137,7 @@ impl SearchDoc {
         let body = match &self.body {
             DocBody::None | DocBody::Unreadable(_) => 0,
             DocBody::Unopened(file) => file.stamp()?,
-            DocBody::File(file) => file.stamp()?,
+            DocBody::File(file) | DocBody::Reopened(file) => file.stamp()?,
             DocBody::Row(text) => hash(text),
         };
         Ok(hash((&self.title, &self.about, self.reader.mask_fingerprint, body)))
@@ -146,7 +148,7 @@ impl SearchDoc {
         let outcome = match &self.body {
             DocBody::None => Ok(T::default()),
             DocBody::Unopened(file) => file.open().and_then(|file| read(&file)),
-            DocBody::File(file) => read(file),
+            DocBody::File(file) | DocBody::Reopened(file) => read(file),
             DocBody::Row(text) => read(&MaskedFile::generated(text.clone(), PLAIN_TYPE)),
             DocBody::Unreadable(error) => Err(error.clone()),
         };

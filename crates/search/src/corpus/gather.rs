@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use resourcery_core::{
-    Backing, Call, Catalog, Contents, DocMeta, Error, Limits, List, ListPosition, Mask, MaskedFile,
-    Mounted, PLAIN_TYPE, ReadContext, Resource, Result, Searchable, Unsearched, Uri, blocking,
-    count_markers, describe_declared, format_size, uri_data,
+    Backing, Catalog, Contents, DocMeta, Error, Limits, Mask, MaskedFile, Mounted, PLAIN_TYPE,
+    ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size, uri_data,
 };
 
-use super::Docs;
 use super::doc::{DocBody, DocReader, SearchDoc};
 use super::failures::Failures;
+use super::listing::{self, Listing};
 use super::tree::{Files, Naming, Tree, is_within};
+use super::{Docs, Unsearched};
 
 /// How many resources of one scope are read at once.
 const READ_AT_ONCE: usize = 8;
@@ -26,7 +26,7 @@ pub(super) struct Gatherer<'a> {
 
 /// The documents that one resource gave, and what it lacks.
 #[derive(Default)]
-struct Outcome {
+pub(super) struct Outcome {
     docs: Vec<SearchDoc>,
     gaps: Vec<String>,
     /// Whether some of the content is missing, or may not be searched.
@@ -34,72 +34,44 @@ struct Outcome {
 }
 
 impl Gatherer<'_> {
-    fn reader(&self, mask: Mask) -> Arc<DocReader> {
+    pub(super) fn reader(&self, mask: Mask) -> Arc<DocReader> {
         let (formats, failures) = (self.catalog.inventory().formats.clone(), self.failures.clone());
         Arc::new(DocReader { formats, failures, mask_fingerprint: mask.fingerprint(), mask })
     }
 
     pub(super) async fn source(&self, index: usize) -> Result<Docs> {
         let mounted = &self.catalog.inventory().configured()[index];
-        let (mount, info, is_named) =
-            (&mounted.mount, mounted.source.info(), self.within.is_some());
-        let (has_content, reader) = (
-            mounted.is_searched(is_named),
-            self.reader(self.catalog.inventory().mask(mounted.redact)),
-        );
+        let (mount, info) = (&mounted.mount, mounted.source.info());
+        let has_content = mounted.is_searched(self.within.is_some());
         let unsearched = if has_content { info.never_searched } else { Some(info.unsearched) };
-        let unsearched = unsearched.map(|Unsearched { what, how }| Unsearched {
-            what: format!("{what} of {mount}").into(),
-            how: if !has_content && mounted.is_searched(true) { "name it in `in`" } else { how },
+        let unsearched = unsearched.map(|one| Unsearched {
+            what: format!("{} of {mount}", one.what),
+            how: if !has_content && mounted.is_searched(true) {
+                "name it in `in`"
+            } else {
+                one.how
+            }
+            .to_owned(),
         });
-        let base =
-            self.within.filter(|within| within.starts_with(mount.uri())).unwrap_or(mount.uri());
-        let path = base.segments().split_off(mount.uri().segments().len());
-        let (title, about) =
-            (Some(mounted.name.clone()), mounted.description.clone().unwrap_or_default());
-        let root = DocMeta { title, about, ..DocMeta::default() };
-
-        let watch = || self.catalog.resolver().watch_source(mounted, self.cx);
-        let mut all = match info.contents {
-            Contents::Files => {
-                let files = Files {
-                    base: base.clone(),
-                    naming: self.naming_of(mounted, path.clone()),
-                    has_content,
-                    reader,
-                };
-                let mut docs = self.files(index, path, root, files).await?;
-                docs.gaps.unsearched = unsearched;
-                return Ok(docs);
-            }
-            // `in` may name one day of a log, which is not listed.
-            Contents::Logs if has_content && !path.is_empty() => {
-                vec![DocMeta { path, has_content, ..DocMeta::default() }]
-            }
-            Contents::Docs(source) => source.search_docs(has_content, watch().as_ref()).await?,
-            Contents::Entries | Contents::Logs => {
-                let entries = mounted
-                    .source
-                    .list(ListPosition::default(), DocMeta::MAX, watch().as_ref())
-                    .await?;
-                entries.into_iter().map(|entry| DocMeta::of(entry, has_content)).collect()
-            }
+        let mut docs = if let Contents::Files = info.contents {
+            let (base, path) = self.start_in(mounted);
+            let files = Files {
+                base: base.clone(),
+                naming: self.naming_of(mounted, path.clone()),
+                has_content,
+                reader: self.reader(self.catalog.resolver().mask(mounted.redact)),
+            };
+            self.files(index, path, listing::root_of(mounted), files).await?
+        } else {
+            // If `in` names a row, its table must be read.
+            let is_above = |uri: &str| {
+                Uri::parse(uri)
+                    .is_ok_and(|uri| self.within.is_some_and(|within| within.starts_with(&uri)))
+            };
+            let mut listing = self.list_source(mounted).await?;
+            listing.entries.retain(|(uri, _)| is_within(uri, self.within) || is_above(uri));
+            self.read_all(listing).await.0
         };
-        let (is_cut, is_only_root) = (all.len() == DocMeta::MAX, has_content && all.is_empty());
-        all.extend(
-            (is_only_root || !root.about.is_empty())
-                .then_some(DocMeta { has_content: is_only_root, ..root }),
-        );
-        // If `in` names a row, its table must be read.
-        let is_above = |uri: &str| {
-            Uri::parse(uri)
-                .is_ok_and(|uri| self.within.is_some_and(|within| within.starts_with(&uri)))
-        };
-        let named = all.into_iter().map(|meta| (mount.join(&meta.path), meta));
-        let wanted =
-            named.filter(|(uri, _)| is_within(uri, self.within) || is_above(uri)).collect();
-        let (mut docs, _) = self.read_all(wanted, &reader, None).await;
-        docs.gaps.reasons.extend(is_cut.then(|| only_first(DocMeta::MAX, mount)));
         docs.gaps.unsearched = unsearched;
         Ok(docs)
     }
@@ -163,40 +135,21 @@ impl Gatherer<'_> {
 
     pub(super) async fn declared(&self, index: usize) -> Result<Docs> {
         let declared = &self.catalog.inventory().declared[index];
-        let unsearched = || Unsearched::new(declared.template.to_string());
-        let resources = match &declared.list {
-            _ if declared.template.is_fixed() => vec![describe_declared(declared)],
-            Some(_) => self.catalog.lister().enumerate(index, self.cx).await?,
-            None => {
-                let mut docs = Docs { tree: self.files_behind(index).await, ..Docs::default() };
-                docs.gaps.unsearched =
-                    docs.tree.as_ref().is_none_or(|tree| !tree.files.has_content).then(unsearched);
-                return Ok(docs);
-            }
+        let unsearched = || {
+            let resourcery_core::Unsearched { what, how } =
+                resourcery_core::Unsearched::new(declared.template.to_string());
+            Unsearched { what: what.into(), how: how.to_owned() }
         };
-        let is_cut = resources.len() > self.catalog.limits().listed
-            && matches!(declared.list, Some(List::From(_)));
-        let (cut, has_content) = (
-            is_cut.then(|| only_first(resources.len(), &declared.template)),
-            declared.search != Some(false),
-        );
-        let describe = |Resource { uri, metadata, .. }| {
-            let (title, name) = (
-                metadata.title.clone().or(metadata.name.clone()),
-                metadata.title.and(metadata.name),
-            );
-            let about = Vec::from_iter(name.into_iter().chain(metadata.description)).join("\n");
-            (uri, DocMeta { title, about, has_content, ..DocMeta::default() })
+        let Some(mut listing) = self.list_declared(index).await? else {
+            let mut docs = Docs { tree: self.files_behind(index).await, ..Docs::default() };
+            docs.gaps.unsearched =
+                docs.tree.as_ref().is_none_or(|tree| !tree.files.has_content).then(unsearched);
+            return Ok(docs);
         };
-        let wanted = resources
-            .into_iter()
-            .filter(|resource| is_within(&resource.uri, self.within))
-            .map(describe)
-            .collect();
-        let reader = self.reader(self.catalog.inventory().mask(declared.redact));
-        let (mut docs, is_unsearched) = self.read_all(wanted, &reader, declared.search).await;
-        docs.gaps.reasons.extend(cut.into_iter().chain(self.cx.unlisted_notice()));
-        docs.gaps.unsearched = (is_unsearched || !has_content).then(unsearched);
+        listing.entries.retain(|(uri, _)| is_within(uri, self.within));
+        let (mut docs, is_unsearched) = self.read_all(listing).await;
+        docs.gaps.reasons.extend(self.cx.unlisted_notice());
+        docs.gaps.unsearched = (is_unsearched || declared.search == Some(false)).then(unsearched);
         Ok(docs)
     }
 
@@ -226,18 +179,15 @@ impl Gatherer<'_> {
                 restricted,
             },
             has_content: alias.search.unwrap_or(source.is_searched(false)),
-            reader: self.reader(inventory.mask(alias.redact && source.redact)),
+            reader: self.reader(self.catalog.resolver().mask(alias.redact && source.redact)),
         };
         Some(Tree { folder, depth: target.variable_depth(), files })
     }
 
-    /// Reads each resource. `search` is their key. Also returns whether any content was left unsearched.
-    async fn read_all(
-        &self,
-        all: Vec<(String, DocMeta)>,
-        reader: &Arc<DocReader>,
-        search: Option<bool>,
-    ) -> (Docs, bool) {
+    /// Reads each resource. Also returns whether any content was left unsearched.
+    async fn read_all(&self, listing: Listing) -> (Docs, bool) {
+        let Listing { entries, reader, search, cut } = listing;
+        let reader = &reader;
         let read = |(uri, meta): (String, DocMeta)| async move {
             let (mut doc, mut outcome) = (labelled(uri, &meta, reader), Outcome::default());
             let cx = self.cx.for_search(search, self.within.is_some());
@@ -252,18 +202,19 @@ impl Gatherer<'_> {
             }
             (doc, outcome)
         };
-        let mut all = futures::stream::iter(all).map(read).buffered(READ_AT_ONCE);
+        let mut all = futures::stream::iter(entries).map(read).buffered(READ_AT_ONCE);
         let (mut docs, mut is_unsearched) = (Docs::default(), false);
         while let Some((doc, outcome)) = all.next().await {
             docs.listed.extend([doc].into_iter().chain(outcome.docs));
             docs.gaps.reasons.extend(outcome.gaps);
             is_unsearched |= outcome.is_unsearched;
         }
+        docs.gaps.reasons.extend(cut);
         (docs, is_unsearched)
     }
 
     /// Gives `doc` its body, or with a `row_key`, adds a document for each of its rows to `outcome`.
-    async fn read(
+    pub(super) async fn read(
         &self,
         doc: &mut SearchDoc,
         row_key: &[String],
@@ -271,11 +222,8 @@ impl Gatherer<'_> {
         outcome: &mut Outcome,
     ) -> Result<()> {
         // A caller may be allowed some rows but not their table. The other rows are dropped later.
-        let catalog = if row_key.is_empty() {
-            self.catalog.clone()
-        } else {
-            self.catalog.for_call(Call::default())
-        };
+        let catalog =
+            if row_key.is_empty() { self.catalog.clone() } else { self.catalog.unrestricted() };
         let uri = Uri::parse(&doc.uri)?;
         let resolved = catalog.resolver().resolve(&uri, cx).await?;
         let mut gaps = Vec::from_iter(
@@ -321,7 +269,7 @@ impl Gatherer<'_> {
 }
 
 /// A document without a body.
-fn labelled(uri: String, meta: &DocMeta, reader: &Arc<DocReader>) -> SearchDoc {
+pub(super) fn labelled(uri: String, meta: &DocMeta, reader: &Arc<DocReader>) -> SearchDoc {
     let title = meta
         .title
         .as_deref()
@@ -330,10 +278,6 @@ fn labelled(uri: String, meta: &DocMeta, reader: &Arc<DocReader>) -> SearchDoc {
         about: reader.mask.message(&meta.about),
         ..SearchDoc::new(uri, title, DocBody::None, reader)
     }
-}
-
-fn only_first(count: usize, place: &impl std::fmt::Display) -> String {
-    format!("Only the first {count} entries of {place} are searched.")
 }
 
 /// The document for one line of a JSON array of rows.

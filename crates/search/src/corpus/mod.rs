@@ -3,20 +3,29 @@
 //! Search never touches a source. A corpus gives text only as a read would: converted, masked, and
 //! without what is hidden.
 
+mod address;
 mod catalog;
 mod doc;
 mod failures;
 mod gather;
+mod listing;
 mod tree;
 
 use std::sync::Arc;
 
+pub(crate) use address::DocAddress;
 use async_trait::async_trait;
 pub(crate) use catalog::CatalogCorpus;
 pub(crate) use doc::{DocText, SearchDoc, TextKind};
 pub(crate) use failures::Failures;
-use resourcery_core::{Cancel, Error, Pattern, Result, Unsearched, Uri, Watch};
+use resourcery_core::{Cancel, Error, Pattern, Result, Uri, Watch};
+use serde::{Deserialize, Serialize};
 use tree::Tree;
+
+use crate::digest::digest;
+
+/// The group of all declared resources.
+const DECLARED_GROUP: u64 = 0;
 
 /// Everything that one caller may search.
 #[async_trait]
@@ -24,8 +33,9 @@ pub(crate) trait Corpus: Send + Sync {
     /// Greater for a corpus that replaces this one, as after a config reload.
     fn version(&self) -> u64;
 
-    /// The same corpus without any caller's restrictions, for the index that all callers share.
-    fn unrestricted(&self) -> Arc<dyn Corpus>;
+    /// The same corpus without any caller's restrictions, for the index that all callers share. If its
+    /// text `is_sent` to another service, it is masked even where `redact` is off.
+    fn unrestricted(&self, is_sent: bool) -> Arc<dyn Corpus>;
 
     /// The declared resources, and then the sources.
     fn scopes(&self) -> Vec<SearchScope>;
@@ -38,8 +48,14 @@ pub(crate) trait Corpus: Send + Sync {
         watch: Option<Watch>,
     ) -> Result<Docs>;
 
+    /// The document at `address` as it is now. A not-found error means that it is hidden or gone.
+    async fn doc(&self, address: &DocAddress) -> Result<SearchDoc>;
+
     /// URIs that all visible documents are at or below. `None` if there is no such bound.
     fn visible_roots(&self) -> Option<Vec<Uri>>;
+
+    /// See [`Policy::visible_patterns`](resourcery_core::Policy::visible_patterns).
+    fn visible_patterns(&self) -> Option<Vec<Vec<String>>>;
 
     /// Fails if the caller may not see a document that the index has. A not-found error means that it
     /// is hidden or gone.
@@ -51,6 +67,9 @@ pub(crate) trait Corpus: Send + Sync {
 
     /// Up to `limit` bytes of the text at `uri`.
     async fn read(&self, uri: &str, limit: usize) -> Option<String>;
+
+    /// `text` without its secrets.
+    fn masked(&self, text: &str) -> String;
 
     /// Compiles a regular expression for matching the documents. It may block.
     fn pattern(&self, expression: &str) -> Result<Pattern>;
@@ -76,6 +95,16 @@ pub(crate) struct SearchScope {
 }
 
 impl SearchScope {
+    /// Identifies the scope in an index, in every process.
+    pub(crate) fn key(&self) -> u64 {
+        digest(&[if self.group == DECLARED_GROUP { "resource" } else { "source" }, &self.name])
+    }
+
+    /// What a message calls the scope's group.
+    pub(crate) fn group_name(&self) -> &str {
+        if self.group == DECLARED_GROUP { "declared resources" } else { &self.name }
+    }
+
     /// Whether the scope may hold something at or below `within`.
     pub(crate) fn overlaps(&self, within: Option<&Uri>) -> bool {
         within.is_none_or(|within| within.starts_with(&self.base) || self.base.starts_with(within))
@@ -117,12 +146,20 @@ pub(crate) fn places(scopes: &[SearchScope]) -> Vec<String> {
 }
 
 /// What is missing from the documents of one scope.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Gaps {
     /// A sentence for each failure.
     pub(crate) reasons: Vec<String>,
     /// What is left out on purpose.
     pub(crate) unsearched: Option<Unsearched>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Unsearched {
+    /// Such as `rows of db:///`.
+    pub(crate) what: String,
+    /// How to look there instead.
+    pub(crate) how: String,
 }
 
 /// The documents of one scope.

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use resourcery_core::{Markup, Result, Uri};
 
-use super::{Mark, Record};
-use crate::corpus::{DocText, SearchDoc, TextKind};
+use super::{Mark, Pointer, Record};
+use crate::corpus::{DocAddress, DocText, SearchDoc, TextKind};
+use crate::digest::digest;
 use crate::passage::{self, Chunk, Defined, Layout, Passage};
 use crate::role::Role;
+use crate::vector::Vector;
 use crate::{coverage, names};
 
 /// How often a title counts besides its place in the text. Repeating it is the simple form of BM25F.
@@ -39,14 +41,26 @@ impl Zone {
 pub(crate) struct Entry<'a> {
     /// The document's URI and each above it, for `in`.
     pub(crate) places: Vec<Uri>,
-    /// What `glob` matches.
-    pub(crate) path: &'a str,
+    /// To the document as a whole.
+    pub(crate) pointer: Pointer,
     pub(crate) marks: Vec<Mark>,
-    /// At least one.
+    /// For an index of words, at least one.
     pub(crate) chunks: Vec<ChunkEntry<'a>>,
+    /// For an index of vectors.
+    pub(crate) vectors: Vec<VectorEntry>,
+}
+
+pub(crate) struct VectorEntry {
+    /// Of the text that was embedded.
+    pub(crate) digest: u64,
+    /// The [`ChunkEntry::digest`] of the chunk that has the text.
+    pub(crate) chunk: u64,
+    pub(crate) role: Role,
+    pub(crate) vector: Vector,
 }
 
 pub(crate) struct ChunkEntry<'a> {
+    pub(crate) text: &'a str,
     /// By zone, the texts whose words are indexed.
     pub(crate) zones: [Vec<Cow<'a, str>>; Zone::WEIGHTS.len()],
     /// See [`names::keys`].
@@ -54,9 +68,15 @@ pub(crate) struct ChunkEntry<'a> {
     pub(crate) record: Record,
 }
 
+impl ChunkEntry<'_> {
+    pub(crate) fn digest(&self) -> u64 {
+        digest(&[self.text])
+    }
+}
+
 impl<'a> Entry<'a> {
-    /// `text` is the document's, or the reason why it could not be read.
-    pub(crate) fn new(doc: &'a SearchDoc, text: &'a Result<DocText>) -> Self {
+    /// `text` is the document's, or the reason why it could not be read. `scope` is the key of its scope.
+    pub(crate) fn new(doc: &'a SearchDoc, scope: u64, text: &'a Result<DocText>) -> Self {
         let read = text.as_ref().ok();
         let (whole, kind) = read.map_or(("", TextKind::None), |text| (&*text.text, text.kind));
         let (is_converted, is_file) = (kind.is_converted(), doc.is_file());
@@ -94,6 +114,7 @@ impl<'a> Entry<'a> {
             headings.retain(|heading| is_prose && Some(*heading) != title);
             let is_test = role == Role::Main && passages.first().is_some_and(|one| one.is_test);
             ChunkEntry {
+                text: own,
                 zones: [
                     body.map(Into::into).collect(),
                     vec![stem.into()],
@@ -123,7 +144,13 @@ impl<'a> Entry<'a> {
         };
         Self {
             places: Uri::parse(&doc.uri).iter().flat_map(Uri::ancestors).collect(),
-            path: &doc.title,
+            pointer: Pointer {
+                address: DocAddress::of(doc, scope),
+                digest: 0,
+                has_about: !doc.about.is_empty(),
+                failure: text.as_ref().err().map(coverage::reason),
+            },
+            vectors: Vec::new(),
             marks: marks.into_iter().flatten().collect(),
             chunks: passage::chunks(whole, layout).into_iter().enumerate().map(chunk).collect(),
         }

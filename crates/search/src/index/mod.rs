@@ -1,56 +1,74 @@
-//! What search needs from an index. The methods may block, and an error means that the index is
-//! damaged and must be built again.
+//! What search needs from an index. The methods may block.
+//!
+//! An index holds either the words of chunks, or the vectors of passages. Its engine is embedded, or is
+//! OpenSearch.
 
 pub(crate) mod embedded;
 mod entry;
-mod shared;
+pub(crate) mod opensearch;
+mod score;
+mod stored;
+mod writer;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(crate) use entry::{ChunkEntry, Entry, Zone};
-use resourcery_core::{Result, Uri};
-use serde::{Deserialize, Serialize};
-pub(crate) use shared::SharedIndex;
+pub(crate) use entry::{ChunkEntry, Entry, VectorEntry, Zone};
+use resourcery_core::{Cancel, Result, Uri};
+pub(crate) use stored::{Pointer, Record, Stored};
+pub(crate) use writer::Writer;
 
 use crate::corpus::TextKind;
-use crate::passage::Passage;
 use crate::paths::PathFilter;
 use crate::question::Question;
-use crate::role::Role;
+use crate::vector::Vector;
 
+/// Increase this whenever the same files would produce a different index.
+const FORMAT_VERSION: u32 = 5;
 /// How many chunks of one document a [`Match`] has at most.
 pub(crate) const BEST_CHUNKS: usize = 3;
 
-/// An index of documents, each in chunks.
+/// An index of documents, as an update sees it.
 pub(crate) trait Index: Send {
-    fn add(&mut self, label: Label, entry: &Entry) -> Result<()>;
+    /// The label of each document in `group`, or in none of `known_groups`, by [`Label::doc`].
+    fn labels(&mut self, group: u64, known_groups: &[u64], cancel: &Cancel) -> Result<Labels>;
+
+    /// The vectors that the index has for these values of [`VectorEntry::digest`].
+    fn vectors(&mut self, digests: &[u64], cancel: &Cancel) -> Result<HashMap<u64, Vector>>;
+
+    /// `is_new` says that the index has no other version of the document, which would be replaced.
+    fn add(&mut self, label: Label, entry: &Entry, is_new: bool, cancel: &Cancel) -> Result<()>;
 
     /// Removes the document with this [`Label::doc`].
-    fn remove(&mut self, doc: u64) -> Result<()>;
+    fn remove(&mut self, doc: u64, cancel: &Cancel) -> Result<()>;
 
-    /// Makes the changes so far searchable.
-    fn commit(&mut self) -> Result<Arc<dyn Snapshot>>;
+    /// Makes the changes so far searchable. An index that only this process searches returns a snapshot.
+    fn commit(&mut self, cancel: &Cancel) -> Result<Option<Arc<dyn Snapshot>>>;
 
     /// Waits for background work, and frees what writing needed. Returns a snapshot if that changed.
-    fn finish(&mut self) -> Result<Option<Arc<dyn Snapshot>>>;
+    fn finish(&mut self) -> Result<Option<Arc<dyn Snapshot>>> {
+        Ok(None)
+    }
 }
 
-/// An index at one moment.
+/// An index as a search sees it.
 pub(crate) trait Snapshot: Send + Sync {
     /// Fails if the index has been tampered with.
-    fn check(&self) -> Result<()>;
-
-    /// The label of every document that `is_wanted`, by [`Label::doc`].
-    fn labels(&self, is_wanted: &dyn Fn(&Label) -> bool) -> Result<HashMap<u64, Label>>;
+    fn check(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// The documents that answer `question`, best first, and how informative each of its terms is.
     fn rank(&self, question: &Question, filter: &Filter) -> Result<(Matches, Vec<f32>)>;
 
+    /// Documents with the passage of each that is nearest to `vector`, nearest first. A passage scores its
+    /// cosine, and a document that times the weight in `roles`.
+    fn nearest(&self, vector: &Vector, roles: &[f32], filter: &Filter) -> Result<Matches>;
+
     /// The documents that have `mark`, each with its first chunk.
     fn marked(&self, mark: Mark, filter: &Filter) -> Result<Matches>;
 
-    fn record(&self, chunk: ChunkId) -> Result<Record>;
+    fn stored(&self, chunk: ChunkId) -> Result<Stored>;
 }
 
 /// The documents that a search may find.
@@ -59,16 +77,23 @@ pub(crate) struct Filter {
     pub(crate) groups: Vec<u64>,
     /// It must lie below one URI of each list.
     pub(crate) within: Vec<Vec<Uri>>,
+    /// See [`Corpus::visible_patterns`](crate::corpus::Corpus::visible_patterns). Each hit is checked anyway,
+    /// so an index may ignore these.
+    pub(crate) patterns: Option<Vec<Vec<String>>>,
     pub(crate) paths: PathFilter,
 }
 
 /// Identifies a chunk within one snapshot.
 pub(crate) type ChunkId = u64;
 
-pub(crate) type Matches = Box<dyn Iterator<Item = Match> + Send>;
+pub(crate) type Matches = Box<dyn Iterator<Item = Result<Match>> + Send>;
+
+pub(crate) type Labels = HashMap<u64, Label>;
 
 /// One document that was found.
 pub(crate) struct Match {
+    /// See [`Label::doc`].
+    pub(crate) doc: u64,
     pub(crate) score: f32,
     /// Its best chunks with their scores, best first. There is at least one.
     pub(crate) chunks: Vec<(ChunkId, f32)>,
@@ -81,7 +106,13 @@ pub(crate) struct Label {
     pub(crate) group: u64,
     pub(crate) scope: u64,
     pub(crate) doc: u64,
+    /// It has at most [`Label::STAMP_BITS`].
     pub(crate) stamp: u64,
+}
+
+impl Label {
+    /// So many fit the floating-point numbers in which OpenSearch aggregates.
+    pub(crate) const STAMP_BITS: u32 = 48;
 }
 
 /// What became of a document's text.
@@ -96,26 +127,19 @@ pub(crate) enum Mark {
     Incomplete(TextKind),
 }
 
-/// What the index stores in order to make a hit from a chunk.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Record {
-    pub(crate) uri: String,
-    pub(crate) title: String,
-    pub(crate) about: String,
-    pub(crate) role: Role,
-    pub(crate) is_file: bool,
-    pub(crate) is_converted: bool,
-    pub(crate) is_prose: bool,
-    /// Whether the document has other chunks.
-    pub(crate) is_part: bool,
-    /// The first and the last line.
-    pub(crate) lines: Option<(u64, u64)>,
-    /// Where the chunk starts in its first line, and its length, in bytes.
-    pub(crate) indent: usize,
-    pub(crate) length: usize,
-    pub(crate) passages: Vec<Passage>,
-    /// The text, unless it is cheap to read again.
-    pub(crate) text: Option<String>,
-    /// Why the document could not be read.
-    pub(crate) failure: Option<String>,
+impl Mark {
+    /// The term under which it is indexed.
+    fn term(self) -> String {
+        match self {
+            Self::Incomplete(kind) => format!("{kind:?}"),
+            other => format!("{other:?}"),
+        }
+    }
+}
+
+/// The term of everything at or below `uri`.
+fn place_term(uri: &Uri) -> String {
+    let segments = uri.segments();
+    let parts = Vec::from_iter([uri.scheme()].into_iter().chain(segments.iter().map(|one| &**one)));
+    format!("{:x}", crate::digest::digest(&parts))
 }

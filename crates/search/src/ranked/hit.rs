@@ -135,13 +135,46 @@ pub(super) fn best(chunks: &[Chunk], scorer: &mut Scorer) -> Option<(Hit, f32)> 
     hits.pop().map(|hit| (Hit { also, ..hit }, score))
 }
 
+/// The hit for the passage at `index`, which need not have a word of the query, or else for the description.
+pub(super) fn at(chunk: &Chunk, index: Option<usize>, scorer: &mut Scorer) -> Hit {
+    let Some(index) = index else {
+        let about = &chunk.record.about;
+        return described(&chunk.record, snippet_at(about, scorer.best_place(about).unwrap_or(0)));
+    };
+    let passage = &chunk.record.passages[index];
+    let range = chunk.trimmed(chunk.whole(passage).unwrap_or_else(|| chunk.opening(index)));
+    let header =
+        passage.definition.map(|own| own.header).filter(|at| chunk.text.is_char_boundary(*at));
+    let place = scorer.best_place(&chunk.text[range.clone()]).map(|at| range.start + at);
+    chunk.hit(range.clone(), passage, place.or(header).unwrap_or(range.start))
+}
+
+/// `first`, with the passages of `second` that it lacks. Both are of one document.
+pub(super) fn merged(mut first: Hit, mut second: Hit) -> Hit {
+    let (mut also, others) = (Vec::<Hit>::new(), std::mem::take(&mut second.also));
+    for one in [second].into_iter().chain(std::mem::take(&mut first.also)).chain(others) {
+        let overlaps = |shown: &Hit| {
+            let texts = shown.text.as_ref().zip(one.text.as_ref());
+            texts.is_none_or(|(a, b)| a.contains(b) || b.contains(a))
+        };
+        if also.len() < MAX_OTHERS && !also.iter().chain([&first]).any(overlaps) {
+            also.push(one);
+        }
+    }
+    Hit { also, ..first }
+}
+
+fn described(record @ Record { title, about, .. }: &Record, snippet: String) -> Hit {
+    Hit {
+        text: Some(about.clone()).filter(|about| !about.is_empty()),
+        ..Hit::new(uri_of(record, None), title.clone(), snippet, None)
+    }
+}
+
 /// The hit for a document of which only the description or the name matches.
 fn by_description(chunk @ Chunk { record, text, .. }: &Chunk, scorer: &mut Scorer) -> Option<Hit> {
     let Record { title, about, .. } = record;
-    let described = |snippet| Hit {
-        text: Some(about.clone()).filter(|about| !about.is_empty()),
-        ..Hit::new(uri_of(record, None), title.clone(), snippet, None)
-    };
+    let described = |snippet| described(record, snippet);
     if let Some(at) = scorer.best_place(about) {
         return Some(described(snippet_at(about, at)));
     }

@@ -1,177 +1,97 @@
-//! `ranked`: the index finds the best documents, and their passages are then read and scored.
+//! `ranked`: an index finds the best documents, and their passages are then read and scored.
 
+mod candidates;
+mod embedded;
+mod fusion;
 mod hit;
+mod page;
+mod reading;
 mod scorer;
+mod shared;
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use hit::Chunk;
-use resourcery_core::{Error, Hit, Result, blocking, format_size};
+use candidates::{Candidate, Lookup};
+use page::Page;
+use resourcery_core::{Error, Result, format_size};
 use scorer::Scorer;
-use tokio::time::timeout_at;
 
 use crate::answer::Found;
 use crate::corpus::TextKind;
-use crate::coverage::{Coverage, OUT_OF_TIME};
-use crate::index::{Filter, Mark, Match, Matches, Record, Snapshot};
-use crate::indexer::{IndexView, Indexer};
-use crate::query::{Cursor, Job};
+use crate::coverage::Coverage;
+use crate::embeddings::Embedder;
+use crate::index::{Mark, Stored};
+use crate::indexer::Indexers;
+use crate::query::Job;
 use crate::question::Question;
+use crate::services::Services;
 use crate::update::MAX_INDEXED;
+use crate::vector::Vector;
 
-/// How long a search waits for the index before it answers with what is there.
-const INDEX_WAIT: Duration = Duration::from_secs(5);
-/// How many records are loaded at a time. It is a little over the default `limit`.
-const BATCH: usize = 12;
-/// So many of the best documents are put in order again by their passages. It does not depend on
-/// `limit`, so that all pages agree.
-const REORDERED: usize = 10;
-/// Of so many of the best documents, more than one chunk is read and more than one passage is shown.
-const THOROUGH: usize = 3;
-
-pub(crate) async fn search(indexer: &Arc<Indexer>, job: &Job) -> Result<Found> {
-    let (wait, within) = (
-        INDEX_WAIT.min(job.deadline.saturating_duration_since(Instant::now()) / 2),
-        job.query.within.as_ref(),
-    );
-    for _ in 0..2 {
-        let IndexView { snapshot, groups, mut gaps, progress } =
-            indexer.caught_up(job, Instant::now() + wait).await;
-        let (mut found, mut coverage) = (Found::default(), Coverage::default());
-        if let Some(snapshot) = &snapshot
-            && let Err(error) =
-                Ranking::new(job, snapshot, groups).find(&mut found, &mut coverage).await
-        {
-            tracing::warn!("the search index is built again: {error}");
-            indexer.discard(snapshot);
-            continue;
-        }
-        for scope in job.scopes.iter().filter(|scope| scope.overlaps(within)) {
-            coverage
-                .add_gaps(scope.visible_gaps(gaps.remove(&scope.id).unwrap_or_default(), within));
-        }
-        found.is_indexing = progress.is_some();
-        found.gaps.extend(progress.map(|(done, total)| {
-            let share = (100 * done).checked_div(total).unwrap_or(0);
-            format!("The index is still being built ({share}%). Search again soon, or use mode=literal, which needs none.")
-        }));
-        coverage.report(&job.query, &mut found);
-        return Ok(found);
+pub(crate) async fn search(indexers: &Indexers, services: &Services, job: &Job) -> Result<Found> {
+    match services.cluster.clone().transpose()? {
+        Some(cluster) => shared::search(&cluster, services, job).await,
+        None => embedded::search(indexers, services, job).await,
     }
-    Err(Error::failed("the search index cannot be used; search with mode=literal"))
 }
 
-/// One search of one snapshot.
+/// The embedder and the vector of the query. `None` if this search is by words alone, with a notice if it
+/// was meant not to be.
+async fn embed<'a>(
+    services: &'a Services,
+    job: &Job,
+    found: &mut Found,
+) -> Option<(&'a std::sync::Arc<Embedder>, Vector)> {
+    let embedder =
+        services.embedder.as_ref().filter(|_| Question::parse(&job.query.text).has_meaning())?;
+    let embedded = async {
+        let (embedder, now) = (embedder.as_ref().map_err(Error::clone)?, Instant::now());
+        let deadline = now + job.deadline.saturating_duration_since(now) / 4;
+        Ok((embedder, embedder.query(&job.corpus.masked(&job.query.text), deadline).await?))
+    };
+    embedded.await.inspect_err(|error| by_words_alone(error, found)).ok()
+}
+
+fn by_words_alone(error: &Error, found: &mut Found) {
+    found.notices.push(format!("This search went by words alone, and not by meaning: {error}"));
+}
+
+/// One search of an index of words, and perhaps one of vectors.
 struct Ranking<'a> {
     job: &'a Job,
-    snapshot: &'a Arc<dyn Snapshot>,
-    filter: Arc<Filter>,
+    words: Lookup,
+    /// The query as the index of words may see it.
+    visible_query: String,
+    meaning: Option<(Lookup, Vector)>,
 }
 
-/// Documents in order, each with the record of its best chunk, which is loaded when it is needed.
-struct Documents {
-    loaded: std::vec::IntoIter<(Match, Record)>,
-    rest: Option<Matches>,
-}
-
-impl Documents {
-    /// Loads the first batch.
-    fn load(snapshot: &dyn Snapshot, mut rest: Matches) -> Result<Self> {
-        let with_record =
-            |found: Match| snapshot.record(found.chunks[0].0).map(|record| (found, record));
-        let loaded: Vec<_> = rest.by_ref().take(BATCH).map(with_record).collect::<Result<_>>()?;
-        Ok(Self { rest: Some(rest).filter(|_| loaded.len() == BATCH), loaded: loaded.into_iter() })
-    }
-
-    fn marked(snapshot: &dyn Snapshot, mark: Mark, filter: &Filter) -> Result<Self> {
-        Self::load(snapshot, snapshot.marked(mark, filter)?)
-    }
-}
-
-/// A document that the caller may see.
-struct Candidate {
-    found: Match,
-    record: Record,
-    /// Whether its text is found under another URI, so that only its description counts.
-    is_repeat: bool,
-}
-
-impl<'a> Ranking<'a> {
-    fn new(job: &'a Job, snapshot: &'a Arc<dyn Snapshot>, groups: Vec<u64>) -> Self {
-        let named = job.query.within.iter().map(|within| vec![within.clone()]);
-        let within = named.chain(job.corpus.visible_roots()).collect();
-        Self {
-            job,
-            snapshot,
-            filter: Arc::new(Filter { groups, within, paths: job.query.paths.clone() }),
-        }
-    }
-
-    /// Calls the index, off the async threads.
-    async fn ask<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&dyn Snapshot, &Filter) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (snapshot, filter) = (self.snapshot.clone(), self.filter.clone());
-        blocking(move |_| work(&*snapshot, &filter)).await
-    }
-
-    fn is_late(&self) -> bool {
-        Instant::now() >= self.job.deadline
-    }
-
-    /// The next document that the caller may see. `None` at the end, and after the deadline.
-    async fn next(&self, documents: &mut Documents) -> Result<Option<Candidate>> {
-        let Job { corpus, query, deadline, .. } = self.job;
-        while !self.is_late() {
-            if let Some(rest) = documents.rest.take_if(|_| documents.loaded.len() == 0) {
-                *documents = self.ask(|snapshot, _| Documents::load(snapshot, rest)).await?;
-            }
-            let Some((found, record)) = documents.loaded.next() else { break };
-            let check = async {
-                match corpus.check_visible(&record.uri, record.is_file).await {
-                    // The file fails for everyone, so the caller's own read would reveal as much.
-                    Err(error) if record.failure.is_none() || error.is_not_found() => None,
-                    _ => Some(corpus.is_repeat(&record.uri, query.within.as_ref()).await),
+impl Ranking<'_> {
+    /// Fails if the index of words does. Returns the error of the index of vectors, which was then not used.
+    async fn find(&self, found: &mut Found, coverage: &mut Coverage) -> Result<Option<Error>> {
+        let (job, query) = (self.job, &self.job.query);
+        let (text, visible) = (query.text.clone(), self.visible_query.clone());
+        let ranked = self.words.ask(move |lookup, filter| {
+            lookup.snapshot.check()?;
+            let question = Question::parse(&text);
+            let (best, weights) = match visible == text {
+                true => lookup.snapshot.rank(&question, filter)?,
+                false => {
+                    lookup.snapshot.rank(&Question::parse(&text).limited_to(&visible), filter)?
                 }
             };
-            if let Ok(Some(is_repeat)) = timeout_at((*deadline).into(), check).await
-                && !(is_repeat && record.about.is_empty())
-            {
-                return Ok(Some(Candidate { found, record, is_repeat }));
-            }
-        }
-        Ok(None)
-    }
-
-    async fn next_record(&self, documents: &mut Documents) -> Result<Option<Record>> {
-        Ok(self.next(documents).await?.map(|candidate| candidate.record))
-    }
-
-    async fn first_marked(&self, mark: Mark) -> Result<Option<Record>> {
-        let marked = self.ask(move |snapshot, filter| Documents::marked(snapshot, mark, filter));
-        self.next_record(&mut marked.await?).await
-    }
-
-    async fn find(&self, found: &mut Found, coverage: &mut Coverage) -> Result<()> {
-        let (query, text) = (&self.job.query, self.job.query.text.clone());
-        let ranked = self.ask(move |snapshot, filter| {
-            snapshot.check()?;
-            let question = Question::parse(&text);
-            let (best, weights) = snapshot.rank(&question, filter)?;
-            let best = Documents::load(snapshot, best)?;
-            let [skipped, cut] =
-                [Mark::Skipped, Mark::Cut].map(|mark| Documents::marked(snapshot, mark, filter));
-            Ok((best, skipped?, cut?, Scorer::new(question, weights)))
+            let [skipped, cut] = [Mark::Skipped, Mark::Cut].map(|mark| lookup.marked(mark));
+            Ok((lookup.load(best)?, skipped?, cut?, Scorer::new(question, weights)))
         });
-        let (best, mut skipped, mut cut, mut scorer) = ranked.await?;
-        while let Some(Record { uri, failure, .. }) = self.next_record(&mut skipped).await? {
-            coverage.skip(&uri, &failure.unwrap_or_default());
+        let (best, mut skipped, mut cut, scorer) = ranked.await?;
+        while let Some(stored) = match coverage.names_more_skipped() {
+            true => skipped.next_existing(job).await?,
+            false => skipped.next(job).await?.map(|candidate| candidate.stored),
+        } {
+            coverage.skip(stored.uri(), stored.failure().unwrap_or_default());
         }
-        if let Some(Record { uri, .. }) = self.next_record(&mut cut).await? {
-            let limit = format_size(MAX_INDEXED as u64);
-            let others = self.next(&mut cut).await?.map_or("", |_| " and others");
+        if let Some(first) = cut.next_existing(job).await? {
+            let (uri, limit) = (first.uri(), format_size(MAX_INDEXED as u64));
+            let others = cut.next(job).await?.map_or("", |_| " and others");
             found.notices.push(format!(
                 "Only the first {limit} of {uri}{others} are ranked. mode=literal searches it all."
             ));
@@ -181,104 +101,35 @@ impl<'a> Ranking<'a> {
             let advice = "The query has no words. To find punctuation, use mode=literal.";
             found.notices.push(advice.to_owned());
             coverage.has_text = true;
-            return Ok(());
+            return Ok(None);
         }
-        self.fill_page(best, &mut scorer, found).await?;
+        let (near, failure) = match self.near(scorer.question.roles.clone()).await {
+            Ok(near) => (near, None),
+            Err(error) => (Vec::new(), Some(error)),
+        };
+        Page { job, lookup: &self.words, scorer, coverage }.fill(best, near, found).await?;
         if found.hits.is_empty() {
             for kind in TextKind::INCOMPLETE {
-                let record = self.first_marked(Mark::Incomplete(kind)).await?;
-                coverage.incomplete.extend(record.map(|record| (kind, record.uri)));
+                let first = self.first_marked(Mark::Incomplete(kind)).await?;
+                coverage.incomplete.extend(first.map(|first| (kind, first.uri().to_owned())));
             }
             let is_all = query.within.is_none() && query.paths.is_all();
             coverage.has_text = is_all || self.first_marked(Mark::HasText).await?.is_some();
         }
-        Ok(())
+        Ok(failure)
     }
 
-    /// Only visible documents are counted, or a next-URI would reveal how many others there are.
-    async fn fill_page(
-        &self,
-        mut best: Documents,
-        scorer: &mut Scorer,
-        found: &mut Found,
-    ) -> Result<()> {
-        let (limit, passed) = (self.job.query.limit, self.job.query.from.passed as usize);
-        let after = |rank: usize| Cursor { passed: rank as u64, ..Cursor::default() };
-        let (mut head, mut next) = (Vec::new(), self.next(&mut best).await?);
-        while let Some(candidate) = next.take_if(|_| head.len() < REORDERED) {
-            let is_thorough = head.len() < THOROUGH;
-            head.push(if passed < REORDERED {
-                self.hit(candidate, is_thorough, scorer).await?
-            } else {
-                None
-            });
-            next = self.next(&mut best).await?;
-        }
-        let score = |hit: &Option<(Hit, f32)>| hit.as_ref().map_or(0.0, |(_, score)| *score);
-        head.sort_by(|a, b| score(b).total_cmp(&score(a)));
-
-        let (mut rank, mut head) = (0, head.into_iter());
-        while found.hits.len() < limit {
-            let hit = match (head.next(), next.take_if(|_| rank >= REORDERED)) {
-                (Some(hit), _) => hit,
-                (None, None) => break,
-                (None, Some(candidate)) => {
-                    next = self.next(&mut best).await?;
-                    if rank >= passed { self.hit(candidate, false, scorer).await? } else { None }
-                }
-            };
-            rank += 1;
-            if let Some((mut hit, _)) = hit.filter(|_| rank > passed) {
-                hit.also.retain(|_| rank <= THOROUGH);
-                found.hits.push((hit, after(rank)));
-            }
-        }
-        let has_more = head.any(|hit| hit.is_some()) || next.is_some();
-        let is_late = self.is_late();
-        found.rest = (has_more || is_late).then(|| after(rank)).filter(|_| rank > passed);
-        found.gaps.extend(is_late.then(|| OUT_OF_TIME.to_owned()));
-        Ok(())
+    /// The documents that are nearest in meaning.
+    async fn near(&self, roles: Vec<f32>) -> Result<Vec<Candidate>> {
+        let Some((lookup, vector)) = self.meaning.clone() else { return Ok(Vec::new()) };
+        let nearest = lookup.ask(move |lookup, filter| {
+            lookup.snapshot.check()?;
+            lookup.load(lookup.snapshot.nearest(&vector, &roles, filter)?)
+        });
+        nearest.await?.take(fusion::FUSED, self.job).await
     }
 
-    /// The hit with its final score. `None` if the document can no longer be read, or no longer matches.
-    async fn hit(
-        &self,
-        candidate: Candidate,
-        is_thorough: bool,
-        scorer: &mut Scorer,
-    ) -> Result<Option<(Hit, f32)>> {
-        let Candidate { found: Match { score, chunks }, record, is_repeat } = candidate;
-        let mut records = vec![(record, chunks[0].1)];
-        if is_thorough && chunks.len() > 1 {
-            let others = self.ask(move |snapshot, _| {
-                chunks[1..]
-                    .iter()
-                    .map(|(id, score)| Ok((snapshot.record(*id)?, *score)))
-                    .collect::<Result<Vec<_>>>()
-            });
-            records.extend(others.await?);
-        }
-        let mut chunks = Vec::new();
-        for (mut record, score) in records {
-            let text = match record.text.take() {
-                _ if is_repeat => Some(String::new()),
-                None => {
-                    timeout_at(self.job.deadline.into(), self.text_of(&record)).await.ok().flatten()
-                }
-                stored => stored,
-            };
-            chunks.extend(text.map(|text| Chunk { record, score, text }));
-        }
-        let best = (!chunks.is_empty()).then(|| hit::best(&chunks, scorer)).flatten();
-        let role =
-            chunks.first().map_or(1.0, |chunk| scorer.question.roles[chunk.record.role as usize]);
-        Ok(best.map(|(hit, passage)| (hit, score + role * passage)))
-    }
-
-    async fn text_of(&self, record: &Record) -> Option<String> {
-        let lines = self.job.corpus.read(&hit::uri_of(record, record.lines), MAX_INDEXED).await?;
-        let [start, end] =
-            [0, record.length].map(|offset| lines.floor_char_boundary(record.indent + offset));
-        Some(lines[start..end].to_owned())
+    async fn first_marked(&self, mark: Mark) -> Result<Option<Stored>> {
+        self.words.ask(move |lookup, _| lookup.marked(mark)).await?.next_existing(self.job).await
     }
 }

@@ -25,8 +25,8 @@ use crate::template::Match;
 use crate::views::Plan;
 use crate::watch::Topic;
 use crate::{
-    Backing, Call, Caller, Content, Error, ErrorKind, MaskedFolder, Mounted, Refresh, Request,
-    Resolved, Result, Route, UnopenedTable, Uri, Vars, Watch, with_timeout,
+    Backing, Call, Caller, Content, Error, ErrorKind, Mask, MaskedFolder, Mounted, Refresh,
+    Request, Resolved, Result, Route, UnopenedTable, Uri, Vars, Watch, with_timeout,
 };
 
 /// How long a list of all templates waits for one source to discover its routes.
@@ -203,7 +203,7 @@ impl<'a> Resolver<'a> {
             return Err(Error::not_found());
         }
         cx.require_searched(|is_named| source.is_searched(is_named))?;
-        let mask = self.inventory.mask(source.redact && !cx.is_unmasked);
+        let mask = self.mask(source.redact && !cx.is_unmasked);
         let request =
             Request { uri, masker: mask.0.as_ref(), ..self.request(index, route, vars, cx) };
         let source_read = || SourceRead {
@@ -233,6 +233,11 @@ impl<'a> Resolver<'a> {
             file.read_page = file.next_page().map(|_| self.page_reader(index, uri, cx));
         }
         Ok(resolved)
+    }
+
+    /// The masking that this call gives a source or a resource with this value of `redact`.
+    pub fn mask(self, redact: bool) -> Mask {
+        self.inventory.mask(redact || self.call.always_masks)
     }
 
     /// Reads further pages of `uri` from the source at `index`, as this read would.
@@ -320,7 +325,7 @@ impl<'a> Resolver<'a> {
         let own = |has_events| Dependency { topic: Topic::resource(uri), refresh, has_events };
         let caller = self.call.caller.as_ref().filter(|_| declared.is_personal);
         let subject = || Some(Subject::Declared { index, caller: caller.map(|one| one.key()) });
-        let mask = |redact| self.inventory.mask(redact && declared.redact && !cx.is_unmasked);
+        let mask = |redact| self.mask(redact && declared.redact && !cx.is_unmasked);
         let mut resolved = match &declared.backing {
             // Inline content changes only with the config, and a reload wakes every watcher.
             Backing::Inline(inline) => {

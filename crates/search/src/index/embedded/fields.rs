@@ -1,12 +1,12 @@
 //! The fields of the embedded index, and how an entry fills them.
 
-use resourcery_core::{Uri, hash};
 use tantivy::TantivyDocument;
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 
-use crate::index::{ChunkEntry, Entry, Label, Mark, Zone};
+use crate::index::{Entry, Label, Pointer, Stored, Zone, place_term};
+use crate::role::Role;
 
 pub(super) const WORDS: &str = "words";
 /// The writer cannot free its memory within a batch, so a longer document is added in several parts.
@@ -18,23 +18,19 @@ pub(super) struct Fields {
     pub(super) zones: [Field; Zone::WEIGHTS.len()],
     /// The keys of what the chunk defines.
     pub(super) name: Field,
-    /// The document's URI and each above it, for `in`, and its [`Mark`]s.
+    /// The document's URI and each above it, for `in`, and its marks.
     pub(super) mark: Field,
     pub(super) doc: Field,
     /// The columns `group`, `scope`, `stamp`, `number` and `role`.
     numbers: [Field; 5],
     path: Field,
-    pub(super) record: Field,
+    pub(super) stored: Field,
+    /// The digest of the text of a vector.
+    pub(super) digest: Field,
+    pub(super) vector: Field,
 }
 
 impl Fields {
-    pub(super) fn mark(mark: Mark) -> String {
-        match mark {
-            Mark::Incomplete(kind) => format!("{kind:?}"),
-            other => format!("{other:?}"),
-        }
-    }
-
     pub(super) fn define() -> (Schema, Self) {
         let mut schema = Schema::builder();
         let zones = Zone::WEIGHTS.map(|(zone, _)| {
@@ -56,7 +52,9 @@ impl Fields {
             numbers: ["group", "scope", "stamp", "number", "role"]
                 .map(|name| schema.add_u64_field(name, FAST)),
             path: schema.add_text_field("path", FAST),
-            record: schema.add_bytes_field("record", STORED),
+            stored: schema.add_bytes_field("stored", STORED),
+            digest: schema.add_u64_field("digest", INDEXED),
+            vector: schema.add_bytes_field("vector", STORED),
         };
         (schema.build(), fields)
     }
@@ -65,52 +63,52 @@ impl Fields {
         self.zones[Zone::Body as usize]
     }
 
-    /// The mark of everything at or below `uri`.
-    pub(super) fn place(uri: &Uri) -> String {
-        format!("{:x}", hash((uri.scheme(), uri.segments())))
-    }
-
-    /// One tantivy document for each chunk, in parts that are each added as one batch.
+    /// One tantivy document for each chunk or vector, in parts that are each added as one batch.
     pub(super) fn parts(
         &self,
         label: Label,
         entry: &Entry,
     ) -> impl Iterator<Item = Vec<TantivyDocument>> {
-        entry.chunks.chunks(PART_CHUNKS).enumerate().map(move |(at, chunks)| {
-            let marks = entry.marks.iter().copied().filter(|_| at == 0).map(Self::mark);
-            let marks = Vec::from_iter(entry.places.iter().map(Self::place).chain(marks));
-            self.documents(label, entry.path, &marks, chunks)
+        // A document without a vector must be known too, or each update would read it.
+        let count = (entry.chunks.len() + entry.vectors.len()).max(1);
+        (0..count).step_by(PART_CHUNKS).map(move |start| {
+            let all = start..count.min(start + PART_CHUNKS);
+            all.map(|at| self.document(label, entry, at)).collect()
         })
     }
 
-    fn documents(
-        &self,
-        label: Label,
-        path: &str,
-        marks: &[String],
-        chunks: &[ChunkEntry],
-    ) -> Vec<TantivyDocument> {
-        let mut all = Vec::new();
-        for (number, chunk) in (0..).zip(chunks) {
-            let document = all.push_mut(TantivyDocument::with_capacity(chunk.record.length + 256));
-            for (field, texts) in self.zones.iter().zip(&chunk.zones) {
-                texts.iter().for_each(|text| document.add_text(*field, text));
+    fn document(&self, label: Label, entry: &Entry, at: usize) -> TantivyDocument {
+        let size = entry.chunks.get(at).map_or(0, |chunk| chunk.text.len());
+        let mut document = TantivyDocument::with_capacity(size + 256);
+        let pointer = |digest| Stored::Pointer(Pointer { digest, ..entry.pointer.clone() });
+        let (role, stored) = match (entry.chunks.get(at), entry.vectors.get(at)) {
+            (Some(chunk), _) => {
+                for (field, texts) in self.zones.iter().zip(&chunk.zones) {
+                    texts.iter().for_each(|text| document.add_text(*field, text));
+                }
+                chunk.names.iter().for_each(|name| document.add_text(self.name, name));
+                (chunk.record.role, Stored::Record(chunk.record.clone()))
             }
-            chunk.names.iter().for_each(|name| document.add_text(self.name, name));
-            if number == 0 {
-                marks.iter().for_each(|mark| document.add_text(self.mark, mark));
-                document.add_text(self.path, path);
+            (None, Some(one)) => {
+                document.add_u64(self.digest, one.digest);
+                document.add_bytes(self.vector, &one.vector.to_bytes());
+                (one.role, pointer(one.digest))
             }
-            document.add_u64(self.doc, label.doc);
-            let values = [label.group, label.scope, label.stamp, number, chunk.record.role as u64];
-            self.numbers
-                .iter()
-                .zip(values)
-                .for_each(|(field, value)| document.add_u64(*field, value));
-            document
-                .add_bytes(self.record, &postcard::to_allocvec(&chunk.record).unwrap_or_default());
-            document.shrink_to_fit();
+            (None, None) => (Role::Main, pointer(0)),
+        };
+        let number = at % PART_CHUNKS;
+        if number == 0 {
+            let marks = entry.marks.iter().filter(|_| at == 0).map(|mark| mark.term());
+            for mark in entry.places.iter().map(place_term).chain(marks) {
+                document.add_text(self.mark, mark);
+            }
+            document.add_text(self.path, &entry.pointer.address.title);
         }
-        all
+        document.add_u64(self.doc, label.doc);
+        let values = [label.group, label.scope, label.stamp, number as u64, role as u64];
+        self.numbers.iter().zip(values).for_each(|(field, value)| document.add_u64(*field, value));
+        document.add_bytes(self.stored, &postcard::to_allocvec(&stored).unwrap_or_default());
+        document.shrink_to_fit();
+        document
     }
 }

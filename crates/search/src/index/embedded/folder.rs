@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use resourcery_core::hash;
 
-/// Increase this whenever the same files would produce a different index.
-const FORMAT_VERSION: u32 = 4;
+use crate::index::FORMAT_VERSION;
+
 /// How many servers with one identity can each have an index on disk at once.
 const MAX_SLOTS: usize = 8;
 const MAX_UNUSED_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -1,13 +1,17 @@
-//! The embedded index, on tantivy. Each chunk is one tantivy document.
+//! The embedded index, on tantivy. Each chunk or vector is one tantivy document.
+//!
+//! An error means that the index is damaged, and must be built again.
 
 mod directory;
 mod fields;
 mod folder;
+mod nearest;
 mod rank;
 mod segment;
 mod snapshot;
 mod term;
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -17,14 +21,15 @@ use directory::FileDirectory;
 use fields::Fields;
 use folder::IndexFolder;
 pub use folder::cache_folder;
-use resourcery_core::{Error, Result};
+use resourcery_core::{Cancel, Error, Result};
 use snapshot::EmbeddedSnapshot;
 use tantivy::directory::{INDEX_WRITER_LOCK, META_LOCK};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
 use tantivy::{IndexSettings, IndexWriter, TantivyError, Term};
 
-use super::{Entry, Index, Label, Snapshot};
+use super::{Entry, Index, Label, Labels, Snapshot};
 use crate::cores;
+use crate::vector::Vector;
 use crate::words::WordTokenizer;
 
 /// The memory of each of the writer's threads.
@@ -42,6 +47,7 @@ pub(crate) struct EmbeddedIndex {
     writer: Option<IndexWriter>,
     /// `None` if the index is in memory.
     folder: Option<IndexFolder>,
+    latest: Option<Arc<EmbeddedSnapshot>>,
 }
 
 /// How much to trust what is on disk.
@@ -81,7 +87,7 @@ impl EmbeddedIndex {
             (start != Start::InMemory).then(|| on_disk().inspect_err(warn).ok()).flatten().unzip();
         let index = index.unwrap_or_else(|| tantivy::Index::create_in_ram(schema));
         index.tokenizers().register(fields::WORDS, WordTokenizer::default());
-        Self { index, fields, writer: None, folder }
+        Self { index, fields, writer: None, folder, latest: None }
     }
 
     fn writer(&mut self) -> Outcome<&mut IndexWriter> {
@@ -105,28 +111,44 @@ impl EmbeddedIndex {
         Ok(self.writer.insert(writer))
     }
 
-    fn snapshot(&self) -> Result<Arc<dyn Snapshot>> {
+    fn snapshot(&mut self) -> Result<Arc<EmbeddedSnapshot>> {
         let path = self.folder.as_ref().map(|folder| folder.path.as_path());
-        Ok(Arc::new(EmbeddedSnapshot::take(&self.index, self.fields, path).map_err(failed)?))
+        let taken = EmbeddedSnapshot::take(&self.index, self.fields, path, self.latest.as_deref());
+        Ok(self.latest.insert(Arc::new(taken.map_err(failed)?)).clone())
+    }
+
+    fn latest(&mut self) -> Result<Arc<EmbeddedSnapshot>> {
+        self.latest.clone().map_or_else(|| self.snapshot(), Ok)
     }
 }
 
 impl Index for EmbeddedIndex {
-    fn add(&mut self, label: Label, entry: &Entry) -> Result<()> {
+    fn labels(&mut self, group: u64, known_groups: &[u64], _: &Cancel) -> Result<Labels> {
+        self.latest()?.labels(|own| own == group || !known_groups.contains(&own)).map_err(failed)
+    }
+
+    fn vectors(&mut self, digests: &[u64], _: &Cancel) -> Result<HashMap<u64, Vector>> {
+        self.latest()?.vectors(digests).map_err(failed)
+    }
+
+    fn add(&mut self, label: Label, entry: &Entry, is_new: bool, cancel: &Cancel) -> Result<()> {
+        if !is_new {
+            self.remove(label.doc, cancel)?;
+        }
         let fields = self.fields;
         let writer = self.writer().map_err(failed)?;
         let add = |part: Vec<_>| writer.run(part.into_iter().map(UserOperation::Add)).map(drop);
         fields.parts(label, entry).try_for_each(add).map_err(failed)
     }
 
-    fn remove(&mut self, doc: u64) -> Result<()> {
+    fn remove(&mut self, doc: u64, _: &Cancel) -> Result<()> {
         let term = Term::from_field_u64(self.fields.doc, doc);
         self.writer().map(|writer| writer.delete_term(term)).map(drop).map_err(failed)
     }
 
-    fn commit(&mut self) -> Result<Arc<dyn Snapshot>> {
+    fn commit(&mut self, _: &Cancel) -> Result<Option<Arc<dyn Snapshot>>> {
         self.writer.as_mut().map(IndexWriter::commit).transpose().map_err(failed)?;
-        self.snapshot()
+        Ok(Some(self.snapshot()?))
     }
 
     fn finish(&mut self) -> Result<Option<Arc<dyn Snapshot>>> {
@@ -136,7 +158,7 @@ impl Index for EmbeddedIndex {
             .map(IndexWriter::wait_merging_threads)
             .transpose()
             .map_err(failed)?;
-        merged.map(|()| self.snapshot()).transpose()
+        merged.map(|()| Ok(self.snapshot()? as _)).transpose()
     }
 }
 

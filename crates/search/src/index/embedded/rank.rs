@@ -1,9 +1,5 @@
 //! Scoring the documents of the embedded index.
-//!
-//! A chunk's score is BM25 summed over the zones, times the weight of its role and of a name that it
-//! defines. A document scores as its best chunk, plus a share for what only its other chunks have.
 
-use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
 use tantivy::query::{EnableScoring, PhraseQuery, Query, TermQuery, Weight};
@@ -12,53 +8,21 @@ use tantivy::{DocId, Searcher, Term};
 
 use super::Outcome;
 use super::fields::Fields;
-use super::segment::{Segment, Segments};
+use super::segment::{Segment, Segments, with_term};
 use super::term::FoundTerm;
-use crate::index::{BEST_CHUNKS, ChunkId, Filter, Match, Matches, Zone};
+use crate::index::score::{PAIR_WEIGHT, Scored};
+use crate::index::{BEST_CHUNKS, ChunkId, Filter, Matches, Zone};
 use crate::question::{Pair, Phrase, Question};
 
-/// What two terms add when they stand as they do in the query.
-const PAIR_WEIGHT: f32 = 0.2;
-/// How many of the best documents are looked at again for such pairs.
+/// How many of the best documents are looked at again for pairs of terms.
 const RESCORED: usize = 50;
-/// The share of a term's score that counts if the term is stronger in another chunk than the best.
-const ELSEWHERE: f32 = 0.5;
-/// The share of the second and third best chunk.
-const FURTHER_CHUNK: f32 = 0.03;
 
 pub(super) fn chunk_id(segment: usize, id: DocId) -> ChunkId {
     (segment as u64) << 32 | u64::from(id)
 }
 
-struct Scored {
-    /// What the document has besides its chunks' own scores.
-    extra: f32,
-    doc: u64,
-    segment: usize,
-    /// Best first. An unused place has no score.
-    chunks: [(DocId, f32); BEST_CHUNKS],
-}
-
-impl Scored {
-    fn score(&self) -> f32 {
-        let further: f32 = self.chunks[1..].iter().map(|(_, score)| score).sum();
-        self.chunks[0].1 + FURTHER_CHUNK * further + self.extra
-    }
-
-    /// Ties must fall the same way whatever the layout of the index.
-    fn order(&self) -> (u64, Reverse<u64>) {
-        ((self.score() * 1000.0).round() as u64, Reverse(self.doc))
-    }
-
-    fn sort_chunks(&mut self) {
-        self.chunks.sort_by(|a, b| b.1.total_cmp(&a.1));
-    }
-
-    fn to_match(&self) -> Match {
-        let used = self.chunks.iter().filter(|(_, score)| *score > 0.0);
-        let chunks = used.map(|(id, score)| (chunk_id(self.segment, *id), *score)).collect();
-        Match { score: self.score(), chunks }
-    }
+pub(super) fn split_chunk_id(chunk: ChunkId) -> (usize, DocId) {
+    ((chunk >> 32) as usize, chunk as DocId)
 }
 
 pub(super) struct Ranker<'a> {
@@ -127,24 +91,16 @@ impl<'a> Ranker<'a> {
             let best_of = |first: &DocId| {
                 segment.chunks(*first).map(|id| chunks[id as usize]).fold(0.0, f32::max)
             };
-            let extras = Vec::from_iter(
-                firsts.iter().map(|first| ELSEWHERE * (covered[*first as usize] - best_of(first))),
+            let elsewhere = Vec::from_iter(
+                firsts.iter().map(|first| covered[*first as usize] - best_of(first)),
             );
             if !firsts.is_empty() {
                 self.adjust(segment, &phrases, &mut chunks)?;
             }
-            for (first, extra) in firsts.into_iter().zip(extras) {
-                let mut one = Scored {
-                    extra,
-                    doc: segment.docs.get_val(first),
-                    segment: ordinal,
-                    chunks: Default::default(),
-                };
+            for (first, elsewhere) in firsts.into_iter().zip(elsewhere) {
+                let mut one = Scored::new(segment.docs.get_val(first), elsewhere);
                 for id in segment.chunks(first) {
-                    if chunks[id as usize] > one.chunks[BEST_CHUNKS - 1].1 {
-                        one.chunks[BEST_CHUNKS - 1] = (id, chunks[id as usize]);
-                        one.sort_chunks();
-                    }
+                    one.offer(chunk_id(ordinal, id), chunks[id as usize]);
                 }
                 all.extend((one.chunks[0].1 > 0.0).then_some(one));
             }
@@ -159,7 +115,7 @@ impl<'a> Ranker<'a> {
         rest.extend(best.into_iter().map(|at| (all[at].order(), at)));
         // Each part of a very long document is scored alone, and only its best part is a match.
         let mut seen = HashSet::new();
-        let mut once = move |one: &Scored| seen.insert(one.doc).then(|| one.to_match());
+        let mut once = move |one: &Scored| seen.insert(one.doc).then(|| Ok(one.to_match()));
         let in_order = std::iter::from_fn(move || rest.pop());
         Ok(Box::new(in_order.filter_map(move |(_, at)| once(&all[at]))))
     }
@@ -204,7 +160,8 @@ impl<'a> Ranker<'a> {
             *chunks = kept;
         }
         for (name, factor) in &self.question.names {
-            let defining = segment.with_term(&Term::from_field_text(self.fields.name, name))?;
+            let defining =
+                with_term(&segment.reader, &Term::from_field_text(self.fields.name, name))?;
             defining.into_iter().for_each(|id| chunks[id as usize] *= factor);
         }
         Ok(())
@@ -214,9 +171,10 @@ impl<'a> Ranker<'a> {
     fn add_pairs(&self, best: &[usize], all: &mut [Scored]) -> Outcome<()> {
         let places = best.iter().flat_map(|at| (0..BEST_CHUNKS).map(move |place| (*at, place)));
         let used = places.filter(|(at, place)| all[*at].chunks[*place].1 > 0.0);
-        let mut chunks = Vec::from_iter(
-            used.map(|(at, place)| (all[at].segment, all[at].chunks[place].0, at, place)),
-        );
+        let mut chunks = Vec::from_iter(used.map(|(at, place)| {
+            let (ordinal, id) = split_chunk_id(all[at].chunks[place].0);
+            (ordinal, id, at, place)
+        }));
         chunks.sort_unstable();
         for group in chunks.chunk_by(|a, b| a.0 == b.0).filter(|_| !self.question.pairs.is_empty())
         {

@@ -13,12 +13,23 @@ use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
 
 use super::Outcome;
 use super::fields::Fields;
-use crate::index::Filter;
+use crate::index::{Filter, place_term};
 
 pub(super) type Column = Arc<dyn ColumnValues<u64>>;
 
 pub(super) fn column(reader: &SegmentReader, name: &str) -> Outcome<Column> {
     Ok(reader.fast_fields().u64(name)?.first_or_default_col(0))
+}
+
+/// The chunks that have `term`, with deleted ones.
+pub(super) fn with_term(reader: &SegmentReader, term: &Term) -> Outcome<Vec<DocId>> {
+    let terms = reader.inverted_index(term.field())?;
+    let Some(mut postings) = terms.read_postings(term, IndexRecordOption::Basic)? else {
+        return Ok(Vec::new());
+    };
+    let first = Some(postings.doc());
+    let all = std::iter::successors(first, |_| Some(postings.advance()));
+    Ok(all.take_while(|id| *id != TERMINATED).collect())
 }
 
 /// What every query needs of the index. Deleted chunks do not count.
@@ -83,17 +94,6 @@ impl Segment {
         first..first + count as DocId
     }
 
-    /// The chunks that have `term`, with deleted ones.
-    pub(super) fn with_term(&self, term: &Term) -> Outcome<Vec<DocId>> {
-        let terms = self.reader.inverted_index(term.field())?;
-        let Some(mut postings) = terms.read_postings(term, IndexRecordOption::Basic)? else {
-            return Ok(Vec::new());
-        };
-        let first = Some(postings.doc());
-        let all = std::iter::successors(first, |_| Some(postings.advance()));
-        Ok(all.take_while(|id| *id != TERMINATED).collect())
-    }
-
     /// Keeps those of `firsts` whose documents are alive and pass `filter`.
     pub(super) fn retain(
         &self,
@@ -107,8 +107,10 @@ impl Segment {
         for places in filter.within.iter().take(if firsts.is_empty() { 0 } else { usize::MAX }) {
             let mut is_within = vec![false; self.firsts.len()];
             for place in places {
-                let term = Term::from_field_text(fields.mark, &Fields::place(place));
-                self.with_term(&term)?.into_iter().for_each(|id| is_within[id as usize] = true);
+                let term = Term::from_field_text(fields.mark, &place_term(place));
+                with_term(&self.reader, &term)?
+                    .into_iter()
+                    .for_each(|id| is_within[id as usize] = true);
             }
             firsts.retain(|id| is_within[*id as usize]);
         }

@@ -10,11 +10,13 @@ use tantivy::schema::Value;
 use tantivy::{DocAddress, ReloadPolicy, Searcher, TantivyDocument, Term};
 
 use super::fields::Fields;
-use super::rank::{Ranker, chunk_id};
-use super::segment::{Segments, column};
+use super::nearest::VectorCache;
+use super::rank::{Ranker, chunk_id, split_chunk_id};
+use super::segment::{Segments, column, with_term};
 use super::{Outcome, catch_panic, committed_files, damaged, failed};
-use crate::index::{ChunkId, Filter, Label, Mark, Match, Matches, Record, Snapshot};
+use crate::index::{ChunkId, Filter, Label, Labels, Mark, Match, Matches, Snapshot, Stored};
 use crate::question::Question;
+use crate::vector::Vector;
 
 /// The blocks of records that each segment keeps decompressed.
 const CACHED_BLOCKS: usize = 8;
@@ -26,6 +28,7 @@ pub(super) struct EmbeddedSnapshot {
     files: Vec<(PathBuf, (u64, SystemTime))>,
     /// Read by the first query, since most snapshots of a growing index get none.
     segments: OnceLock<Outcome<Segments>>,
+    vectors: VectorCache,
 }
 
 fn facts(file: &Path) -> Option<(u64, SystemTime)> {
@@ -38,6 +41,7 @@ impl EmbeddedSnapshot {
         index: &tantivy::Index,
         fields: Fields,
         folder: Option<&Path>,
+        previous: Option<&Self>,
     ) -> Outcome<Self> {
         let reader = index.reader_builder().reload_policy(ReloadPolicy::Manual);
         let reader: tantivy::IndexReader =
@@ -45,7 +49,41 @@ impl EmbeddedSnapshot {
         let names = folder.map(|folder| committed_files(index, folder)).transpose()?;
         let paths = names.into_iter().flatten().filter_map(|name| Some(folder?.join(name)));
         let files = paths.filter_map(|path| facts(&path).map(|facts| (path, facts))).collect();
-        Ok(Self { searcher: reader.searcher(), fields, files, segments: OnceLock::new() })
+        let searcher = reader.searcher();
+        let vectors = VectorCache::new(&searcher, previous.map(|previous| &previous.vectors));
+        Ok(Self { searcher, fields, files, segments: OnceLock::new(), vectors })
+    }
+
+    /// The labels of the documents whose group `is_wanted`.
+    pub(super) fn labels(&self, is_wanted: impl Fn(u64) -> bool) -> Outcome<Labels> {
+        let mut labels = Labels::new();
+        for reader in self.searcher.segment_readers() {
+            let [groups, scopes, docs, stamps] =
+                ["group", "scope", "doc", "stamp"].map(|name| column(reader, name));
+            let columns = [groups?, scopes?, docs?, stamps?];
+            let label = |id| {
+                let [group, scope, doc, stamp] =
+                    columns.each_ref().map(|column| column.get_val(id));
+                (doc, Label { group, scope, doc, stamp })
+            };
+            let wanted = reader.doc_ids_alive().filter(|id| is_wanted(columns[0].get_val(*id)));
+            labels.extend(wanted.map(label));
+        }
+        Ok(labels)
+    }
+
+    pub(super) fn vectors(&self, digests: &[u64]) -> Outcome<HashMap<u64, Vector>> {
+        let mut found = HashMap::new();
+        for (ordinal, reader) in (0..).zip(self.searcher.segment_readers()) {
+            for digest in digests {
+                let term = Term::from_field_u64(self.fields.digest, *digest);
+                let Some(id) = with_term(reader, &term)?.pop() else { continue };
+                let document: TantivyDocument = self.searcher.doc(DocAddress::new(ordinal, id))?;
+                let bytes = document.get_first(self.fields.vector).and_then(|one| one.as_bytes());
+                found.extend(bytes.map(|bytes| (*digest, Vector::from_bytes(bytes))));
+            }
+        }
+        Ok(found)
     }
 
     fn segments(&self) -> Result<&Segments> {
@@ -62,34 +100,19 @@ impl Snapshot for EmbeddedSnapshot {
         if is_intact { Ok(()) } else { Err(failed(damaged())) }
     }
 
-    fn labels(&self, is_wanted: &dyn Fn(&Label) -> bool) -> Result<HashMap<u64, Label>> {
-        let mut labels = HashMap::new();
-        for reader in self.searcher.segment_readers() {
-            let [groups, scopes, docs, stamps] =
-                ["group", "scope", "doc", "stamp"].map(|name| column(reader, name).map_err(failed));
-            let columns = [groups?, scopes?, docs?, stamps?];
-            let label = |id| {
-                let [group, scope, doc, stamp] =
-                    columns.each_ref().map(|column| column.get_val(id));
-                Label { group, scope, doc, stamp }
-            };
-            labels.extend(
-                reader.doc_ids_alive().map(label).filter(is_wanted).map(|label| (label.doc, label)),
-            );
-        }
-        Ok(labels)
-    }
-
     fn rank(&self, question: &Question, filter: &Filter) -> Result<(Matches, Vec<f32>)> {
         let ranker = Ranker::new(question, &self.fields, self.segments()?).map_err(failed)?;
         Ok((ranker.rank(&self.searcher, filter).map_err(failed)?, ranker.rarities()))
     }
 
+    fn nearest(&self, vector: &Vector, roles: &[f32], filter: &Filter) -> Result<Matches> {
+        self.vectors.nearest(vector, roles, filter, self.segments()?, &self.fields).map_err(failed)
+    }
+
     fn marked(&self, mark: Mark, filter: &Filter) -> Result<Matches> {
-        let (term, mut found) =
-            (Term::from_field_text(self.fields.mark, &Fields::mark(mark)), Vec::new());
+        let (term, mut found) = (Term::from_field_text(self.fields.mark, &mark.term()), Vec::new());
         for (ordinal, segment) in self.segments()?.all.iter().enumerate() {
-            let mut firsts = segment.with_term(&term).map_err(failed)?;
+            let mut firsts = with_term(&segment.reader, &term).map_err(failed)?;
             segment.retain(&mut firsts, filter, &self.fields).map_err(failed)?;
             found.extend(
                 firsts.into_iter().map(|id| (segment.docs.get_val(id), chunk_id(ordinal, id))),
@@ -97,16 +120,16 @@ impl Snapshot for EmbeddedSnapshot {
         }
         // The same files must be named whatever the layout of the index.
         found.sort_unstable();
-        Ok(Box::new(found.into_iter().map(|(_, id)| Match { score: 0.0, chunks: vec![(id, 0.0)] })))
+        let to_match = |(doc, id)| Ok(Match { doc, score: 0.0, chunks: vec![(id, 0.0)] });
+        Ok(Box::new(found.into_iter().map(to_match)))
     }
 
-    fn record(&self, chunk: ChunkId) -> Result<Record> {
-        let document: TantivyDocument = self
-            .searcher
-            .doc(DocAddress::new((chunk >> 32) as u32, chunk as u32))
-            .map_err(failed)?;
+    fn stored(&self, chunk: ChunkId) -> Result<Stored> {
+        let (ordinal, id) = split_chunk_id(chunk);
+        let document: TantivyDocument =
+            self.searcher.doc(DocAddress::new(ordinal as u32, id)).map_err(failed)?;
         let bytes = document
-            .get_first(self.fields.record)
+            .get_first(self.fields.stored)
             .and_then(|value| value.as_bytes())
             .ok_or_else(|| failed(damaged()))?;
         postcard::from_bytes(bytes).map_err(|_| failed(damaged()))

@@ -10,6 +10,7 @@ use tantivy::{DocId, DocSet, Term};
 
 use super::Outcome;
 use super::segment::{Segment, Segments};
+use crate::index::score::rarity;
 
 pub(super) struct FoundTerm {
     field: Field,
@@ -43,13 +44,7 @@ impl FoundTerm {
         let total = segments.chunks.max(count).max(1);
         let weight =
             Bm25Weight::for_one_term_without_explain(count, total, segments.mean_lengths[zone]);
-        Ok(Self {
-            field,
-            zone,
-            places,
-            weight,
-            rarity: (1.0 + total as f32 / (count + 1) as f32).ln(),
-        })
+        Ok(Self { field, zone, places, weight, rarity: rarity(count, total) })
     }
 
     /// Calls `visit` with each chunk of the segment at `ordinal` that has the term, and its BM25.

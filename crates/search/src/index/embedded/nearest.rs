@@ -1,0 +1,69 @@
+//! Comparing a vector with every vector of the embedded index.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use tantivy::index::SegmentId;
+use tantivy::schema::Value;
+use tantivy::{DocId, Searcher, SegmentReader, TantivyDocument};
+
+use super::fields::Fields;
+use super::rank::chunk_id;
+use super::segment::Segments;
+use super::{Outcome, damaged};
+use crate::index::score::{Near, nearest_first};
+use crate::index::{Filter, Matches};
+use crate::vector::Vector;
+
+/// By the id of the tantivy document.
+type Vectors = Vec<Option<Vector>>;
+
+/// The vectors of each segment, which are read once for all snapshots that have the segment.
+pub(super) struct VectorCache(HashMap<SegmentId, Arc<OnceLock<Outcome<Vectors>>>>);
+
+fn read(reader: &SegmentReader, fields: &Fields) -> Outcome<Vectors> {
+    let vector = |document: TantivyDocument| {
+        Some(Vector::from_bytes(document.get_first(fields.vector)?.as_bytes()?))
+    };
+    reader.get_store_reader(1)?.iter(None).map(|document| document.map(vector)).collect()
+}
+
+impl VectorCache {
+    pub(super) fn new(searcher: &Searcher, previous: Option<&Self>) -> Self {
+        let kept = |id| previous.and_then(|previous| previous.0.get(&id)).cloned();
+        let ids = searcher.segment_readers().iter().map(SegmentReader::segment_id);
+        Self(ids.map(|id| (id, kept(id).unwrap_or_default())).collect())
+    }
+
+    pub(super) fn nearest(
+        &self,
+        wanted: &Vector,
+        roles: &[f32],
+        filter: &Filter,
+        segments: &Segments,
+        fields: &Fields,
+    ) -> Outcome<Matches> {
+        let mut all = Vec::new();
+        for (ordinal, segment) in segments.all.iter().enumerate() {
+            let mut firsts = segment.firsts.clone();
+            firsts.dedup();
+            segment.retain(&mut firsts, filter, fields)?;
+            let cached = self.0.get(&segment.reader.segment_id()).ok_or_else(damaged)?;
+            let vectors = cached.get_or_init(|| read(&segment.reader, fields));
+            let vectors = vectors.as_ref().map_err(Clone::clone)?;
+            let near = |id: DocId| {
+                let cosine = vectors.get(id as usize)?.as_ref()?.cosine(wanted);
+                let weight = roles.get(usize::from(segment.roles[id as usize])).copied()?;
+                let (doc, chunk) = (segment.docs.get_val(id), chunk_id(ordinal, id));
+                // The endpoint has another model under the old name, so the index is built again.
+                Some(cosine.map(|cosine| Near { doc, chunk, cosine, weight }).ok_or_else(damaged))
+            };
+            for first in firsts {
+                let passages: Vec<_> =
+                    segment.chunks(first).filter_map(near).collect::<Outcome<_>>()?;
+                all.extend(passages.into_iter().max_by(|a, b| a.cosine.total_cmp(&b.cosine)));
+            }
+        }
+        Ok(nearest_first(all))
+    }
+}

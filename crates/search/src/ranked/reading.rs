@@ -1,0 +1,120 @@
+//! Reading the chunks of a document that was found.
+
+use std::sync::Arc;
+
+use resourcery_core::{Result, blocking};
+
+use super::candidates::{Candidate, Lookup};
+use super::hit::{self, Chunk};
+use crate::embeddings::pieces;
+use crate::index::{ChunkEntry, Entry, Match, Pointer, Record, Stored};
+use crate::query::Job;
+use crate::update::MAX_INDEXED;
+
+/// The best chunk, and if `is_thorough` the next best too. It is empty if the document is gone. The outer
+/// error is that of the index, and the inner one that of the source.
+pub(super) async fn chunks(
+    job: &Job,
+    lookup: &Lookup,
+    candidate: Candidate,
+    is_thorough: bool,
+) -> Result<Result<Vec<Chunk>>> {
+    let Candidate { found: Match { chunks, .. }, stored, is_repeat } = candidate;
+    let mut all = vec![(stored, chunks[0].1)];
+    if is_thorough && chunks.len() > 1 {
+        let others = lookup.ask(move |lookup, _| {
+            let load = |(id, score): &(_, f32)| Ok((lookup.snapshot.stored(*id)?, *score));
+            chunks[1..].iter().map(load).collect::<Result<Vec<_>>>()
+        });
+        all.extend(others.await?);
+    }
+    let (mut chunks, mut pointers) = (Vec::new(), Vec::new());
+    for (stored, score) in all {
+        match stored {
+            Stored::Pointer(pointer) => pointers.push((pointer, score)),
+            Stored::Record(mut record) => {
+                let text = match record.text.take() {
+                    None if !is_repeat => lines_of(job, &record).await,
+                    stored => Some(stored.unwrap_or_default()),
+                };
+                chunks.extend(text.map(|text| Chunk { record, score, text }));
+            }
+        }
+    }
+    if let Some((first, best_score)) = pointers.first().cloned() {
+        let found = with_entry(job, first, move |entry| {
+            let digests = Vec::from_iter(entry.chunks.iter().map(ChunkEntry::digest));
+            let place = |digest| digests.iter().position(|own| *own == digest);
+            let chunk = |at: usize, score| copy(&entry.chunks[at], score);
+            match place(pointers[0].0.digest) {
+                Some(_) => Vec::from_iter(
+                    pointers
+                        .iter()
+                        .filter_map(|(one, score)| Some(chunk(place(one.digest)?, *score))),
+                ),
+                // The document has changed, so its words may be anywhere.
+                None => Vec::from_iter((0..digests.len()).map(|at| chunk(at, best_score))),
+            }
+        });
+        match found.await {
+            Ok(found) => chunks.extend(found.into_iter().flatten()),
+            Err(error) => return Ok(Err(error)),
+        }
+    }
+    chunks.iter_mut().filter(|_| is_repeat).for_each(|chunk| chunk.text.clear());
+    Ok(Ok(chunks))
+}
+
+/// The chunk that has the text of a vector, with the index of the passage, or none for the description.
+/// `None` if that text is gone.
+pub(super) async fn passage(
+    job: &Job,
+    candidate: Candidate,
+) -> Result<Option<(Chunk, Option<usize>)>> {
+    let Candidate { stored: Stored::Pointer(pointer), is_repeat, .. } = candidate else {
+        return Ok(None);
+    };
+    let digest = pointer.digest;
+    let found = with_entry(job, pointer, move |entry| {
+        let piece = pieces(entry).into_iter().find(|piece| piece.digest == digest)?;
+        (!is_repeat || piece.passage.is_none())
+            .then(|| (copy(&entry.chunks[piece.chunk], 0.0), piece.passage))
+    });
+    Ok(found.await?.flatten())
+}
+
+fn copy(chunk: &ChunkEntry, score: f32) -> Chunk {
+    Chunk { record: chunk.record.clone(), score, text: chunk.text.to_owned() }
+}
+
+/// Calls `pick` with what the index would be given for the document now. `None` if it is hidden or gone.
+async fn with_entry<T: Send + 'static>(
+    job: &Job,
+    Pointer { address, failure, .. }: Pointer,
+    pick: impl FnOnce(&Entry) -> T + Send + 'static,
+) -> Result<Option<T>> {
+    let read = async {
+        let doc = Arc::new(job.corpus.doc(&address).await?);
+        let (scope, is_unreadable) = (address.scope, failure.clone());
+        blocking(move |cancel| {
+            // A document that the indexer could not read was found by its name alone.
+            let text = match is_unreadable {
+                Some(_) => Ok(Default::default()),
+                None => Ok(doc.text(MAX_INDEXED, cancel)?),
+            };
+            Ok(pick(&Entry::new(&doc, scope, &text)))
+        })
+        .await
+    };
+    match read.await {
+        Err(error) if error.is_not_found() => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+async fn lines_of(job: &Job, record: &Record) -> Option<String> {
+    let lines = job.corpus.read(&hit::uri_of(record, record.lines), MAX_INDEXED).await?;
+    let [start, end] =
+        [0, record.length].map(|offset| lines.floor_char_boundary(record.indent + offset));
+    Some(lines[start..end].to_owned())
+}

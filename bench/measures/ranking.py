@@ -4,6 +4,7 @@ import math
 import os
 import re
 import sqlite3
+import subprocess
 import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -77,14 +78,24 @@ def ask(
     )
 
 
-def ask_about(package: str, servers: Servers, folder: Path) -> Iterator[Outcome]:
-    sets = {name: tomllib.loads((QUESTIONS / name / package).read_text()) for name in SETS}
+def packages() -> list[str]:
+    return sorted(file.stem for file in (QUESTIONS / "tuning").glob("*.toml"))
+
+
+def ask_about(package: str, servers: Servers, folder: Path, config: str = "") -> Iterator[Outcome]:
+    """`config` is added to that of the server."""
+    sets = {
+        name: tomllib.loads((QUESTIONS / name / f"{package}.toml").read_text()) for name in SETS
+    }
     tree = folder / "tree"
-    corpus.fetch(sets["tuning"]["package"], tree)
-    peer = full_text_index(tree)
-    with connect(with_tree(servers.ours, folder, tree), folder) as client:
-        while search(client, "first")[1].get("indexing"):
-            pass
+    if not tree.exists():
+        corpus.fetch(sets["tuning"]["package"], tree)
+    peer, server = full_text_index(tree), with_tree(servers.ours, folder, tree)
+    with (folder / "resourcery.toml").open("a") as file:
+        file.write(config)
+    indexing = [server.command(folder)[0], "index"]
+    subprocess.run(indexing, cwd=folder, env={**os.environ, **server.environment}, check=True)
+    with connect(server, folder) as client:
         for name, one in sets.items():
             yield from (ask(client, peer, tree, name, question) for question in one["questions"])
 
@@ -102,8 +113,7 @@ def row(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def measure(servers: Servers, folder: Path) -> Result:
-    packages = sorted(file.name for file in (QUESTIONS / "tuning").glob("*.toml"))
-    outcomes = [one for name in packages for one in ask_about(name, servers, folder / name)]
+    outcomes = [one for name in packages() for one in ask_about(name, servers, folder / name)]
     groups = {
         (name, kind): [one for one in outcomes if (one.questions, one.kind) == (name, kind)]
         for name in SETS
@@ -113,7 +123,7 @@ def measure(servers: Servers, folder: Path) -> Result:
     return Result(
         title="Ranking",
         method=(
-            f"Model-labelled questions about {len(packages)} published packages, each served on "
+            f"Model-labelled questions about {len(packages())} published packages, each served on "
             "its own. A question is answered if the tool's first reply has at least half of the "
             "labelled lines. FTS5 uses the Porter stemmer and BM25, and indexes the paths too. "
             f"The targets are for the {SETS[-1]} questions. BENCH_HELD_OUT=1 adds the unseen ones."

@@ -41,13 +41,14 @@ impl Setup {
             let applied = embeddings.and_then(|table| self.apply_embeddings(table, environment));
             self.errors.extend(applied.err());
         }
-        let applied = self.apply_index(table, environment);
-        self.errors.extend(applied.err());
+        let unknown = table.unknown_keys(&["url", "headers", "embeddings"]);
+        let applied = unknown.is_empty().then(|| self.apply_index(table, environment));
+        self.errors.extend(unknown.into_iter().chain(applied.and_then(Result::err)));
     }
 
     fn apply_index(&mut self, table: Table, environment: &Environment) -> Result<(), Problem> {
         let Keys { mut url, headers } = match environment.expand(table.clone(), &[]) {
-            Ok(expanded) => expanded.decode(&["embeddings"])?,
+            Ok(expanded) => expanded.decode(&[])?,
             Err(unset) => {
                 let why = self.disable("ranked search", unset);
                 self.search.disable_index(why);

@@ -142,7 +142,8 @@ impl Allow {
         self.segments[depth..] == [Segment::AnyDepth]
     }
 
-    /// Texts that `scheme/segment/…` of every allowed URI is made of, with anything between them.
+    /// Texts that every allowed URI is made of, with anything between them. The URI is taken as
+    /// `scheme/segment/…`, decoded and in NFC.
     pub(crate) fn literals(&self) -> Vec<String> {
         let mut all = vec![self.scheme.clone().unwrap_or_default()];
         all.extend(self.scheme.is_none().then(String::new));
@@ -154,8 +155,8 @@ impl Allow {
             let first = all.len() - 1;
             all[first].push('/');
             for (at, text) in texts.iter().enumerate() {
-                // Text that is not ASCII, and a comma in a key, have several spellings.
-                let is_plain = text.is_ascii() && !text.contains('%');
+                // A comma within a key is written `%2C` here, but not in a decoded segment.
+                let is_plain = !text.contains('%');
                 match all.last_mut().filter(|_| at == 0 && is_plain) {
                     Some(last) => *last += text,
                     None => all.push(if is_plain { text.clone() } else { String::new() }),
@@ -230,6 +231,19 @@ mod tests {
     fn permission(pattern: &str, uri: &str) -> Permission {
         Caller { allow: vec![Allow::parse(pattern).unwrap()], ..Caller::new("") }
             .permission(&Uri::parse(uri).unwrap())
+    }
+
+    #[test]
+    fn the_literals_of_a_pattern_are_in_every_uri_that_it_allows() {
+        for (pattern, expected) in [
+            ("x:///a/*.md", "x/a/*.md"),
+            ("x:///**/a*b/c", "x*/a*b/c"),
+            ("x:///zoe\u{308}/**", "x/zo\u{eb}*"),
+            ("x:///", "x"),
+            ("**", "**"),
+        ] {
+            assert_eq!(Allow::parse(pattern).unwrap().literals().join("*"), expected);
+        }
     }
 
     #[test]

@@ -94,13 +94,20 @@ impl Indexing {
         }
         let mut report = Report::default();
         for at in 0..self.targets.len() {
-            let (mut outcome, mut restarts) =
-                (self.update_target(at, on_progress, &mut report).await, 0);
-            while outcome.is_err() && restarts < MAX_RESTARTS && self.targets[at].is_gone().await {
+            let mut restarts = 0;
+            let outcome = loop {
+                let outcome = self.update_target(at, on_progress, &mut report).await;
+                // While a rebuild ran, another indexer may have sent changes to the old index alone.
+                let is_replaced = match &outcome {
+                    Ok(has_published) => *has_published,
+                    Err(_) => self.targets[at].is_gone().await,
+                };
+                if !is_replaced || restarts == MAX_RESTARTS {
+                    break outcome;
+                }
                 self.targets[at].close();
-                (outcome, restarts) =
-                    (self.update_target(at, on_progress, &mut report).await, restarts + 1);
-            }
+                restarts += 1;
+            };
             if let Err(error) = outcome {
                 self.targets[at].close();
                 if at == 0 {
@@ -150,12 +157,13 @@ impl Indexing {
         Ok(Open { writer: Arc::new(Writer::remote(index.clone())), remote: Some((index, status)) })
     }
 
+    /// Returns whether that has ended a rebuild.
     async fn update_target(
         &mut self,
         at: usize,
         on_progress: &OnProgress,
         report: &mut Report,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let open = match self.targets[at].open.take() {
             Some(open) => open,
             None => self.open(&self.targets[at]).await?,
@@ -225,18 +233,16 @@ impl Indexing {
             status.updated = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
             index.set_status(status).await?;
         }
-        match remote {
-            Some((index, _)) if index.is_rebuild() && is_whole => {
-                index.publish().await?;
-                *kept = None;
-            }
-            Some((index, _)) if index.is_rebuild() => {
-                let held = "the rebuilt index replaces the old one once every source can be read";
-                report.failures.push(held.to_owned());
-            }
-            _ => {}
+        let Some((index, _)) = remote.as_ref().filter(|(index, _)| index.is_rebuild()) else {
+            return Ok(false);
+        };
+        if is_whole {
+            index.publish().await?;
+        } else {
+            let held = "the rebuilt index replaces the old one once every source can be read";
+            report.failures.push(held.to_owned());
         }
-        Ok(())
+        Ok(is_whole)
     }
 }
 

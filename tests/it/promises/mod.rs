@@ -9,7 +9,7 @@ use crate::harness::*;
 /// One for each version of the format.
 const CONFIGS: [&str; 1] = [include_str!("config-1.toml")];
 
-const COMMANDS: [(&str, &str); 11] = [
+const COMMANDS: [(&str, &str); 12] = [
     ("serve", "--config -c --http --allow-unauthenticated"),
     ("list", "--templates --config -c --source -s --remote -r --json"),
     ("read", "--config -c --source -s --remote -r --json"),
@@ -20,6 +20,7 @@ const COMMANDS: [(&str, &str); 11] = [
     ("query", "--in --as --config -c --source -s --remote -r --json"),
     ("watch", "--config -c --source -s --remote -r --json"),
     ("check", "--config -c --source -s --remote -r --json"),
+    ("index", "--config -c --source -s --watch --rebuild"),
     ("init", ""),
     (
         "install",

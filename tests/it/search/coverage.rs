@@ -1,12 +1,18 @@
 //! What can be found, and what cannot.
 
-use super::{answer_to, found, ranked};
+use super::{Engine, answer_to, found, on_both_engines, ranked};
 use crate::harness::*;
+
+on_both_engines! {
+    documents_and_declared_resources_are_found
+    tables_are_found_by_their_columns_and_rows_and_logs_only_if_asked
+    what_is_hidden_or_masked_cannot_be_found_even_by_an_older_index
+    a_source_that_opts_out_keeps_its_names_and_what_cannot_be_read_is_told
+}
 
 const MODES: [&str; 2] = ["ranked", "literal"];
 
-#[test]
-fn documents_and_declared_resources_are_found() {
+fn documents_and_declared_resources_are_found(engine: &Engine) {
     let config = format!(
         "{DOCS}[[resources]]\nuri = 'motto://'\ntext = 'Festina lente'\ndescription = 'What we live by'
         [[resources]]\nuri = 'notes://{{topic}}'\nfile = 'notes/{{topic}}.md'
@@ -21,7 +27,7 @@ fn documents_and_declared_resources_are_found() {
         "docs/guide.pdf",
         std::fs::read(repository().join("examples/shop/assets/brewing-guide.pdf")).unwrap(),
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         for (word, uri) in [
             ("airtight", "docs:///guide.pdf?as=text"),
@@ -47,8 +53,7 @@ fn library_resources_are_found() {
     assert_eq!(found(&mut session, "festina", "literal"), ["a://"]);
 }
 
-#[test]
-fn tables_are_found_by_their_columns_and_rows_and_logs_only_if_asked() {
+fn tables_are_found_by_their_columns_and_rows_and_logs_only_if_asked(engine: &Engine) {
     let config = |search: bool| {
         let shop = repository().join("examples/shop");
         let shop = shop.display();
@@ -59,7 +64,7 @@ fn tables_are_found_by_their_columns_and_rows_and_logs_only_if_asked() {
     };
     for search in [false, true] {
         let scratch = Scratch::with(&config(search), &[("app.log", "started\nkettle failed\n")]);
-        let mut session = scratch.serve();
+        let mut session = engine.serve(&scratch);
         for mode in MODES {
             assert_eq!(found(&mut session, "placed_at", mode)[0], "db:///orders");
             assert!(found(&mut session, "password_hash", mode).is_empty());
@@ -123,8 +128,7 @@ fn remote_content_is_fetched_only_if_asked() {
     }
 }
 
-#[test]
-fn what_is_hidden_or_masked_cannot_be_found_even_by_an_older_index() {
+fn what_is_hidden_or_masked_cannot_be_found_even_by_an_older_index(engine: &Engine) {
     let secret = ["ghp_", &"a1B2c3".repeat(6)].concat();
     let files = [
         ("docs/.env", "classified"),
@@ -132,12 +136,12 @@ fn what_is_hidden_or_masked_cannot_be_found_even_by_an_older_index() {
         ("docs/later.md", "withdrawn"),
     ];
     let scratch = Scratch::with(DOCS, &files);
-    assert_eq!(ranked(&mut scratch.serve(), "withdrawn 12345").len(), 2);
+    assert_eq!(ranked(&mut engine.serve(&scratch), "withdrawn 12345").len(), 2);
     scratch.write(
         "resourcery.toml",
         format!("{DOCS}exclude = 'later.md'\n[redact.patterns]\nticket = 'TCK-[0-9]+'"),
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in ["ranked", "literal", "regex"] {
         for word in ["classified", "withdrawn", "later", "12345", &secret, "a1B2c3"] {
             assert!(found(&mut session, word, mode).is_empty(), "{word} {mode}");
@@ -149,8 +153,7 @@ fn what_is_hidden_or_masked_cannot_be_found_even_by_an_older_index() {
     }
 }
 
-#[test]
-fn a_source_that_opts_out_keeps_its_names_and_what_cannot_be_read_is_told() {
+fn a_source_that_opts_out_keeps_its_names_and_what_cannot_be_read_is_told(engine: &Engine) {
     let config = format!(
         "{DOCS}[sources.quiet]\nkind = 'files'\npath = 'quiet'\nsearch = false\n[sources.gone]\nkind = 'files'\npath = 'gone'"
     );
@@ -158,7 +161,7 @@ fn a_source_that_opts_out_keeps_its_names_and_what_cannot_be_read_is_told() {
         &config,
         &[("docs/a.md", "tea"), ("docs/bad.pdf", "%PDF-1.4 tea"), ("quiet/kettle.md", "tea")],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         let uri = format!("search:///?q=tea&mode={mode}");
         let answer = answer_to(&mut session, &uri);

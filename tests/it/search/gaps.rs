@@ -4,15 +4,30 @@ use std::time::{Duration, SystemTime};
 
 use resourcery_core::search_uri;
 
-use super::answer_to;
+use super::{Engine, answer_to, on_both_engines};
 use crate::harness::*;
+
+on_both_engines! {
+    rows_that_are_not_searched_are_told_with_a_way_that_works
+    finding_nothing_tells_what_was_not_covered_and_finding_something_does_not
+    a_place_whose_text_is_found_under_other_uris_says_so
+    only_the_first_page_of_an_api_is_searched_and_that_is_told
+    a_few_of_the_files_and_folders_that_cannot_be_read_are_named
+    a_caller_is_told_only_of_what_they_may_see
+    text_that_a_search_can_miss_is_found_or_named
+}
 
 const MODES: [&str; 3] = ["ranked", "literal", "regex"];
 
 /// The answer and its notices, once indexing has finished.
 fn search(session: &mut Session, query: &str, within: Option<&str>, mode: &str) -> (Value, String) {
     let uri = search_uri(query, within, Some(mode), None);
-    (answer_to(session, &uri), notices(&session.read(&uri)))
+    (answer_to(session, &uri), without_age(&notices(&session.read(&uri))))
+}
+
+/// A shared index that finds nothing adds how old it is.
+fn without_age(text: &str) -> String {
+    text.split("The shared index is from").next().unwrap().trim_end().to_owned()
 }
 
 /// Files, a database and a log. `extra_config` follows the log source's keys.
@@ -81,10 +96,9 @@ fn a_log_that_opts_out_or_lacks_a_file_says_so() {
     assert_has(notices, "app.log.1.zip");
 }
 
-#[test]
-fn rows_that_are_not_searched_are_told_with_a_way_that_works() {
+fn rows_that_are_not_searched_are_told_with_a_way_that_works(engine: &Engine) {
     let scratch = mixed("");
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         for within in ["db", "db:///products"] {
             let (answer, notices) = search(&mut session, "Sencha", Some(within), mode);
@@ -127,15 +141,14 @@ fn what_of_a_repository_is_not_searched_is_told() {
     }
 }
 
-#[test]
-fn finding_nothing_tells_what_was_not_covered_and_finding_something_does_not() {
+fn finding_nothing_tells_what_was_not_covered_and_finding_something_does_not(engine: &Engine) {
     let scratch = mixed(
         "[[resources]]\nuri = 'quiet://'\ntext = 'Festina'\nsearch = false
         [[resources]]\nuri = 'hello://{name}'\ntext = 'Festina {name}'
         [[resources]]\nuri = 'errors://'\nfrom = 'logs:///app?level=error'",
     );
     scratch.write("docs/logo.png", PNG);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         let (_, notices) = search(&mut session, "Festina", None, mode);
         for part in [
@@ -158,18 +171,21 @@ fn finding_nothing_tells_what_was_not_covered_and_finding_something_does_not() {
 
     let whole = Scratch::with(DOCS, &[("docs/a.md", "tea")]);
     let told =
-        whole.serve().tool("search", json!({ "query": "Festina" }))["content"][0]["text"].take();
-    assert_eq!(told, "Nothing matches. Try other words, or fewer.");
+        engine.serve(&whole).tool("search", json!({ "query": "Festina" }))["content"][0]["text"]
+            .take();
+    match engine {
+        Engine::Embedded => assert_eq!(told, "Nothing matches. Try other words, or fewer."),
+        Engine::Shared(_) => assert_has(told.as_str().unwrap(), "mode=literal finds newer text"),
+    }
 }
 
-#[test]
-fn a_place_whose_text_is_found_under_other_uris_says_so() {
+fn a_place_whose_text_is_found_under_other_uris_says_so(engine: &Engine) {
     let config = format!(
         "{DOCS}[[resources]]\nuri = 'all://'\nfrom = ['docs:///a.md', 'docs:///b.md']
         [[resources]]\nuri = 'note://{{name}}'\nfrom = 'docs:///{{name}}.md'"
     );
     let scratch = Scratch::with(&config, &[("docs/a.md", "tea"), ("docs/b.md", "tea")]);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         for within in ["all://", "note://a"] {
             let (answer, notices) = search(&mut session, "tea", Some(within), mode);
@@ -183,8 +199,7 @@ fn a_place_whose_text_is_found_under_other_uris_says_so() {
     }
 }
 
-#[test]
-fn only_the_first_page_of_an_api_is_searched_and_that_is_told() {
+fn only_the_first_page_of_an_api_is_searched_and_that_is_told(engine: &Engine) {
     let upstream = Upstream::start(|_| {
         answer(200, "Content-Type: application/json\nLink: </a?page=2>; rel=\"next\"\n", "[1]")
     });
@@ -194,17 +209,16 @@ fn only_the_first_page_of_an_api_is_searched_and_that_is_told() {
     );
     let scratch = Scratch::with(&config, &[]);
     for mode in MODES {
-        let (answer, notices) = search(&mut scratch.serve(), "tea", None, mode);
+        let (answer, notices) = search(&mut engine.serve(&scratch), "tea", None, mode);
         assert_eq!(answer["complete"], false);
         assert_has(notices, "api:///a: only its first page is searched");
     }
 }
 
-#[test]
-fn a_few_of_the_files_and_folders_that_cannot_be_read_are_named() {
+fn a_few_of_the_files_and_folders_that_cannot_be_read_are_named(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[(&format!("docs/deep/{}a.md", "d/".repeat(300)), "tea")]);
     (0..5).for_each(|number| scratch.write(&format!("docs/bad/{number}.pdf"), "%PDF-1.4 tea"));
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         let (answer, notices) = search(&mut session, "tea", Some("docs:///bad"), mode);
         assert_eq!(
@@ -244,8 +258,7 @@ fn a_file_that_cannot_be_converted_is_not_tried_again_until_it_changes() {
     }
 }
 
-#[test]
-fn a_caller_is_told_only_of_what_they_may_see() {
+fn a_caller_is_told_only_of_what_they_may_see(engine: &Engine) {
     let scratch = mixed(
         "[[auth.tokens]]\nname = 'guest'\ntoken = 'guest-token'\nallow = ['docs:///**/*.docx', 'docs:///open/**', 'logs:///empty']",
     );
@@ -253,7 +266,7 @@ fn a_caller_is_told_only_of_what_they_may_see() {
         scratch.write(&format!("docs/{path}"), "%PDF-1.4");
     }
     scratch.write("docs/closed/logo.png", PNG);
-    let server = scratch.listen();
+    let server = engine.listen(&scratch);
     let mut guest = Session::http_as(&server.url, MODERN, Some("guest-token"));
     for mode in MODES {
         let (answer, notices) = search(&mut guest, "kettle", None, mode);
@@ -280,15 +293,14 @@ fn a_caller_is_told_only_of_what_they_may_see() {
     }
 }
 
-#[test]
-fn text_that_a_search_can_miss_is_found_or_named() {
+fn text_that_a_search_can_miss_is_found_or_named(engine: &Engine) {
     let files = [
         ("docs/page.html", "<main>Fish &amp; chips</main><footer>tapir</footer>"),
         ("docs/cv.txt", "re\u{301}sume\u{301}"),
     ];
     let scratch = Scratch::with(DOCS, &files);
     scratch.write("docs/old.txt", b"caf\xe9");
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, mode, expected) in [
         ("caf\u{e9}", "literal", "sets `encoding`, as in docs:///old.txt"),
         ("\u{6771}\u{4eac}", "ranked", "sets `encoding`, as in docs:///old.txt"),

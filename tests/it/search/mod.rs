@@ -2,18 +2,29 @@
 
 mod completion;
 mod coverage;
+mod engine;
 mod exact;
 mod gaps;
 mod index;
+mod indexing;
 #[cfg(target_os = "linux")]
 mod load;
+mod meaning;
 mod narrowing;
 mod passages;
 mod ranking;
+mod shared;
 
+use engine::{Engine, on_both_engines};
 use resourcery_core::search_uri;
 
 use crate::harness::*;
+
+on_both_engines! {
+    the_resource_the_tool_and_the_command_give_the_same_hits
+    bad_input_says_what_to_change_and_any_other_text_is_a_query
+    hits_beyond_the_limit_or_the_budget_come_by_next_uri
+}
 
 /// The whole answer, once indexing has finished.
 fn answer_to(session: &mut Session, uri: &str) -> Value {
@@ -42,13 +53,12 @@ fn ranked(session: &mut Session, query: &str) -> Vec<String> {
     found(session, query, "ranked")
 }
 
-#[test]
-fn the_resource_the_tool_and_the_command_give_the_same_hits() {
+fn the_resource_the_tool_and_the_command_give_the_same_hits(engine: &Engine) {
     let scratch = Scratch::with(
         DOCS,
         &[("docs/a b.md", "# Tea\n\nSteep it briefly.\n"), ("docs/c.md", "Coffee")],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     let expected = json!({
         "hits": [{ "uri": "docs:///a%20b.md", "title": "a b.md", "snippet": "Steep it briefly.", "line": 3 }],
         "complete": true,
@@ -68,10 +78,9 @@ fn the_resource_the_tool_and_the_command_give_the_same_hits() {
     assert_eq!(session.text("search:///?q=steep&select=$.hits[*].line"), "[3]");
 }
 
-#[test]
-fn bad_input_says_what_to_change_and_any_other_text_is_a_query() {
+fn bad_input_says_what_to_change_and_any_other_text_is_a_query(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[("docs/sub/a.md", "tea")]);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, cause) in [
         ("", "the query is empty"),
         ("q=%20", "the query is empty"),
@@ -91,13 +100,12 @@ fn bad_input_says_what_to_change_and_any_other_text_is_a_query() {
     assert!(ranked(&mut session, "?!").is_empty());
 }
 
-#[test]
-fn hits_beyond_the_limit_or_the_budget_come_by_next_uri() {
+fn hits_beyond_the_limit_or_the_budget_come_by_next_uri(engine: &Engine) {
     let scratch = Scratch::with(&format!("{DOCS}[limits]\nread = 700"), &[]);
     (0..45).for_each(|number| {
         scratch.write(&format!("docs/{}/{number}.md", number % 3), "tea\nand tea\n")
     });
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, total) in [
         ("limit=4", 45),
         ("limit=100", 45),

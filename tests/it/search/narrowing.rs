@@ -3,8 +3,13 @@
 use std::sync::Mutex;
 use std::sync::mpsc::channel;
 
-use super::answer_to;
+use super::{Engine, answer_to, on_both_engines};
 use crate::harness::*;
+
+on_both_engines! {
+    globs_and_paths_narrow_every_mode
+    text_with_several_uris_is_found_once
+}
 
 const MODES: [&str; 3] = ["ranked", "literal", "symbol"];
 const BREW: &str = "def brew():\n    pass\n";
@@ -18,12 +23,11 @@ fn places(session: &mut Session, query: &str) -> String {
     uris.join(" ")
 }
 
-#[test]
-fn globs_and_paths_narrow_every_mode() {
+fn globs_and_paths_narrow_every_mode(engine: &Engine) {
     let files = ["docs/a.py", "docs/src/b.py", "docs/src/deep/c.pyi", "docs/tests/d.py"];
     let scratch = Scratch::with(DOCS, &files.map(|path| (path, BREW)));
     let (mut session, absolute) =
-        (scratch.serve(), format!("in={}", scratch.path("docs/tests").display()));
+        (engine.serve(&scratch), format!("in={}", scratch.path("docs/tests").display()));
     for mode in MODES {
         for (narrowing, expected) in [
             ("glob=*.pyi", "src/deep/c.pyi"),
@@ -50,8 +54,7 @@ fn globs_and_paths_narrow_every_mode() {
     assert_eq!(printed, "docs:///a.py line 1 - def brew():\n");
 }
 
-#[test]
-fn text_with_several_uris_is_found_once() {
+fn text_with_several_uris_is_found_once(engine: &Engine) {
     let config = format!(
         "{DOCS}[sources.project]\nkind = 'files'\npath = '.'\nexclude = '*.toml'
         [[resources]]\nuri = 'alias://'\nfrom = 'project:///docs/a.py?lines=1-2'\ndescription = 'How to steep'
@@ -59,7 +62,7 @@ fn text_with_several_uris_is_found_once() {
         [[resources]]\nuri = 'named://{{name}}'\nfile = 'docs/{{name}}.py'"
     );
     let scratch = Scratch::with(&config, &[("docs/a.py", BREW)]);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for mode in MODES {
         for (narrowing, expected) in [
             ("", "docs:///a.py"),

@@ -1,19 +1,26 @@
 //! What a ranked hit shows, and the tool's text.
 
-use super::{answer_to, ranked, tool_text};
+use super::{Engine, answer_to, on_both_engines, ranked, tool_text};
 use crate::harness::*;
+
+on_both_engines! {
+    a_hit_is_a_definition_a_section_or_a_table_and_its_uri_reads_just_that
+    a_hit_in_a_pdf_names_its_page
+    definitions_outrank_mentions_and_tests_sink_unless_asked_for
+    folders_count_and_several_good_passages_lift_their_file
+    the_tool_gives_passages_in_6_kib_and_later_pages_keep_that_form
+}
 
 const CART: &str = "import os\n\n\nclass Cart:\n    \"\"\"A basket.\"\"\"\n\n    def add(self, item):\n        self.items.append(item)\n\n    # Applies the discount.\n    def total(self):\n        return sum(self.items) * 0.9\n\n\ndef empty():\n    return Cart()\n";
 const GUIDE: &str = "# Guide\n\nWelcome.\n\n## Refunds\n\nWe refund within 30 days.\nAsk by mail.\n\n## Prices\n\n| Tea | Price |\n|---|---|\n| Sencha | 4 |\n| Assam | 3 |\n";
 
-#[test]
-fn a_hit_is_a_definition_a_section_or_a_table_and_its_uri_reads_just_that() {
+fn a_hit_is_a_definition_a_section_or_a_table_and_its_uri_reads_just_that(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[("docs/cart.py", CART), ("docs/guide.md", GUIDE)]);
     scratch.write(
         "docs/windows.md",
         format!("\u{feff}{}", GUIDE.replace("refund", "repay").replace('\n', "\r\n")),
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, uri, section) in [
         ("where is the discount applied", "cart.py?lines=10-12", "Cart.total"),
         ("Cart", "cart.py?lines=4-12", "Cart"),
@@ -30,12 +37,11 @@ fn a_hit_is_a_definition_a_section_or_a_table_and_its_uri_reads_just_that() {
     }
 }
 
-#[test]
-fn a_hit_in_a_pdf_names_its_page() {
+fn a_hit_in_a_pdf_names_its_page(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[]);
     let guide = std::fs::read(repository().join("examples/shop/assets/brewing-guide.pdf")).unwrap();
     scratch.write("docs/guide.pdf", guide);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     let hit = answer_to(&mut session, "search:///?q=airtight")["hits"][0].take();
     assert_has(session.text(&format!("docs:///guide.pdf?pages={}", hit["page"])), "airtight");
     assert_eq!(hit["text"], session.text(hit["uri"].as_str().unwrap()).trim_end());
@@ -45,8 +51,7 @@ fn a_hit_in_a_pdf_names_its_page() {
     );
 }
 
-#[test]
-fn definitions_outrank_mentions_and_tests_sink_unless_asked_for() {
+fn definitions_outrank_mentions_and_tests_sink_unless_asked_for(engine: &Engine) {
     let uses =
         "def test_total():\n    assert cart_total(1) == cart_total(1) + cart_total(0)\n".repeat(5);
     let definition = "def cart_total(items):\n    return sum(items)\n";
@@ -59,7 +64,7 @@ fn definitions_outrank_mentions_and_tests_sink_unless_asked_for() {
             ("docs/cart_total.md", "# cart_total\n\nCall cart_total for the cart total.\n"),
         ],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, first) in [
         ("cart_total", "docs:///shop/money.py"),
         ("where is cartTotal defined?", "docs:///shop/money.py"),
@@ -71,8 +76,7 @@ fn definitions_outrank_mentions_and_tests_sink_unless_asked_for() {
     }
 }
 
-#[test]
-fn folders_count_and_several_good_passages_lift_their_file() {
+fn folders_count_and_several_good_passages_lift_their_file(engine: &Engine) {
     let filler = format!("## Other\n\n{}\n\n", "Nothing of note is here. ".repeat(40)).repeat(7);
     let part = |words: &str| format!("## Part\n\n{words}\n\n{filler}");
     let scratch = Scratch::with(
@@ -85,7 +89,7 @@ fn folders_count_and_several_good_passages_lift_their_file() {
             ("docs/shipping/rules.md", "Rounding is upwards."),
         ],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     assert_eq!(ranked(&mut session, "descale kettle")[0], "docs:///b.md");
     for folder in ["billing", "shipping"] {
         assert_eq!(
@@ -95,15 +99,14 @@ fn folders_count_and_several_good_passages_lift_their_file() {
     }
 }
 
-#[test]
-fn the_tool_gives_passages_in_6_kib_and_later_pages_keep_that_form() {
+fn the_tool_gives_passages_in_6_kib_and_later_pages_keep_that_form(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[]);
     let steps =
         String::from_iter((0..40).map(|step| format!("    pour_the_water_slowly(cup, {step})\n")));
     (0..25).for_each(|number| {
         scratch.write(&format!("docs/{number}.py"), format!("def brew():\n{steps}"))
     });
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     ranked(&mut session, "brew");
     for (mode, total) in [("ranked", 25), ("symbol", 25), ("literal", 25)] {
         let mut text = tool_text(&mut session, json!({ "query": "brew", "mode": mode }));

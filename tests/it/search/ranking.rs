@@ -1,8 +1,15 @@
-use super::{answer_to, ranked};
+use super::{Engine, answer_to, on_both_engines, ranked};
 use crate::harness::*;
 
-#[test]
-fn words_are_found_however_they_are_spelled() {
+on_both_engines! {
+    words_are_found_however_they_are_spelled
+    titles_names_and_phrases_count
+    a_hit_in_a_long_text_points_at_its_part
+    a_very_long_text_is_one_hit
+    a_query_that_is_cut_says_so
+}
+
+fn words_are_found_however_they_are_spelled(engine: &Engine) {
     let scratch = Scratch::with(
         DOCS,
         &[
@@ -13,7 +20,7 @@ fn words_are_found_however_they_are_spelled() {
             ("docs/e.md", "我们的退款政策很简单。京都"),
         ],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (query, expected) in [
         ("parse config", "a.js b.py"),
         ("ParseConfig", "a.js b.py"),
@@ -30,8 +37,7 @@ fn words_are_found_however_they_are_spelled() {
     }
 }
 
-#[test]
-fn titles_names_and_phrases_count() {
+fn titles_names_and_phrases_count(engine: &Engine) {
     let filler = "Some other words stand here to fill the page.\n".repeat(5);
     let scratch = Scratch::with(
         DOCS,
@@ -46,19 +52,18 @@ fn titles_names_and_phrases_count() {
             ("docs/d.md", "It is\ngreen tea."),
         ],
     );
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     assert_eq!(ranked(&mut session, "how do I get a refund?"), ["docs:///a.md", "docs:///b.md"]);
     assert_eq!(ranked(&mut session, "shipping"), ["docs:///shipping.md", "docs:///b.md"]);
     assert_eq!(ranked(&mut session, "green tea"), ["docs:///d.md", "docs:///c.md"]);
     assert_eq!(ranked(&mut session, "“tea is green”"), ["docs:///c.md"]);
 }
 
-#[test]
-fn a_hit_in_a_long_text_points_at_its_part() {
+fn a_hit_in_a_long_text_points_at_its_part(engine: &Engine) {
     let long_line = format!("{}the kettle whistles {}", "word ".repeat(9000), "word ".repeat(9000));
     let text = format!("{}the teapot is größer\n{}{long_line}", numbered(5000), numbered(5000));
     let scratch = Scratch::with(DOCS, &[("docs/long.txt", &text)]);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for (word, line) in [("teapot", 5001), ("kettle", 10_002)] {
         let hit = answer_to(&mut session, &format!("search:///?q={word}"))["hits"][0].take();
         let (part, snippet) =
@@ -74,20 +79,21 @@ fn a_hit_in_a_long_text_points_at_its_part() {
     }
 }
 
-#[test]
-fn a_very_long_text_is_one_hit() {
+fn a_very_long_text_is_one_hit(engine: &Engine) {
     let text = format!("kettle\n{}kettle and teapot\n", numbered(150_000));
     let scratch = Scratch::with(DOCS, &[("docs/sub/long.txt", &text)]);
-    let mut session = scratch.serve();
+    let mut session = engine.serve(&scratch);
     for query in ["kettle teapot", "teapot&in=docs:///sub&glob=*.txt"] {
         let hits = answer_to(&mut session, &format!("search:///?q={query}"))["hits"].take();
         assert_eq!((hits.as_array().unwrap().len(), &hits[0]["line"]), (1, &json!(150_002)));
     }
 }
 
-#[test]
-fn a_query_that_is_cut_says_so() {
+fn a_query_that_is_cut_says_so(engine: &Engine) {
     let scratch = Scratch::with(DOCS, &[("docs/a.md", "tea")]);
     let words = Vec::from_iter((100..165).map(|number| number.to_string())).join("%20");
-    assert_has(notices(&scratch.serve().read(&format!("search:///?q={words}"))), "first 64 words");
+    assert_has(
+        notices(&engine.serve(&scratch).read(&format!("search:///?q={words}"))),
+        "first 64 words",
+    );
 }

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+use unicode_normalization::UnicodeNormalization;
 
 use super::Model;
 use crate::digest::digest;
@@ -120,7 +121,7 @@ pub(super) fn documents(
         "scope": hex(label.scope),
         "doc": hex(label.doc),
         "places": Vec::from_iter(entry.places.iter().map(place_term)),
-        "location": location.map(keyword),
+        "location": location.map(|location| keyword(location.nfc().collect())),
         "path": keyword(entry.pointer.address.title.to_ascii_lowercase()),
     });
     let start = |kind: &str, digest: u64| {

@@ -1,7 +1,7 @@
 //! Choosing the index to write to, creating it, and replacing an old one.
 //!
-//! Servers search the alias `NAME`, which points to `NAME-1`. A rebuild fills `NAME-2`, and then moves the
-//! alias and deletes `NAME-1` in one step. The next name is known beforehand, so that a second indexer, or
+//! Servers search the alias `NAME`, which points to `NAME-1`. A rebuild fills `NAME-2`, moves the alias,
+//! and deletes `NAME-1`. The next name is known beforehand, so that a second indexer, or
 //! the next after a killed one, carries on with the same rebuild.
 
 use std::collections::BTreeMap;
@@ -21,6 +21,8 @@ use super::{Cluster, Status};
 use crate::index::FORMAT_VERSION;
 
 const REQUEST_TIME: Duration = Duration::from_secs(120);
+/// How long a replaced index stays, for the searches that have begun on it.
+const GRACE: Duration = Duration::from_secs(2);
 /// How an indexer waits for a cluster that is busy or has lost a node: about three minutes in all.
 pub(super) const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(100))
@@ -125,6 +127,15 @@ impl Cluster {
         }
     }
 
+    /// Deletes an index of ours, unless another indexer just did.
+    async fn delete(&self, name: &str) -> Result<()> {
+        tokio::time::sleep(GRACE).await;
+        match self.call::<Value>(Method::DELETE, &format!("/{name}"), Payload::None).await {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     /// Creates `name`, unless another indexer just did.
     async fn create(&self, name: &str, model: Option<Model>) -> Result<Meta> {
         // A cluster without the k-NN plugin refuses its setting. Asking for its plugins takes more rights.
@@ -172,7 +183,12 @@ impl RemoteIndex {
         let next = format!("{alias}-{}", number + 1);
         let mut begun = cluster.find(&next).await?;
         if begun.take_if(|(_, meta)| !fits(meta)).is_some() {
-            cluster.call::<Value>(Method::DELETE, &format!("/{next}"), Payload::None).await?;
+            cluster.delete(&next).await?;
+        }
+        // An indexer may have been killed just after it moved the alias.
+        let previous = format!("{alias}-{}", number.saturating_sub(1));
+        if number > 1 && cluster.find(&previous).await.is_ok_and(|found| found.is_some()) {
+            cluster.delete(&previous).await?;
         }
         let (name, meta, replaced) = match (begun, current) {
             (None, Some((name, meta))) if fits(&meta) && !rebuilds => (name, meta, None),
@@ -243,14 +259,17 @@ impl RemoteIndex {
             let current = self.cluster.find(&self.alias).await;
             current.is_ok_and(|current| current.is_some_and(|(name, _)| name == self.name))
         };
-        let add = json!({ "add": { "index": self.name, "alias": self.alias } });
-        let remove =
-            self.replaced.iter().map(|(old, _)| json!({ "remove_index": { "index": old } }));
-        let actions = json!({ "actions": Vec::from_iter(remove.chain([add])) });
-        match self.cluster.call::<Value>(Method::POST, "/_aliases", Payload::Json(&actions)).await {
+        let action =
+            |verb: &str, index: &str| json!({ verb: { "index": index, "alias": self.alias } });
+        let remove = self.replaced.iter().map(|(old, _)| action("remove", old));
+        let actions =
+            json!({ "actions": Vec::from_iter(remove.chain([action("add", &self.name)])) });
+        let moved = self.cluster.call::<Value>(Method::POST, "/_aliases", Payload::Json(&actions));
+        match (moved.await, &self.replaced) {
             // Another indexer may have been quicker.
-            Err(error) if !is_done().await => Err(error),
-            _ => Ok(()),
+            (Err(error), _) if !is_done().await => Err(error),
+            (_, Some((old, _))) => self.cluster.delete(old).await,
+            (_, None) => Ok(()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The requests of one search. They need no right but to read, and no elected cluster manager.
 
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use resourcery_core::{Error, Result, lock};
 use resourcery_fetch::{Method, Payload};
@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use super::Cluster;
 use super::lifecycle::is_transient;
 use super::response::{Answer, reason, unreadable};
+
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 pub(super) struct Reader {
     pub(super) cluster: Arc<Cluster>,
@@ -87,6 +89,7 @@ impl Reader {
             is_transient(answer.status) || answer.status == 404 || answer.shortfall().is_some()
         };
         if answers.iter().take(required).any(may_pass) {
+            tokio::time::sleep(RETRY_DELAY).await;
             answers = send().await?;
         }
         for answer in answers.get(..required).ok_or_else(unreadable)? {

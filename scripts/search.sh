@@ -1,4 +1,4 @@
-# Sourced after databases.sh: OpenSearch on loopback, for as long as the script runs.
+# Sourced after databases.sh: OpenSearch and an embeddings endpoint on loopback, for as long as the script runs.
 # shellcheck shell=bash disable=SC2154 # `tools` and `databases` are set by the other scripts.
 
 install_opensearch() {
@@ -42,4 +42,21 @@ start_opensearch() {
 is_healthy() {
   curl --silent --fail --noproxy '*' --output /dev/null \
     "http://127.0.0.1:$RESOURCERY_TEST_OPENSEARCH_PORT/_cluster/health?wait_for_status=yellow"
+}
+
+# Sets RESOURCERY_TEST_EMBEDDINGS_PORT. The first start downloads the model, of 23 MB, from Hugging Face.
+start_embeddings() {
+  python_env embeddings "$root/scripts/embeddings-requirements.txt" || return
+  RESOURCERY_TEST_EMBEDDINGS_PORT=$(free_port)
+  export RESOURCERY_TEST_EMBEDDINGS_PORT
+  HF_HOME=$tools/models "$tools/embeddings/bin/python" "$root/scripts/embeddings.py" \
+    "$RESOURCERY_TEST_EMBEDDINGS_PORT" >"$databases/embeddings.log" 2>&1 &
+  echo $! >"$databases/embeddings.pid"
+  disown
+  wait_until can_embed || wait_until can_embed
+}
+
+can_embed() {
+  curl --silent --fail --noproxy '*' --output /dev/null --data '{"input": ["tea"]}' \
+    "http://127.0.0.1:$RESOURCERY_TEST_EMBEDDINGS_PORT/v1/embeddings"
 }

@@ -39,10 +39,6 @@ pub use index::embedded::cache_folder;
 pub use services::Services;
 pub use source::Search;
 
-fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(format!("KNOB_{name}")).map_or(usual, |text| text.parse().unwrap_or(usual))
-}
-
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }

@@ -40,6 +40,7 @@ pub(crate) struct Question {
     pub(crate) names: names::Wanted,
     /// Whether the query asks for one name in code, and nothing else.
     is_name: bool,
+    pub(crate) is_one_word: bool,
     /// What a score is multiplied by, for each [`Role`](crate::role::Role).
     pub(crate) roles: Vec<f32>,
     /// Tells the user that part of a long query was ignored.
@@ -120,7 +121,9 @@ impl Question {
         };
         question.pairs = pairs.into_iter().filter_map(pair).take(MAX_PHRASES).collect();
         question.phrases.truncate(MAX_PHRASES);
-        question.is_name = matches!(names::subject(text)[..], [word] if names::is_code(word) || word.starts_with(char::is_uppercase));
+        let subject = names::subject(text);
+        question.is_one_word = subject.len() == 1 && question.pairs.is_empty();
+        question.is_name = matches!(subject[..], [word] if names::is_code(word));
         question
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{answer_to, found, ranked};
+use super::{found, ranked};
 use crate::harness::*;
 
 /// A folder whose config has a shared index, behind a proxy.
@@ -99,7 +99,7 @@ fn a_stale_hit_shows_nothing_that_is_now_gone_hidden_or_masked() {
         &[
             ("docs/deleted.md", "tea old1"),
             ("docs/excluded.md", "tea old2"),
-            ("docs/edited.md", "tea old3"),
+            ("docs/edited.md", "hot tea old3"),
             ("docs/moved.md", "# Tea\nHot.\n"),
             ("docs/heading.md", &format!("# Old4\n{body}")),
             ("docs/ticket.md", "tea OLD-5"),
@@ -140,7 +140,9 @@ fn a_stale_hit_shows_nothing_that_is_now_gone_hidden_or_masked() {
     ["tea new", "moved.md?lines=4-5", "new4", "[redacted:ticket]", "db:///tea/3", "motto://"]
         .into_iter()
         .for_each(|kept| assert_has(&after, kept));
-    assert_eq!(answer_to(&mut scratch.serve(), "search:///?q=old3%20old9")["hits"], json!([]));
+    for query in ["old3 old9", "\"hot tea\""] {
+        assert!(ranked(&mut scratch.serve(), query).is_empty(), "{query}");
+    }
 }
 
 #[test]

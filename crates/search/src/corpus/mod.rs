@@ -146,7 +146,7 @@ pub(crate) fn places(scopes: &[SearchScope]) -> Vec<String> {
 }
 
 /// What is missing from the documents of one scope.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Gaps {
     /// A sentence for each failure.
     pub(crate) reasons: Vec<String>,
@@ -154,7 +154,7 @@ pub(crate) struct Gaps {
     pub(crate) unsearched: Option<Unsearched>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Unsearched {
     /// Such as `rows of db:///`.
     pub(crate) what: String,

@@ -14,6 +14,8 @@ pub(super) const PAIR_WEIGHT: f32 = 0.2;
 const ELSEWHERE: f32 = 0.5;
 /// The share of the second and third best chunk.
 const FURTHER_CHUNK: f32 = 0.03;
+/// Cosines differ less than scores by words do, so a role counts less against them.
+const ROLE_EFFECT: f32 = 0.6;
 
 /// How informative a term is that `count` of `total` chunks have.
 pub(super) fn rarity(count: u64, total: u64) -> f32 {
@@ -72,7 +74,7 @@ pub(super) struct Near {
 
 /// Each document once, with its nearest passage, nearest first.
 pub(super) fn nearest_first(mut all: Vec<Near>) -> Matches {
-    let score = |one: &Near| one.cosine * one.weight.powf(crate::knob("ROLE", 0.3));
+    let score = |one: &Near| one.cosine * one.weight.powf(ROLE_EFFECT);
     all.sort_by_cached_key(|one| (Reverse((score(one) * 1e5) as i64), one.doc));
     let mut seen = HashSet::new();
     let firsts = all.into_iter().filter(move |one| seen.insert(one.doc));

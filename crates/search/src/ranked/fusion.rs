@@ -2,11 +2,15 @@
 
 use super::candidates::Candidate;
 use super::page::{ByWords, Ranked};
-use crate::knob;
 use crate::question::Question;
 
 /// How many documents of each order take part.
 pub(super) const FUSED: usize = 30;
+/// The usual 60 lets two middling ranks beat a first one, which costs questions about code more than it
+/// gives those about prose.
+const RANK_OFFSET: f32 = 3.0;
+/// Against the order by words.
+const MEANING_WEIGHT: f32 = 0.5;
 /// Some passage is always the nearest. Below this cosine it is no hit, unless it has a word of the query.
 const MIN_COSINE: f32 = 0.3;
 
@@ -15,7 +19,9 @@ pub(super) fn fuse(
     by_meaning: Vec<Candidate>,
     question: &Question,
 ) -> Vec<Ranked> {
-    let share = |rank: usize| 1.0 / (knob("K", 60.0) + 1.0 + rank as f32);
+    let share = |rank: usize| 1.0 / (RANK_OFFSET + rank as f32);
+    // One word is wanted as it is, so what is only near it comes last.
+    let weight = if question.is_one_word { 0.0 } else { MEANING_WEIGHT };
     let mut all =
         Vec::from_iter(by_words.into_iter().enumerate().map(|(rank, one)| (share(rank), one)));
     for (rank, candidate) in by_meaning.into_iter().enumerate() {
@@ -25,9 +31,8 @@ pub(super) fn fuse(
             None if cosine < MIN_COSINE || !question.phrases.is_empty() => continue,
             None => all.push_mut((0.0, Ranked::new(doc, ByWords::None))),
         };
-        (one.is_nearer, one.by_meaning) =
-            (share(rank) * knob("NEAR", 1.0) > *score, Some(candidate));
-        *score += knob("W", 1.0) * share(rank);
+        (one.is_nearer, one.by_meaning) = (weight > 0.0 && share(rank) > *score, Some(candidate));
+        *score += weight * share(rank);
     }
     all.sort_by(|a, b| b.0.total_cmp(&a.0));
     all.into_iter().map(|(_, one)| one).collect()

@@ -20,6 +20,8 @@ pub(super) struct Chunk {
     pub(super) record: Record,
     pub(super) score: f32,
     pub(super) text: String,
+    /// Whether the index found another text than this.
+    pub(super) is_changed: bool,
 }
 
 /// The URI of the lines from `first` to `last` of the record's text, or of all of it.

@@ -147,7 +147,8 @@ impl Page<'_> {
 
     /// The hit with its final score. `None` if the document can no longer be read, or no longer matches.
     fn scored(&mut self, (score, chunks): (f32, Read)) -> Option<(Hit, f32)> {
-        let chunks = chunks.inspect_err(|(uri, error)| self.unreadable(uri, error)).ok()?;
+        let mut chunks = chunks.inspect_err(|(uri, error)| self.unreadable(uri, error)).ok()?;
+        chunks.retain(|chunk| !chunk.is_changed || !self.scorer.lacks_phrase(&chunk.text));
         let role = self.scorer.question.roles[chunks.first()?.record.role as usize];
         hit::best(&chunks, &mut self.scorer).map(|(hit, passage)| (hit, score + role * passage))
     }

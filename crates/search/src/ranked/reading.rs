@@ -1,7 +1,5 @@
 //! Reading the chunks of a document that was found.
 
-use std::sync::Arc;
-
 use resourcery_core::{Result, blocking};
 
 use super::candidates::{Candidate, Lookup};
@@ -37,7 +35,7 @@ pub(super) async fn chunks(
                     None if !is_repeat => lines_of(job, &record).await,
                     stored => Some(stored.unwrap_or_default()),
                 };
-                chunks.extend(text.map(|text| Chunk { record, score, text }));
+                chunks.extend(text.map(|text| Chunk { record, score, text, is_changed: false }));
             }
         }
     }
@@ -53,7 +51,10 @@ pub(super) async fn chunks(
                         .filter_map(|(one, score)| Some(chunk(place(one.digest)?, *score))),
                 ),
                 // The document has changed, so its words may be anywhere.
-                None => Vec::from_iter((0..digests.len()).map(|at| chunk(at, best_score))),
+                None => Vec::from_iter(
+                    (0..digests.len())
+                        .map(|at| Chunk { is_changed: true, ..chunk(at, best_score) }),
+                ),
             }
         });
         match found.await {
@@ -84,7 +85,7 @@ pub(super) async fn passage(
 }
 
 fn copy(chunk: &ChunkEntry, score: f32) -> Chunk {
-    Chunk { record: chunk.record.clone(), score, text: chunk.text.to_owned() }
+    Chunk { record: chunk.record.clone(), score, text: chunk.text.to_owned(), is_changed: false }
 }
 
 /// Calls `pick` with what the index would be given for the document now. `None` if it is hidden or gone.
@@ -94,13 +95,13 @@ async fn with_entry<T: Send + 'static>(
     pick: impl FnOnce(&Entry) -> T + Send + 'static,
 ) -> Result<Option<T>> {
     let read = async {
-        let doc = Arc::new(job.corpus.doc(&address).await?);
-        let (scope, is_unreadable) = (address.scope, failure.clone());
+        let doc = job.corpus.doc(&address).await?;
+        let (scope, is_unreadable) = (address.scope, failure.is_some());
         blocking(move |cancel| {
             // A document that the indexer could not read was found by its name alone.
             let text = match is_unreadable {
-                Some(_) => Ok(Default::default()),
-                None => Ok(doc.text(MAX_INDEXED, cancel)?),
+                true => Ok(Default::default()),
+                false => Ok(doc.text(MAX_INDEXED, cancel)?),
             };
             Ok(pick(&Entry::new(&doc, scope, &text)))
         })

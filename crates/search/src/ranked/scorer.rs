@@ -82,6 +82,11 @@ impl Scorer {
         self.place_in(&found, text)
     }
 
+    /// Whether the query has quoted phrases, and `text` has none of them.
+    pub(super) fn lacks_phrase(&mut self, text: &str) -> bool {
+        !self.question.phrases.is_empty() && self.occurrences(text).phrase.is_none()
+    }
+
     fn place_in(&self, found: &Occurrences, text: &str) -> Option<usize> {
         let mut best = None::<(f32, usize)>;
         for line in found.terms.chunk_by(|a, b| a.1 >= b.1 || !text[a.1..b.1].contains('\n')) {

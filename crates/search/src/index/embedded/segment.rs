@@ -36,8 +36,8 @@ pub(super) fn with_term(reader: &SegmentReader, term: &Term) -> Outcome<Vec<DocI
 pub(super) struct Segments {
     pub(super) all: Vec<Segment>,
     pub(super) chunks: u64,
-    /// By zone, the mean number of terms in the chunks that have any.
-    pub(super) mean_lengths: Vec<f32>,
+    /// By zone, how many chunks have any term in it, and the mean number of terms in those.
+    pub(super) zones: Vec<(u64, f32)>,
 }
 
 impl Segments {
@@ -45,17 +45,17 @@ impl Segments {
         let readers = searcher.segment_readers().iter();
         let all: Vec<_> =
             readers.map(|reader| Segment::read(reader, fields)).collect::<Outcome<_>>()?;
-        let mean_length = |zone: usize| {
+        let zone = |zone: usize| {
             let lengths = all.iter().flat_map(|one| {
                 one.reader.doc_ids_alive().map(move |id| one.lengths[zone].fieldnorm(id))
             });
             let add =
                 |(total, count), length| (total + u64::from(length), count + u64::from(length > 0));
             let (total, count): (u64, u64) = lengths.fold((0, 0), add);
-            total.max(1) as f32 / count.max(1) as f32
+            (count, total.max(1) as f32 / count.max(1) as f32)
         };
-        let mean_lengths = (0..fields.zones.len()).map(mean_length).collect();
-        Ok(Self { all, chunks: searcher.num_docs(), mean_lengths })
+        let zones = (0..fields.zones.len()).map(zone).collect();
+        Ok(Self { all, chunks: searcher.num_docs(), zones })
     }
 }
 

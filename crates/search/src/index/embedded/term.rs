@@ -42,8 +42,10 @@ impl FoundTerm {
             });
         }
         let total = segments.chunks.max(count).max(1);
+        // Rarity within the zone is what OpenSearch scores by.
+        let (in_zone, mean_length) = segments.zones[zone];
         let weight =
-            Bm25Weight::for_one_term_without_explain(count, total, segments.mean_lengths[zone]);
+            Bm25Weight::for_one_term_without_explain(count, in_zone.max(count), mean_length);
         Ok(Self { field, zone, places, weight, rarity: rarity(count, total) })
     }
 

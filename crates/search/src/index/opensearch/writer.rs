@@ -25,6 +25,8 @@ pub(crate) struct RemoteWriter {
     batch: Batch,
     /// The previous batch, which is sent while the next is made.
     sending: Option<JoinHandle<Result<()>>>,
+    /// False at first, since a killed indexer may have left writes that no search sees yet.
+    is_refreshed: bool,
 }
 
 #[derive(Default)]
@@ -66,7 +68,13 @@ impl Batch {
 
 impl RemoteWriter {
     pub(crate) fn new(index: Arc<RemoteIndex>) -> Self {
-        Self { index, words: Words::default(), batch: Batch::default(), sending: None }
+        Self {
+            index,
+            words: Words::default(),
+            batch: Batch::default(),
+            sending: None,
+            is_refreshed: false,
+        }
     }
 
     fn wait(&mut self, cancel: &Cancel) -> Result<()> {
@@ -76,6 +84,7 @@ impl RemoteWriter {
 
     fn flush(&mut self, cancel: &Cancel) -> Result<()> {
         self.wait(cancel)?;
+        self.is_refreshed = false;
         self.sending = Some(tokio::spawn(std::mem::take(&mut self.batch).send(self.index.clone())));
         Ok(())
     }
@@ -163,10 +172,14 @@ impl Index for RemoteWriter {
     }
 
     fn commit(&mut self, cancel: &Cancel) -> Result<Option<Arc<dyn Snapshot>>> {
+        if self.is_refreshed && self.batch.documents.is_empty() && self.batch.replaced.is_empty() {
+            return Ok(None);
+        }
         self.flush(cancel)?;
         self.wait(cancel)?;
         let target = format!("/{}/_refresh", self.index.write_alias());
         cancel.wait_for(self.index.cluster.call::<Value>(Method::POST, &target, Payload::None))?;
+        self.is_refreshed = true;
         Ok(None)
     }
 }

@@ -174,15 +174,42 @@ fn the_remote_example_asks_for_the_right_urls() {
     assert!(!asked[2].headers.contains_key("authorization"));
 }
 
-#[test]
-fn the_team_example_gives_each_caller_their_share() {
-    // Run a copy, since the example writes its audit log beside its config.
+/// A copy of the team's example, since it writes its audit log beside its config.
+fn team_example() -> Scratch {
     let scratch = Scratch::new();
     for file in ["team/resourcery.toml", "shop/shop.db", "shop/docs/returns.md"] {
         scratch.write(file, std::fs::read(repository().join("examples").join(file)).unwrap());
     }
+    scratch
+}
+
+const TEAM_TOKENS: [(&str, &str); 2] = [("ENGINEERING_TOKEN", "token-1"), ("SUPPORT_TOKEN", "token-2")];
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn the_replicas_of_the_team_example_share_an_index() {
+    let (scratch, cluster) = (team_example(), OpenSearch::new());
+    let command = |arguments: &[&str]| {
+        let mut command = scratch.command(&[arguments, &["--config", "team"]].concat());
+        command.envs(TEAM_TOKENS).env("SEARCH_URL", format!("{}/{}", OpenSearch::url(), cluster.name));
+        command
+    };
+    Run::of(&mut command(&["index"])).ok();
+    for (token, expected) in [("token-1", &["db:///users", "docs:///returns.md"][..]), ("token-2", &["docs:///returns.md"])] {
+        let replica = Listening::start(command(&["serve", "--http", "0"]));
+        let answer = Session::http_as(&replica.url, MODERN, Some(token)).json("search:///?q=email%20gift");
+        let mut found = column(&answer["hits"], "uri");
+        found.sort();
+        assert_eq!(found, expected);
+    }
+    assert!(!scratch.path(".cache").exists());
+}
+
+#[test]
+fn the_team_example_gives_each_caller_their_share() {
+    let scratch = team_example();
     let mut command = scratch.command(&["serve", "--config", "team", "--http", "0"]);
-    command.envs([("ENGINEERING_TOKEN", "token-1"), ("SUPPORT_TOKEN", "token-2")]);
+    command.envs(TEAM_TOKENS);
     let server = Listening::start(command);
     let connect = |token| Session::http_as(&server.url, MODERN, Some(token));
     let (mut engineering, mut support) = (connect("token-1"), connect("token-2"));

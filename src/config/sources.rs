@@ -49,6 +49,8 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::of::<resourcery_sources::logs::Logs>("logs"),
     #[cfg(feature = "cloudwatch")]
     Kind::of::<resourcery_sources::cloudwatch::CloudWatch>("cloudwatch"),
+    #[cfg(feature = "opensearch")]
+    Kind::of::<resourcery_sources::opensearch::OpenSearch>("opensearch"),
     #[cfg(feature = "http")]
     Kind::of::<resourcery_sources::http::Http>("http"),
     #[cfg(feature = "web")]

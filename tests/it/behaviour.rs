@@ -229,6 +229,8 @@ behaves! {
     cloudwatch: crate::cloudwatch::fixture().0,
     #[ignore = "needs moto"]
     s3: crate::s3::fixture().0,
+    #[ignore = "needs OpenSearch"]
+    opensearch: crate::opensearch::fixture().0,
     sqlite: crate::sql::fixture(super::Engine::Sqlite),
     #[ignore = "needs PostgreSQL"]
     postgres: crate::sql::fixture(super::Engine::Postgres),

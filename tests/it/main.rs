@@ -33,6 +33,7 @@ mod masking;
 #[cfg(target_os = "linux")]
 mod no_write;
 mod nothing;
+mod opensearch;
 mod packages;
 mod parts;
 mod promises;

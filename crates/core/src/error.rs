@@ -93,7 +93,7 @@ impl Error {
     }
 
     /// The next-URI no longer fits the content.
-    pub(crate) fn changed() -> Self {
+    pub fn changed() -> Self {
         Self::invalid(
             "the content has changed since the previous part was read; start again without `_part`",
         )

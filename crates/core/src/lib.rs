@@ -71,19 +71,20 @@ pub use content::media::{
 pub use content::table::level::parse_level;
 pub use content::table::{
     Aggregate, Batch, BatchSink, Bounds, BulkScan, CellRef, Cells, Chunk, Chunks, Column,
-    ColumnType, Cursor, DateOrder, DecimalMark, Field, Filter, Number, Operator, Place, Query, Row,
-    Rows, Scan, ScanEnd, Schema, Sort, Table, Term, Time, TimeStyle, TimeUnit, TotalRow,
-    Value as Cell, Wrapper, total_label,
+    ColumnFigures, ColumnType, Cursor, DateOrder, DecimalMark, Field, Figures, Filter, Number,
+    Operator, Partial, Partials, Place, Query, Row, Rows, Scan, ScanEnd, Schema, Sort, Table, Term,
+    Time, TimeStyle, TimeUnit, TotalRow, Value as Cell, Wrapper, total_label,
 };
 pub use content::{
-    Body, BodyReader, Content, Document, Entries, Item, Json, LazyText, Log, LogChunk, LogChunks,
-    Markup, OpenedLog, OpenedText, Page as DocumentPage, Version, Wanted, is_too_recent,
+    Body, BodyReader, Content, Document, Entries, Focus, Item, Json, LazyText, Log, LogChunk,
+    LogChunks, LogQuestion, Markup, OpenedLog, OpenedText, Page as DocumentPage, Version, Wanted,
+    is_too_recent,
 };
 pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,
 };
 pub use error::{Error, ErrorKind, Result, with_causes};
-pub use execute::scan_chunks;
+pub use execute::{dotted_member, scan_chunks};
 pub use fair::{FairPool, Permit};
 pub use format::{Evidence, Format, FormatKind, Input, Probe, malformed_notice};
 pub use globs::Globs;

@@ -41,6 +41,31 @@ impl Mask {
         self.0.as_ref().map_or_else(|| text.to_owned(), |masker| masker.mask(text, &Syntax::Prose))
     }
 
+    /// A log entry's text in the field `name`, as masking leaves it there.
+    pub fn field(&self, name: &str, text: &str) -> String {
+        let Some(masker) = &self.0 else { return text.to_owned() };
+        let line = serde_json::json!({ name: text }).to_string();
+        let masked = masker.mask(&line, &Syntax::Log);
+        match serde_json::from_str(&masked).map(|mut own: serde_json::Value| own[name].take()) {
+            Ok(serde_json::Value::String(text)) => text,
+            // A custom pattern may have matched the name too.
+            _ => masked.to_string(),
+        }
+    }
+
+    /// Whether a segment of this dotted name, or a field beside it, can make any value a secret.
+    pub fn may_hide_field(&self, name: &str) -> bool {
+        const PROBE: &str = "q7Zk3vXw9Rt2Lm5B";
+        let hides =
+            |name: &str| name.eq_ignore_ascii_case("value") || self.field(name, PROBE) != PROBE;
+        self.0.is_some() && name.split('.').chain([name]).any(hides)
+    }
+
+    /// Whether masking can put this lower-case text, which has no brackets, where it was not before.
+    pub fn may_insert(&self, text: &str) -> bool {
+        self.0.iter().flat_map(Masker::markers).any(|marker| marker.to_lowercase().contains(text))
+    }
+
     pub fn error(&self, error: Error) -> Error {
         error.map_message(|text| self.message(text))
     }

@@ -4,7 +4,7 @@ use crate::formats::{MACOS, MONGODB, POSTGRES};
 use crate::level::Level::{self, Debug, Error, Fatal, Info, Notice, Warn};
 
 /// In any letter case. Of several in one JSON line, the first in this list counts.
-pub(crate) const MESSAGE_KEYS: [&str; 9] = [
+pub const MESSAGE_KEYS: [&str; 9] = [
     "msg",
     "message",
     "@message",
@@ -15,6 +15,43 @@ pub(crate) const MESSAGE_KEYS: [&str; 9] = [
     "eventMessage",
     "event",
 ];
+
+/// How a key of a JSON entry tells its level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LevelKey {
+    /// A level's name or number.
+    Level,
+    /// Only reading the whole entry tells.
+    Other,
+    HttpStatus,
+}
+
+/// For a store of JSON entries with these dotted names: those that tell a level, best first.
+pub fn level_keys<'a>(names: &[&'a str]) -> Vec<(&'a str, LevelKey)> {
+    let mut found = Vec::new();
+    for key in KEYS {
+        let kind = match (key.role, key.scope) {
+            (Role::Time, _) => continue,
+            (_, Scope::FirstKey(first))
+                if !names.iter().any(|name| name.split('.').next() == Some(first)) =>
+            {
+                continue;
+            }
+            (Role::Level, _) => LevelKey::Level,
+            (Role::Status, _) => LevelKey::HttpStatus,
+            _ => LevelKey::Other,
+        };
+        for path in key.names.split(' ').map(|path| path.replace('/', ".")) {
+            let is_same = |name: &&&str| match key.scope {
+                Scope::Anywhere => name.eq_ignore_ascii_case(&path),
+                _ => **name == path,
+            };
+            found.extend(names.iter().filter(is_same).map(|name| (*name, kind)));
+        }
+    }
+    found.sort_by_key(|(_, kind)| *kind);
+    found
+}
 
 pub(crate) struct Key {
     /// Names, separated by spaces. `a/b` is the key `b` within the value of `a`.

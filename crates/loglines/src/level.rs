@@ -20,6 +20,20 @@ impl Level {
         ["trace", "debug", "info", "notice", "warn", "error", "fatal"][self as usize]
     }
 
+    /// What [`Level::named`] takes for this level, in lower case, for a store that searches by it.
+    pub fn spellings(self) -> impl Iterator<Item = &'static str> {
+        let spellings = [
+            "trace trc verbose vrb finer finest trace1 trace2 trace3 trace4 trace5 trace6 trace7 trace8",
+            "debug dbg dbug debu fine",
+            "info inf information",
+            "notice",
+            "warn warning wrn",
+            "error err erro severe",
+            "fatal ftl fata pani dpanic crit critical alert emerg emergency panic",
+        ];
+        spellings[self as usize].split(' ')
+    }
+
     /// Takes any usual spelling, such as `WARNING` or `wrn`.
     pub fn named(word: &[u8]) -> Option<Self> {
         let mut lower = [0; 12];
@@ -41,7 +55,7 @@ impl Level {
     }
 
     /// The scales do not overlap: syslog's is 0 to 7, pino's 10 to 60, and Monolog's 100 to 600.
-    pub(crate) fn from_number(number: u64) -> Self {
+    pub fn from_number(number: u64) -> Self {
         match number {
             8..20 => Self::Trace,
             7 | 20..30 | 100..200 => Self::Debug,
@@ -54,7 +68,7 @@ impl Level {
     }
 
     /// Access logs have no levels, so the HTTP status stands in: `level=error` finds 5xx replies.
-    pub(crate) fn from_http_status(status: i32) -> Self {
+    pub fn from_http_status(status: i32) -> Self {
         match status {
             500..600 => Self::Error,
             400..500 => Self::Warn,

@@ -369,3 +369,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn each_listed_spelling_names_its_level() {
+    for level in Level::ALL {
+        level.spellings().for_each(|word| assert_eq!(Level::named(word.as_bytes()), Some(level)));
+    }
+}

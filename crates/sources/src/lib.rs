@@ -18,6 +18,8 @@ pub mod http;
 pub mod logs;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
+#[cfg(feature = "opensearch")]
+pub mod opensearch;
 mod own_files;
 #[cfg(feature = "sql")]
 pub mod query;

@@ -18,6 +18,11 @@ pub trait LazyText: Send + Sync {
 
     /// How its lines are read.
     fn format(&self) -> Format;
+
+    /// Whether a table of its entries costs less than its text, since its store does the work.
+    fn answers_questions(&self) -> bool {
+        false
+    }
 }
 
 /// Some or all of a [`LazyText`].
@@ -36,10 +41,25 @@ pub struct Wanted {
     lines: u64,
     /// Bytes needed in addition to `lines`.
     bytes: u64,
+    pub focus: Focus,
+}
+
+/// If all of a text is wanted and that is too much to fetch, the piece that matters most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Start,
+    /// Nothing after this many lines is shown.
+    FirstLines(u64),
+    End,
 }
 
 impl Wanted {
-    pub const ALL: Self = Self { is_from_end: false, lines: 0, bytes: u64::MAX };
+    pub const ALL: Self =
+        Self { is_from_end: false, lines: 0, bytes: u64::MAX, focus: Focus::Start };
+
+    pub(crate) fn all(focus: Focus) -> Self {
+        Self { focus, ..Self::ALL }
+    }
 
     /// The first `bytes`, and the margin after them that masking needs.
     pub(crate) fn first(bytes: u64) -> Self {
@@ -48,7 +68,7 @@ impl Wanted {
 
     /// The last `lines`, and the margin before them that masking needs.
     pub(crate) fn last(lines: u64) -> Self {
-        Self { is_from_end: true, lines, bytes: MARGIN as u64 }
+        Self { is_from_end: true, lines, bytes: MARGIN as u64, focus: Focus::End }
     }
 
     /// Whether to gather the text backward from its end.
@@ -59,6 +79,11 @@ impl Wanted {
     /// How many bytes are still needed from the start.
     pub fn bytes(&self) -> u64 {
         self.bytes
+    }
+
+    /// How many lines are still needed from the end.
+    pub fn lines(&self) -> u64 {
+        self.lines
     }
 
     pub fn is_met(&self) -> bool {

@@ -15,8 +15,8 @@ pub use body::{Body, BodyReader, Version, is_too_recent};
 pub use document::{Document, Json, Markup, Page};
 use folder::Folder;
 pub use item::Item;
-pub use lazy::{LazyText, OpenedText, Wanted};
-pub use log::{Entries, Log, LogChunk, LogChunks, OpenedLog};
+pub use lazy::{Focus, LazyText, OpenedText, Wanted};
+pub use log::{Entries, Log, LogChunk, LogChunks, LogQuestion, OpenedLog};
 use table::{Column, Query, Table};
 
 #[expect(clippy::large_enum_variant, reason = "a request holds only one at a time")]

@@ -7,7 +7,7 @@ use super::reading::Typed;
 use super::sample::{Sample, hash};
 use super::survey::Demand;
 use super::written::number::is_code;
-use crate::{Aggregate, Cell, CellRef, Number};
+use crate::{Aggregate, Cell, CellRef, Number, Partial};
 
 pub(super) enum Accumulator {
     Count(u64),
@@ -140,8 +140,27 @@ impl Accumulator {
         true
     }
 
+    /// Adds what a store has computed for some rows. Its estimates cannot join a sample, so those of
+    /// `distinct` are added up, and those of a percentile are averaged.
+    pub(super) fn add_partial(&mut self, aggregate: Aggregate, Partial { count, value }: Partial) {
+        let mut sum = Sum { count, ..Sum::default() };
+        let value =
+            if let Aggregate::Percentile(_) = aggregate { value * count as f64 } else { value };
+        // As a decimal, so that a sum has no more digits than its parts.
+        sum.add(
+            Number::parse(&Number::rounded(value, value).to_string())
+                .unwrap_or(Number::Real(value)),
+        );
+        match aggregate {
+            _ if count == 0 => {}
+            Aggregate::Count => self.merge(Self::Count(count)),
+            _ => self.merge(Self::Sum(sum)),
+        }
+    }
+
     pub(super) fn merge(&mut self, later: Self) {
         match (self, later) {
+            (own @ (Self::Distinct(_) | Self::Percentile(_)), later @ Self::Sum(_)) => *own = later,
             (Self::Count(count), Self::Count(later)) => *count += later,
             (Self::Sum(sum), Self::Sum(later)) => sum.merge(later),
             (Self::Extreme(side, best), Self::Extreme(_, Some(later)))
@@ -178,7 +197,7 @@ impl Accumulator {
             (Self::Count(count), _) => whole(*count),
             (Self::Distinct(sample), _) => whole(sample.distinct()),
             (Self::Sum(Sum { count: 0, .. }), _) => None,
-            (Self::Sum(sum), Aggregate::Avg) => {
+            (Self::Sum(sum), Aggregate::Avg | Aggregate::Percentile(_)) => {
                 let mean = sum.total().to_f64() / sum.count as f64;
                 Some(Number::rounded(mean, mean))
             }

@@ -121,6 +121,10 @@ impl<'a> Projection<'a> {
                 self.members.get_index_of(&*unquote(key)).iter().for_each(|at| values[*at] = value);
             }
             for ((cells, name), value) in columns.iter_mut().zip(&self.members).zip(&mut values) {
+                // Elsewhere, a nested value would still have to be masked by its path.
+                if self.masking.is_done && value.is_empty() && name.contains('.') {
+                    *value = dotted_member(object, name).unwrap_or_default();
+                }
                 match object.is_empty() && name == SCALAR_COLUMN {
                     true => cells.push(row),
                     false => cells.push_json(std::mem::take(value)),
@@ -136,6 +140,17 @@ impl<'a> Projection<'a> {
         let previous = has_previous.then(|| column(at - 1));
         self.masking.column(column(at), previous, self.has_secret_name[at], batch.len)
     }
+}
+
+/// The value at a dotted name in compact JSON. Loggers write both `{"a.b":1}` and `{"a":{"b":1}}`.
+pub fn dotted_member<'a>(object: &'a str, name: &str) -> Option<&'a str> {
+    children(object).find_map(|child| match name.strip_prefix(&*unquote(child.key?))? {
+        "" => Some(child.value),
+        rest => dotted_member(
+            Some(child.value).filter(|own| own.starts_with('{'))?,
+            rest.strip_prefix('.')?,
+        ),
+    })
 }
 
 /// Follows a field's path in one cell after another.

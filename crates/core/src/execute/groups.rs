@@ -52,11 +52,8 @@ pub(super) fn run<'a>(job: Job, scan: &Scan) -> Result<Rows<'a>> {
     let query = job.query;
     let columns = Vec::from_iter(query.columns.iter().map(|term| Column::new(term.label.clone())));
     let window = Window::of(scan, &columns)?;
-    // The keys come first, then each aggregate once, wherever the query uses it.
     let mut terms = Vec::from_iter(query.columns.iter().filter(|term| term.aggregate.is_none()));
-    for term in query.terms().filter(|term| term.aggregate.is_some()) {
-        terms.extend((!terms.iter().any(|own| own.is_same(term))).then_some(term));
-    }
+    terms.extend(query.aggregates());
     let slot = |term: &Term| terms.iter().position(|own| own.is_same(term)).unwrap_or_default();
     let (mut operands, mut grouper) =
         (Operands::new(job.table.schema()), Grouper { keys: Vec::new(), measures: Vec::new() });
@@ -160,8 +157,25 @@ impl Consumer for Grouper {
         let (width, mut scratch) = (self.measures.len(), Vec::new());
         let found = self.find_groups(groups, matches, &mut scratch);
         let Matches { cells, rows, count, position } = matches;
-        for (index, (_, operand)) in self.measures.iter().enumerate() {
+        let partials = &cells.frame.batch.partials;
+        for (index, (aggregate, operand)) in self.measures.iter().enumerate() {
             let accumulators = &mut groups.accumulators;
+            if partials.first().is_some_and(|first| first[index].is_some()) {
+                // Without any field there is no list of rows, and only one group.
+                let all = Vec::from_iter(0..if cells.operands.is_empty() { *count } else { 0 });
+                for (at, &row) in rows.iter().chain(&all).enumerate() {
+                    // A number that is masked must not show in its sum.
+                    let needs_number = aggregate::demand(*aggregate) == Demand::Number;
+                    match operand.filter(|_| needs_number) {
+                        Some(one) if matches!(cells.read(one, row).0, Typed::Misfit(_)) => {
+                            cells.leave_out(one, row)
+                        }
+                        _ => accumulators[found.get(at).unwrap_or(&0) * width + index]
+                            .add_partial(*aggregate, partials[row][index].unwrap_or_default()),
+                    }
+                }
+                continue;
+            }
             let Some(operand) = *operand else {
                 let mut add = |group: usize, rows| {
                     accumulators[group * width + index].merge(Accumulator::Count(rows))

@@ -23,6 +23,7 @@ mod rows;
 mod sample;
 mod scan;
 mod stats;
+mod stats_report;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -34,12 +35,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 pub(crate) use discover::discover;
+pub use frame::dotted_member;
 use job::Job;
 pub(crate) use masking::Masking;
 pub(crate) use parallel::map_in_order;
 pub(crate) use window::without_start;
 
-use crate::{ColumnType, Mask, Place, Query, Result, Row, Rows, Scan, Table, Term};
+use crate::{ColumnType, Figures, Mask, Place, Query, Result, Row, Rows, Scan, Table, Term};
 
 /// A table, a query on it, and its masking.
 type Question<'a> = (&'a dyn Table, &'a Query, Masking<'a>);
@@ -74,8 +76,13 @@ pub fn scan_chunks<'a>(table: &'a dyn Table, scan: Scan<'a>) -> Result<Rows<'a>>
 }
 
 /// The statistics of `terms` over the rows that pass the query's filters, and the notices.
-pub(crate) fn stats(question: Question, terms: &[Term]) -> Result<(String, Vec<String>)> {
-    Job::run(question, |job| stats::run(job, terms))
+/// With `figures`, those rows are a sample.
+pub(crate) fn stats(
+    question: Question,
+    terms: &[Term],
+    figures: Option<&Figures>,
+) -> Result<(String, Vec<String>)> {
+    Job::run(question, |job| stats::run(job, terms, figures))
 }
 
 pub(crate) fn column_types(question: Question, columns: &[Term]) -> Result<Vec<ColumnType>> {

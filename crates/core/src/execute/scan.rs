@@ -290,9 +290,7 @@ impl<'a> FilteredScan<'a> {
                 notices.extend(own.notices(&name, operand.reading.kind.noun(), schema));
             }
             if own.has_clock && test.is_some_and(Test::cuts_a_day) {
-                notices.push(format!(
-                    "`{name}` has times of day, and a date in `where` is its midnight. For whole days, filter on day({name})."
-                ));
+                notices.push(Filter::midnight_notice(&name));
             }
         }
         if is_complete && notes.matches == 0 && notes.rows > 0 {

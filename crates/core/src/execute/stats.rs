@@ -4,17 +4,15 @@ use std::collections::HashMap;
 
 use super::aggregate::{Accumulator, unambiguous};
 use super::job::Job;
-use super::notes::shortened;
 use super::operand::{Operand, Operands, write_identity};
 use super::reading::{Kind, Typed};
 use super::sample::{MAX_SAMPLED, hash};
 use super::scan::{Consumer, FilteredScan, Matches};
+use super::stats_report::{Report, TOP, brief};
 use super::survey::Demand;
-use crate::{Aggregate, Cell, CellRef, Column, Error, Place, Result, Row, Term};
+use crate::{Aggregate, Cell, CellRef, Error, Figures, Result, Term};
 
 const MAX_COLUMNS: usize = 2000;
-/// How many of a column's commonest values are shown.
-const TOP: usize = 5;
 /// The most values that are counted at one time, over all columns.
 const MAX_COUNTED: usize = 400_000;
 const AGGREGATES: [Aggregate; 4] =
@@ -37,7 +35,11 @@ struct Summary {
 }
 
 /// The statistics of `terms` as JSON, and the notices.
-pub(super) fn run(job: Job, terms: &[Term]) -> Result<(String, Vec<String>)> {
+pub(super) fn run(
+    job: Job,
+    terms: &[Term],
+    figures: Option<&Figures>,
+) -> Result<(String, Vec<String>)> {
     if terms.len() > MAX_COLUMNS {
         return Err(Error::invalid(format!(
             "`as=stats` has a limit of {MAX_COLUMNS} columns; name some with `columns`"
@@ -67,8 +69,16 @@ pub(super) fn run(job: Job, terms: &[Term]) -> Result<(String, Vec<String>)> {
         }
         Ok(true)
     })?;
-    let columns =
-        summaries.into_iter().zip(&filtered.operands).map(|(own, operand)| own.into_json(operand));
+    let reports =
+        summaries.into_iter().zip(&filtered.operands).map(|(own, one)| own.into_report(one));
+    let mut reports = Vec::from_iter(reports);
+    if let Some(figures) = figures {
+        for (report, own) in reports.iter_mut().zip(&figures.columns) {
+            report.correct(own, figures.rows as f64 / rows.max(1) as f64, job.masking.mask);
+        }
+        rows = figures.rows;
+    }
+    let columns = reports.into_iter().map(Report::into_json);
     let json =
         format!("{{\"rows\":{rows},\"columns\":[\n{}]}}", Vec::from_iter(columns).join(",\n"));
     Ok((json, [doubts, notices].concat()))
@@ -103,20 +113,6 @@ impl Consumer for Summariser {
         }
         Ok(true)
     }
-}
-
-/// A long text would drown the statistics.
-fn brief(value: Cell) -> Cell {
-    match value {
-        Cell::Text(text) => Cell::Text(shortened(&text)),
-        Cell::Json(json) if shortened(&json) != json => Cell::Text(shortened(&json)),
-        other => other,
-    }
-}
-
-fn object<const N: usize>(members: [(Column, Cell); N]) -> String {
-    let (columns, cells): (Vec<_>, Vec<_>) = members.into_iter().unzip();
-    Row::new(Place::default(), cells).into_json(&columns)
 }
 
 impl Summary {
@@ -165,7 +161,7 @@ impl Summary {
         }
     }
 
-    fn into_json(mut self, operand: &Operand) -> String {
+    fn into_report(mut self, operand: &Operand) -> Report {
         let is_sampled = self.accumulators[0].sample().is_some_and(|sample| sample.is_estimate());
         let mut values =
             self.accumulators.iter_mut().zip(AGGREGATES).map(|(own, one)| brief(own.finish(one).1));
@@ -188,30 +184,19 @@ impl Summary {
             }
             _ => "text",
         };
-        // Among many values, one that occurs once says nothing.
-        let least = if self.counts.len() > 4 * TOP { 2 } else { 1 };
-        let mut top =
-            Vec::from_iter(self.counts.into_values().filter(|(count, _)| *count >= least));
-        top.sort_by_cached_key(|(count, shown)| (std::cmp::Reverse(*count), shown.text()));
-        let always = |name: &str| Column::new(name.to_owned());
-        let entry = |(count, shown): (u64, Cell)| {
-            object([(always("value"), shown), (always("count"), Cell::Integer(count as i64))])
-        };
-        let top = Vec::from_iter(top.into_iter().take(TOP).map(entry)).join(",");
+        let has_many = self.counts.len() > 4 * TOP;
         let estimates = [("distinct", is_sampled), ("top", self.has_forgotten)];
-        let estimates =
-            Vec::from_iter(estimates.iter().filter(|(_, flag)| *flag).map(|(name, _)| *name));
-        let estimated = (!estimates.is_empty()).then(|| serde_json::json!(estimates).to_string());
-        object([
-            (always("name"), Cell::Text(operand.label.clone())),
-            (always("type"), Cell::Text(kind.to_owned())),
-            (always("nulls"), Cell::Integer(self.nulls as i64)),
-            (always("distinct"), distinct),
-            (always("min"), min),
-            (always("max"), max),
-            (always("mean"), mean),
-            (always("top"), Cell::Json(format!("[{top}]"))),
-            (Column::sparse("estimated".to_owned()), estimated.map_or(Cell::Null, Cell::Json)),
-        ])
+        Report {
+            name: operand.label.clone(),
+            kind,
+            nulls: self.nulls,
+            distinct,
+            min,
+            max,
+            mean,
+            counts: self.counts.into_values().collect(),
+            has_many,
+            estimated: estimates.iter().filter(|(_, flag)| *flag).map(|(name, _)| *name).collect(),
+        }
     }
 }

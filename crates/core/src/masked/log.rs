@@ -26,15 +26,15 @@ use crate::{Cancel, Entries, Error, Log, LogChunk, Mask, Result, Syntax};
 const PARTS_PER_JOB: usize = 2;
 
 pub(crate) struct MaskedLog {
-    log: Arc<dyn Log>,
+    pub(super) log: Arc<dyn Log>,
     format: Format,
     pub(crate) mask: Mask,
     /// The file that the entries are in, unless they are a log source's. Its text comes masked.
     pub(crate) file: Option<MaskedFile>,
     encoding: &'static Encoding,
-    selection: Selection,
+    pub(super) selection: Selection,
     /// Present if `lines` or `tail` has chosen some entries.
-    chosen: Option<Vec<Part>>,
+    pub(super) chosen: Option<Vec<Part>>,
     /// Whether the log has given an entry, and whether `omit` and `grep` have kept one.
     has_entries: AtomicBool,
     has_matches: AtomicBool,
@@ -44,8 +44,14 @@ pub(crate) struct MaskedLog {
 /// Some entries of one chunk, by their indexes.
 #[derive(Clone)]
 pub(crate) struct Part {
-    chunk: Arc<dyn LogChunk>,
+    pub(super) chunk: Arc<dyn LogChunk>,
     entries: Range<usize>,
+}
+
+impl Part {
+    pub(super) fn whole(chunk: Arc<dyn LogChunk>) -> Self {
+        Self { chunk, entries: 0..usize::MAX }
+    }
 }
 
 impl MaskedLog {
@@ -99,6 +105,12 @@ impl MaskedLog {
         Ok(Self { file: Some(file), ..Self::new(Arc::new(log), format, mask, selection) })
     }
 
+    /// Other entries of the same source, with the same masking and selection.
+    pub(super) fn with_log(&self, log: Arc<dyn Log>) -> Self {
+        let log = Self::new(log, self.format.clone(), self.mask.clone(), self.selection.clone());
+        Self { encoding: self.encoding, ..log }
+    }
+
     /// Takes entries apart. It is not asked for their times.
     pub(crate) fn parser(&self) -> LineParser<'_> {
         self.format.line_parser(Timestamp::now())
@@ -113,8 +125,7 @@ impl MaskedLog {
             Some(parts) if is_from_end => Box::new(parts.iter().rev().cloned().map(Ok)),
             Some(parts) => Box::new(parts.iter().cloned().map(Ok)),
             None => {
-                let whole = |chunk| Part { chunk, entries: 0..usize::MAX };
-                Box::new(self.log.chunks(is_from_end, cancel).map(move |chunk| chunk.map(whole)))
+                Box::new(self.log.chunks(is_from_end, cancel).map(|chunk| chunk.map(Part::whole)))
             }
         }
     }
@@ -154,7 +165,7 @@ impl MaskedLog {
         cancel: &Cancel,
     ) -> Result<MaskedEntries> {
         let needs_text = needs_text || self.selection.tests_lines();
-        let Entries { text, mut list, streams } = part.chunk.read(needs_text, cancel)?;
+        let Entries { text, mut list, streams, partials } = part.chunk.read(needs_text, cancel)?;
         list.truncate(part.entries.end);
         list.drain(..part.entries.start.min(list.len()));
         self.has_entries.fetch_or(!list.is_empty(), Ordering::Relaxed);
@@ -164,6 +175,7 @@ impl MaskedLog {
         }
         let text = if needs_text { self.masked(text, &mut list) } else { String::new() };
         let mut entries = MaskedEntries::new(text, list, streams).with_escapes_masked(&self.mask);
+        entries.partials = partials;
         if self.selection.tests_lines() {
             entries = entries.matching(&self.selection, cancel)?;
         }

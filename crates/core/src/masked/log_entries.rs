@@ -8,7 +8,7 @@ use resourcery_loglines::{Entry, FieldVisitor, LineParser};
 
 use super::scanner::LineFilter;
 use super::text::Selection;
-use crate::{Cancel, Mask, Result, Syntax, count_markers};
+use crate::{Cancel, Mask, Partials, Result, Syntax, count_markers};
 
 #[derive(Default)]
 pub(crate) struct MaskedEntries {
@@ -18,11 +18,18 @@ pub(crate) struct MaskedEntries {
     streams: Vec<Arc<str>>,
     /// The index that each entry had before, if `omit` or `grep` has left some out.
     pub(super) indexes: Option<Vec<usize>>,
+    pub(crate) partials: Vec<Partials>,
 }
 
 impl MaskedEntries {
     pub(super) fn new(text: String, list: Vec<Entry>, streams: Vec<Arc<str>>) -> Self {
-        Self { has_markers: count_markers(text.as_bytes()) > 0, text, list, streams, indexes: None }
+        Self {
+            has_markers: count_markers(text.as_bytes()) > 0,
+            text,
+            list,
+            streams,
+            ..Self::default()
+        }
     }
 
     /// Taking an entry apart drops colour codes and decodes `\u003d`, either of which can stand

@@ -17,6 +17,7 @@ mod headings;
 mod json;
 mod log;
 mod log_entries;
+mod log_store;
 mod open;
 mod question;
 mod reader;

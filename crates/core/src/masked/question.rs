@@ -113,6 +113,12 @@ impl MaskedTable {
         }
     }
 
+    /// What is left of `query`, if the table's store has done some of it.
+    pub(super) fn delegated(&self, query: &Query, cancel: &Cancel) -> Result<Option<Self>> {
+        let rest = self.table.delegate(query, cancel)?;
+        Ok(rest.map(|(table, query)| Self { table, query, ..self.clone() }))
+    }
+
     /// The table in the form that is quickest for `query`. Without `shows_rows`, a query that has no
     /// columns reads none.
     pub(super) fn specialised(&self, query: &Query, shows_rows: bool) -> Arc<dyn Table> {
@@ -132,7 +138,7 @@ impl MaskedTable {
 
     /// The statistics of the rows as JSON, and the notices.
     pub(crate) fn stats(self, cancel: &Cancel) -> Result<(String, Vec<String>)> {
-        let table = if self.is_reshaped() { self.into_input() } else { self };
+        let mut table = if self.is_reshaped() { self.into_input() } else { self };
         let mut terms = table.query.columns.clone();
         if terms.is_empty() {
             let columns = table.columns(false, cancel)?.columns.into_iter();
@@ -140,10 +146,16 @@ impl MaskedTable {
         }
         terms.iter_mut().for_each(|term| term.label = table.mask.message(&term.label));
         table.table.prepare(&table.query, cancel)?;
+        let query = Query { columns: terms.clone(), order: Vec::new(), ..table.query.clone() };
+        let (sample, figures) = table.table.figures(&query, cancel)?.unzip();
+        match sample {
+            Some(sample) => (table.table, table.query.filters) = (sample, Vec::new()),
+            None => table = table.delegated(&query, cancel)?.unwrap_or(table),
+        }
         let rows =
             table.specialised(&Query { columns: terms.clone(), ..table.query.clone() }, false);
-        let (json, notices) =
-            execute::stats((&*rows, &table.query, table.masking(cancel)), &terms)?;
+        let question = (&*rows, &table.query, table.masking(cancel));
+        let (json, notices) = execute::stats(question, &terms, figures.as_ref())?;
         Ok((json, table.masked(notices)))
     }
 
@@ -168,8 +180,10 @@ impl MaskedTable {
     ) -> Result<Vec<String>> {
         let query = Query { columns: query.columns.clone(), ..self.joined(query.clone()) };
         self.table.prepare(&query, cancel)?;
-        let rows = self.specialised(&query, false);
-        Ok(self.masked(execute::each_row((&*rows, &query, self.masking(cancel)), types, visit)?))
+        let rest = self.delegated(&query, cancel)?;
+        let (table, query) = rest.as_ref().map_or((self, &query), |rest| (rest, &rest.query));
+        let rows = table.specialised(query, false);
+        Ok(self.masked(execute::each_row((&*rows, query, self.masking(cancel)), types, visit)?))
     }
 }
 

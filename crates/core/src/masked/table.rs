@@ -139,6 +139,9 @@ impl MaskedTable {
         sink: &mut dyn RowSink,
         cancel: &Cancel,
     ) -> Result<ScanEnd> {
+        if let Some(rest) = self.delegated(&self.query, cancel)? {
+            return rest.scan_part(from, room, is_whole, sink, cancel);
+        }
         let unplaced =
             from.filter(|_| !self.may_seek && self.file.is_some()).map(execute::without_start);
         let from = unplaced.as_ref().or(from);

@@ -7,7 +7,7 @@ use encoding_rs::Encoding;
 use super::context::Context;
 use super::file::{Excerpt, MaskedFile};
 use super::scanner::{LineFilter, Scanner};
-use crate::{Cancel, LazyText, Mask, Pattern, Result, Wanted};
+use crate::{Cancel, Focus, LazyText, Mask, Pattern, Result, Wanted};
 
 /// A text file or lazy text, with a selection of lines.
 #[derive(Clone)]
@@ -60,6 +60,14 @@ impl Selection {
         self.tail.filter(|_| self.lines.is_none() && !self.tests_lines())
     }
 
+    pub(crate) fn focus(&self) -> Focus {
+        match (self.lines, self.tail) {
+            (Some(LineRange { last: Some(last), .. }), _) => Focus::FirstLines(last),
+            (None, Some(_)) => Focus::End,
+            _ => Focus::Start,
+        }
+    }
+
     pub(crate) fn scanner(&self, range: std::ops::Range<u64>) -> Scanner<'_> {
         let pattern = self.grep.as_ref().map(|(pattern, _)| pattern);
         let context = self.grep.as_ref().map_or(0, |(_, context)| *context);
@@ -80,6 +88,10 @@ impl MaskedText {
     /// The file, unless the text is a log source's.
     pub(crate) fn file(&self) -> Option<&MaskedFile> {
         if let TextSource::File(file) = &self.source { Some(file) } else { None }
+    }
+
+    pub(crate) fn answers_questions(&self) -> bool {
+        matches!(&self.source, TextSource::Lazy(text) if text.answers_questions())
     }
 
     /// Describes the selected lines, once they are written out.
@@ -124,6 +136,9 @@ impl MaskedText {
         file.set_encoding(self.encoding);
         cx.anchor = Some(opened.anchor);
         cx.notify(file.take_notices());
+        if let Some(page) = file.next_page() {
+            (cx.next_page, cx.is_one_page) = (Some(page.clone()), true);
+        }
         Ok((file, opened.is_whole))
     }
 }

@@ -178,6 +178,6 @@ impl LogChunk for Lines {
             }
         }
         let list = splitter.map_or(list, |splitter| splitter.entries);
-        Ok(Entries { text: self.text.clone().into_bytes(), list, streams: Vec::new() })
+        Ok(Entries { text: self.text.clone().into_bytes(), list, ..Entries::default() })
     }
 }

@@ -14,7 +14,7 @@ use crate::limits::MAX_WHOLE;
 use crate::masked::{LinePlace, Masked, MaskedFile, MaskedTable, MaskedText, Selection};
 use crate::views::Cost;
 use crate::write::{self, Slice};
-use crate::{Budget, Cancel, Error, Reply, Result, Version, Wanted, hash};
+use crate::{Budget, Cancel, Error, Focus, Reply, Result, Version, Wanted, hash};
 
 /// The most bytes that are read again to see whether they have changed.
 const EXACT_SIZE: u64 = 1024 * 1024;
@@ -183,10 +183,21 @@ impl Fingerprinter<'_> {
 
     /// Logs only grow: for a long one, hash its tail and the identity of its first file.
     fn of_lazy_text(&self, text: MaskedText, resolved: Resolved) -> Result<Fingerprint> {
+        if text.answers_questions() && resolved.plan.cost() == Cost::Convert {
+            let reply = self.pager.render(resolved, self.cancel)?;
+            let answer = Fingerprint::of_reply(&reply);
+            if reply.parts.iter().all(|part| part.next.is_none()) {
+                return Ok(answer);
+            }
+            let (end, _) = text.open_part(Wanted::last(1), &mut self.pager.context(self.cancel))?;
+            return Ok(Fingerprint::of((answer.digest, end.sample(end.size())?)));
+        }
         let selection = self.selected_text(&resolved)?.map(|text| text.selection);
         let is_plain = selection.as_ref().is_some_and(Selection::is_all);
+        let has_lines = selection.as_ref().filter(|selection| selection.lines.is_some());
+        let all = Wanted::all(has_lines.map_or(Focus::End, Selection::focus));
         let tail = selection.and_then(|selection| selection.only_tail());
-        let wanted = tail.or(is_plain.then_some(EXACT_LINES)).map_or(Wanted::ALL, Wanted::last);
+        let wanted = tail.or(is_plain.then_some(EXACT_LINES)).map_or(all, Wanted::last);
         let (file, is_whole) = text.open_part(wanted, &mut self.pager.context(self.cancel))?;
         if is_plain && !is_whole {
             let identity = file.version().map(|version| version.file);

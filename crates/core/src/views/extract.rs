@@ -38,7 +38,7 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
         .map_err(|error| Error::invalid(format!("`extract` is not usable: {error}")))?;
     let (groups, names): (_, Vec<_>) = columns(&regex).into_iter().unzip();
 
-    let (file, _) = text.open_part(Wanted::ALL, cx)?;
+    let (file, _) = text.open_part(Wanted::all(text.selection.focus()), cx)?;
     file.reserve_data_memory(cx)?;
     let span = write::selected_span(&text.selection, &mut file.reader(cx.cancel)?, cx)?;
     let mut filters = text.selection.filters;

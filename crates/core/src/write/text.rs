@@ -96,7 +96,7 @@ pub(super) fn write(text: MaskedText, slice: Slice, cx: &mut Context) -> Result<
 /// How much of a lazy text one part needs.
 fn wanted(selection: &Selection, from: Option<&TextPosition>, room: usize) -> Wanted {
     if !selection.is_all() {
-        return selection.only_tail().map_or(Wanted::ALL, Wanted::last);
+        return selection.only_tail().map_or(Wanted::all(selection.focus()), Wanted::last);
     }
     let offset = from.map_or(0, |from| from.next.place.offset);
     let part_end = offset.saturating_add((room as u64).saturating_mul(2));

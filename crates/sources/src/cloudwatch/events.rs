@@ -12,12 +12,10 @@ use resourcery_loglines::{Format, Zone};
 use super::api::Stream;
 use super::entries::EventLog;
 use super::feed::{Backward, Feed, Line, MAX_TEXT_BYTES, Seen, Selection, time};
-use crate::logs::filter::{Filter, Query};
+use crate::logs::filter::{self, Filter, Query};
 
 /// CloudWatch accepts events with a timestamp up to two hours in the future.
 const MAX_FUTURE_MS: i64 = 2 * 60 * 60 * 1000;
-/// How many days of one stream are offered as completions for `date`.
-const MAX_DAYS: usize = 366;
 
 pub(super) struct Events {
     pub(super) selection: Selection,
@@ -92,10 +90,6 @@ impl LazyText for Events {
 pub(super) fn dates(streams: &[Stream], zone: &Zone) -> Vec<String> {
     let date = |millis: Option<i64>| Some(zone.date_of(time(millis?)?));
     let spans = streams.iter().filter_map(|stream| date(stream.first).zip(date(stream.last)));
-    let days = spans.flat_map(|(first, last)| {
-        std::iter::successors(Some(last), |day| day.yesterday().ok())
-            .take_while(move |day| *day >= first)
-            .take(MAX_DAYS)
-    });
+    let days = spans.flat_map(|(first, last)| filter::days(first, last));
     days.collect::<BTreeSet<_>>().iter().rev().map(ToString::to_string).collect()
 }

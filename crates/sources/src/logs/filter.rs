@@ -20,6 +20,14 @@ pub(crate) fn zone(name: &str) -> Result<Zone> {
     })
 }
 
+/// The days from `last` back to `first`, as far as they are offered as completions for `date`.
+#[cfg(any(feature = "cloudwatch", feature = "opensearch"))]
+pub(crate) fn days(first: Date, last: Date) -> impl Iterator<Item = Date> {
+    const MAX_DAYS: usize = 366;
+    let backward = std::iter::successors(Some(last), |day| day.yesterday().ok());
+    backward.take_while(move |day| *day >= first).take(MAX_DAYS)
+}
+
 /// The filter parameters of a URI. Relative times such as `15m` are not resolved yet.
 #[derive(Clone, Default)]
 pub(crate) struct Query {

@@ -82,6 +82,17 @@ pub(crate) fn index<'a>(names: impl Iterator<Item = &'a String>, request: &Reque
     )
 }
 
+/// The routes of a log source whose streams have these names.
+pub(crate) fn routes<'a>(names: impl Iterator<Item = &'a String>) -> Vec<Route> {
+    let mut routes = vec![
+        Route::overview(),
+        Route::new("/{stream}{?since,until,level}", Some(filter::STREAM_DESCRIPTION)),
+        Route::new("/{stream}/{date}{?since,until,level}", Some(filter::DAY_DESCRIPTION)),
+    ];
+    routes.extend(routes_for_all(names));
+    routes
+}
+
 /// The routes for all streams as one timeline, unless a stream has the name that they take.
 pub(crate) fn routes_for_all<'a>(mut names: impl Iterator<Item = &'a String>) -> Vec<Route> {
     let route = |path, description| Route {
@@ -150,13 +161,7 @@ impl Source for Logs {
     }
 
     fn routes(&self) -> Vec<Route> {
-        let mut routes = vec![
-            Route::overview(),
-            Route::new("/{stream}{?since,until,level}", Some(filter::STREAM_DESCRIPTION)),
-            Route::new("/{stream}/{date}{?since,until,level}", Some(filter::DAY_DESCRIPTION)),
-        ];
-        routes.extend(routes_for_all(self.0.keys()));
-        routes
+        routes(self.0.keys())
     }
 
     async fn list(

@@ -113,7 +113,7 @@ impl LogChunk for Slice {
             });
         }
         let streams = self.pieces.iter().map(|piece| piece.file.stream.name.clone()).collect();
-        Ok(Entries { text, list, streams })
+        Ok(Entries { text, list, streams, ..Entries::default() })
     }
 }
 

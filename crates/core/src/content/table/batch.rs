@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::number::Number;
+use super::summary::Partials;
 use super::time::Time;
 use super::value::Value;
 
@@ -33,6 +34,8 @@ pub struct Batch {
     pub numbers: Vec<u64>,
     /// The rows that [`total_label`](super::total_label) takes for totals.
     pub totals: Vec<TotalRow>,
+    /// One for each row, if they stand for groups of rows.
+    pub partials: Vec<Partials>,
     /// What decoding has left out or altered. Repeats are dropped.
     pub notices: Vec<String>,
 }
@@ -80,6 +83,7 @@ impl Batch {
         self.columns.iter_mut().for_each(Cells::clear);
         self.numbers.clear();
         self.totals.clear();
+        self.partials.clear();
         self.notices.clear();
     }
 }

@@ -13,6 +13,7 @@ mod query;
 mod respell;
 mod row;
 mod schema;
+mod summary;
 mod time;
 mod total;
 mod value;
@@ -27,6 +28,7 @@ pub use query::{Aggregate, Field, Filter, Operator, Query, Sort, Term};
 pub(crate) use respell::is_operator;
 pub use row::{Cursor, Place, Row};
 pub use schema::{Column, ColumnType, Schema, Wrapper};
+pub use summary::{ColumnFigures, Figures, Partial, Partials};
 pub use time::{DateOrder, Time, TimeStyle, TimeUnit};
 pub use total::total_label;
 pub use value::Value;
@@ -47,6 +49,26 @@ pub trait Table: Send + Sync {
     /// asks again for each filter on rows alone, and runs the rest itself on [`Table::chunks`].
     fn runs(&self, _query: &Query) -> bool {
         false
+    }
+
+    /// For a table whose store can do only some of `query`: the rows after that, and the query that
+    /// the executor still has to run on them.
+    fn delegate(
+        &self,
+        _query: &Query,
+        _cancel: &Cancel,
+    ) -> Result<Option<(Arc<dyn Table>, Query)>> {
+        Ok(None)
+    }
+
+    /// For the statistics of the columns of `query`: a sample of the rows that pass its filters, and
+    /// the store's figures about all of them. `None` if all rows are to be read.
+    fn figures(
+        &self,
+        _query: &Query,
+        _cancel: &Cancel,
+    ) -> Result<Option<(Arc<dyn Table>, Figures)>> {
+        Ok(None)
     }
 
     /// One part of the answer to a query that the table [`runs`](Table::runs), or of all rows.

@@ -94,6 +94,15 @@ impl Query {
         self.terms().any(|term| term.aggregate.is_some())
     }
 
+    /// Each aggregate once, wherever the query uses it.
+    pub fn aggregates(&self) -> Vec<&Term> {
+        let mut terms = Vec::<&Term>::new();
+        for term in self.terms().filter(|term| term.aggregate.is_some()) {
+            terms.extend((!terms.iter().any(|own| own.is_same(term))).then_some(term));
+        }
+        terms
+    }
+
     /// The terms of the columns, the filters and the order.
     pub fn terms(&self) -> impl Iterator<Item = &Term> {
         let filtered = self.filters.iter().map(|filter| &filter.term);
@@ -131,7 +140,7 @@ impl Field {
         [&self.column].into_iter().chain(&self.path).map(String::as_str)
     }
 
-    pub(crate) fn name(&self) -> String {
+    pub fn name(&self) -> String {
         Vec::from_iter(self.segments()).join(".")
     }
 }
@@ -167,6 +176,13 @@ impl Filter {
         let is_comparison = !matches!(self.operator, Operator::Like | Operator::Null);
         let first = unit(self.list().next()?).filter(|_| is_comparison && self.term.unit.is_none());
         first.filter(|_| self.list().all(|value| unit(value) == first))
+    }
+
+    /// For a filter that sets a date against the times in the column `name`.
+    pub fn midnight_notice(name: &str) -> String {
+        format!(
+            "`{name}` has times of day, and a date in `where` is its midnight. For whole days, filter on day({name})."
+        )
     }
 
     /// The value of `null`, before any `not.`.

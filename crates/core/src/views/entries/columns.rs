@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use resourcery_loglines::Field;
+use resourcery_loglines::{Field, FieldValue};
 
 use crate::masked::{MaskedEntries, MaskedLog};
 use crate::{Cancel, Column, ColumnType, Result, Schema};
@@ -53,7 +53,12 @@ pub(super) fn discover(
         }
         *has_entries |= !entries.list.is_empty();
     };
-    let parts = if is_sample { SAMPLE_PARTS } else { usize::MAX };
+    let known = log.known_fields();
+    let parts = match (&known, is_sample) {
+        (Some(_), true) => 0,
+        (Some(_), false) | (None, true) => SAMPLE_PARTS,
+        (None, false) => usize::MAX,
+    };
     log.fold(parts, cancel, count, |(counts, is_any)| {
         counts.into_iter().for_each(|(name, count)| add(&mut all, &name, count));
         has_entries |= is_any;
@@ -67,9 +72,24 @@ pub(super) fn discover(
         true => Column::sparse(name),
         false => Column::new(name),
     };
-    let columns = FIXED.into_iter().map(column).chain(all.into_iter().map(field)).collect();
-    let is_open = !is_sample && (is_cut || !has_entries);
+    let is_open =
+        !is_sample && (is_cut || (!has_entries && known.as_ref().is_none_or(Vec::is_empty)));
+    let unseen = Vec::from_iter(known.into_iter().flatten().filter_map(|own| unseen(own, &all)));
+    let fields = all.into_iter().map(field).chain(unseen);
+    let columns = FIXED.into_iter().map(column).chain(fields).collect();
     Ok((Schema { columns, is_open, ..Schema::default() }, is_cut))
+}
+
+/// The column of a field that the log's store knows, unless the `seen` entries have given it one.
+fn unseen(known: Column, seen: &Counts) -> Option<Column> {
+    let field =
+        Field { name: &known.name, value: FieldValue::Text(""), is_repeat: known.is_sparse };
+    let name = name_of(&field).filter(|name| !seen.contains_key(&**name))?.into_owned();
+    // Entries with the key `a.b` have no `a`.
+    let is_prefix =
+        |key: &String| key.strip_prefix(&name).is_some_and(|rest| rest.starts_with('.'));
+    let is_sparse = known.is_sparse || seen.keys().any(is_prefix);
+    Some(if is_sparse { Column::sparse(name) } else { Column::new(name) })
 }
 
 fn add(counts: &mut Counts, name: &str, (count, is_repeat): (u64, bool)) {

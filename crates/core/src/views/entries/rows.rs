@@ -8,7 +8,7 @@ use resourcery_loglines::{Field, FieldValue, FieldVisitor, LineParser};
 
 use super::columns::{FIXED, name_of};
 use crate::masked::MaskedEntries;
-use crate::{Batch, CellRef, Cells, Json, Time, TimeStyle};
+use crate::{Batch, CellRef, Cells, Json, Time, TimeStyle, dotted_member};
 
 /// The most fields of one row. Each is compared with those before it.
 const MAX_ROW_FIELDS: usize = 1000;
@@ -73,6 +73,7 @@ pub(super) fn columns(entries: &MaskedEntries, names: &[&str], parser: &LinePars
     let fields = indexmap::IndexMap::<_, _, foldhash::fast::RandomState>::from_iter(
         fields.map(|(at, name)| (*name, at)),
     );
+    let dotted = Vec::from_iter(fields.iter().filter(|(name, _)| name.contains('.')));
     let mut is_set = vec![false; names.len()];
     for entry in entries.list.iter().filter(|_| needs_text(names)) {
         let mut visit = |field: Field| {
@@ -80,6 +81,17 @@ pub(super) fn columns(entries: &MaskedEntries, names: &[&str], parser: &LinePars
                 && !std::mem::replace(&mut is_set[at], true)
             {
                 push_field(&mut batch.columns[at], field.value);
+            }
+            for &(name, &at) in &dotted {
+                if let FieldValue::Json(json) = field.value
+                    && let Some(path) =
+                        name.strip_prefix(field.name).and_then(|rest| rest.strip_prefix('.'))
+                    && let Some(object) = compact(json).filter(|_| json.starts_with('{'))
+                    && let Some(value) = dotted_member(&object, path)
+                    && !std::mem::replace(&mut is_set[at], true)
+                {
+                    batch.columns[at].push_json(value);
+                }
             }
         };
         let visit: FieldVisitor = if fields.is_empty() { None } else { Some(&mut visit) };

@@ -10,7 +10,8 @@ use super::columns::{self, MAX_FIELDS};
 use super::rows;
 use crate::masked::MaskedLog;
 use crate::{
-    BatchSink, BulkScan, Cancel, Chunk, Chunks, Result, Rows, Scan, Schema, Table, execute,
+    BatchSink, BulkScan, Cancel, Chunk, Chunks, Figures, Query, Result, Rows, Scan, Schema, Table,
+    execute,
 };
 
 pub(super) struct LogTable {
@@ -28,11 +29,23 @@ impl LogTable {
         let (schema, named, has_more_fields) = Default::default();
         Self { log: Arc::new(log), schema, named, has_more_fields }
     }
+
+    fn with_log(&self, log: MaskedLog) -> Arc<dyn Table> {
+        Arc::new(Self { has_more_fields: self.has_more_fields.clone(), ..Self::new(log) })
+    }
 }
 
 impl Table for LogTable {
     fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    fn delegate(&self, query: &Query, cancel: &Cancel) -> Result<Option<(Arc<dyn Table>, Query)>> {
+        Ok(self.log.delegate(query, cancel)?.map(|(log, rest)| (self.with_log(log), rest)))
+    }
+
+    fn figures(&self, query: &Query, cancel: &Cancel) -> Result<Option<(Arc<dyn Table>, Figures)>> {
+        Ok(self.log.figures(query, cancel)?.map(|(log, figures)| (self.with_log(log), figures)))
     }
 
     fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
@@ -41,21 +54,23 @@ impl Table for LogTable {
 
     fn chunks<'a>(&'a self, scan: BulkScan<'a>) -> Result<Chunks<'a>> {
         let chunk = move |part| {
+            let start = self.log.start_of(&part);
             let decode = move |sink: &mut BatchSink| {
                 let name = |index: &usize| &*self.schema.columns[*index].name;
                 let (names, is_json) =
                     (Vec::from_iter(scan.columns.iter().map(name)), self.schema.columns.is_empty());
                 let entries =
                     self.log.read(&part, is_json || rows::needs_text(&names), scan.cancel)?;
-                let batch = match is_json {
+                let mut batch = match is_json {
                     true => rows::json(&entries, &self.named, &self.log.parser()),
                     false => rows::columns(&entries, &names, &self.log.parser()),
                 };
+                batch.partials = entries.partials;
                 sink(&batch).map(drop)
             };
-            Chunk { start: None, notices: Vec::new(), decode: Box::new(decode) }
+            Chunk { start, notices: Vec::new(), decode: Box::new(decode) }
         };
-        Ok(Box::new(self.log.parts(false, scan.cancel).map(move |part| part.map(chunk))))
+        Ok(Box::new(self.log.parts_from(scan.from, scan.cancel)?.map(move |part| part.map(chunk))))
     }
 
     fn discover(&self, is_sample: bool, cancel: &Cancel) -> Result<Option<Schema>> {

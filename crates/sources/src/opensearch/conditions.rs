@@ -1,0 +1,212 @@
+//! One `where` as a query, if the cluster can apply it without changing its meaning.
+//!
+//! The cluster sees values unmasked. So it decides only what masking cannot change, and a filter
+//! cannot be used to guess a secret: it compares whole texts that hold no secret, and for `like` it
+//! only finds candidates, which the executor tests once they are masked.
+
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use jiff::{Timestamp, ToSpan};
+use resourcery_core::{Filter, Mask, Number, Operator, TimeUnit};
+use resourcery_loglines::Level;
+use serde_json::{Value, json};
+
+use super::dsl::{all, any, exists, not, terms};
+use super::indices::Indices;
+use super::mapping::{Field, Kind};
+
+/// A longer text may be past `ignore_above`, which is 256 in a dynamic mapping.
+const MAX_TERM_CHARS: usize = 256;
+/// How many pieces of a `like` are looked for, and how much of each.
+const MAX_LITERALS: usize = 6;
+const MAX_LITERAL_BYTES: usize = 48;
+
+/// What a column is to the cluster.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Target<'a> {
+    Time,
+    Level,
+    Stream,
+    Message(&'a Field),
+    Field(&'a Field),
+}
+
+pub(super) enum Condition {
+    Exact(Value),
+    /// It finds at least the rows that pass. Those have these literals in this field.
+    Wider(Value, Option<(String, Vec<String>)>),
+}
+
+impl<'a> Target<'a> {
+    pub(super) fn field(self) -> Option<&'a Field> {
+        if let Self::Message(field) | Self::Field(field) = self { Some(field) } else { None }
+    }
+
+    /// The documents whose value the cluster cannot see.
+    pub(super) fn unseen(self) -> Option<Value> {
+        match self {
+            // Without this field, the message is another one, or the whole line.
+            Self::Message(field) => Some(not(exists(&field.indexed))),
+            _ => self.field()?.overflow(),
+        }
+    }
+}
+
+pub(super) fn condition(
+    filter: &Filter,
+    target: Target,
+    indices: &Indices,
+    mask: &Mask,
+) -> Option<Condition> {
+    let values = if filter.operator == Operator::In {
+        filter.list().collect()
+    } else {
+        vec![&*filter.value]
+    };
+    let is_negated = filter.is_negated ^ (filter.operator == Operator::Ne);
+    let (is_present, query) = match (target, filter.operator) {
+        (_, _) if filter.term.unit.is_some() && target != Target::Time => return None,
+        (Target::Level, Operator::In) if !is_negated && !indices.levels.is_exact() => {
+            return Some(Condition::Wider(indices.levels.query(&levels(&values)), None));
+        }
+        (Target::Level, _) if !indices.levels.is_exact() => return None,
+        (Target::Level, _) => {
+            let query =
+                (filter.operator == Operator::In).then(|| indices.levels.query(&levels(&values)));
+            (indices.levels.query(&Level::ALL), query)
+        }
+        (Target::Time, _) if !indices.clock.is_mapped => return None,
+        (Target::Time, _) => (exists(&indices.clock.name), on_time(filter, &values, indices)),
+        (Target::Stream, operator) => {
+            let named = (0..indices.streams.len())
+                .filter(|at| values.contains(&&*indices.streams[*at].name));
+            (all([]), is_equality(operator).then(|| any(named.map(|at| indices.in_stream(at)))))
+        }
+        (Target::Message(field) | Target::Field(field), operator) => {
+            let query =
+                on_field(filter, &values, field, mask).filter(|_| target == Target::Field(field));
+            if query.is_none() && (operator != Operator::Null || target == Target::Message(field)) {
+                return candidates(filter, target, mask).filter(|_| !is_negated);
+            }
+            (exists(&field.name), query)
+        }
+    };
+    Some(Condition::Exact(match filter.operator {
+        Operator::Null if filter.wants_null().ok()? != is_negated => not(is_present),
+        Operator::Null => is_present,
+        _ if is_negated => all([is_present, not(query?)]),
+        _ => query?,
+    }))
+}
+
+fn is_equality(operator: Operator) -> bool {
+    matches!(operator, Operator::Eq | Operator::Ne | Operator::In)
+}
+
+fn levels(names: &[&str]) -> Vec<Level> {
+    names.iter().filter_map(|name| Level::named(name.as_bytes())).collect()
+}
+
+/// The first instant that `text` stands for, and the first after that. With a unit, it is a period.
+fn span(text: &str, unit: Option<TimeUnit>) -> Option<(Timestamp, Timestamp)> {
+    let utc = |time: DateTime| Offset::UTC.to_timestamp(time).ok();
+    let Some(unit) = unit else {
+        let is_iso = text.as_bytes().get(4) == Some(&b'-');
+        let time = text.parse().ok().or_else(|| utc(text.parse().ok()?)).filter(|_| is_iso)?;
+        return Some((time, time.checked_add(1.nanosecond()).ok()?));
+    };
+    let start: DateTime =
+        format!("{text}{}", "0000-01-01T00:00".get(text.len()..)?).parse().ok()?;
+    let length = match unit {
+        TimeUnit::Year => 1.year(),
+        TimeUnit::Month => 1.month(),
+        TimeUnit::Day => 1.day(),
+        TimeUnit::Hour => 1.hour(),
+        TimeUnit::Minute => 1.minute(),
+    };
+    utc(start).zip(utc(start.checked_add(length).ok()?))
+}
+
+fn on_time(filter: &Filter, values: &[&str], indices: &Indices) -> Option<Value> {
+    let range = |text: &&str| {
+        let (start, end) = span(text.trim(), filter.term.unit.or(filter.period()))?;
+        let (since, until) = match filter.operator {
+            Operator::Lt => (None, Some(start)),
+            Operator::Le => (None, Some(end)),
+            Operator::Gt => (Some(end), None),
+            Operator::Ge => (Some(start), None),
+            Operator::Like | Operator::Null => return None,
+            _ => (Some(start), Some(end)),
+        };
+        Some(indices.clock.between(since, until))
+    };
+    values.iter().map(range).collect::<Option<Vec<_>>>().map(any)
+}
+
+fn on_field(filter: &Filter, values: &[&str], field: &Field, mask: &Mask) -> Option<Value> {
+    let is_usable = |text: &&str| match field.kind {
+        Kind::Keyword => {
+            let is_time = span(text, None).is_some() || filter.period() == Some(TimeUnit::Month);
+            let is_plain = !text.starts_with(['[', '{']) && !text.contains("[REDACTED");
+            let is_short = text.encode_utf16().count() <= MAX_TERM_CHARS;
+            is_plain && is_short && !is_time && mask.field(&field.name, text) == **text
+        }
+        Kind::Boolean => matches!(*text, "true" | "false"),
+        Kind::Ip => {
+            text.parse::<std::net::IpAddr>().is_ok() && mask.field(&field.name, text) == **text
+        }
+        // The cluster refuses a number that the field's type cannot hold, and `007` is a code.
+        _ if field.is_number() => {
+            let number = Number::parse(text).filter(|number| number.to_string() == **text);
+            let is_small = |number: Number| number.to_f64().abs() <= f64::from(i32::MAX);
+            let is_long =
+                field.kind == Kind::Integer && field.is_wide && text.parse::<i64>().is_ok();
+            number.is_some_and(|number| {
+                is_small(number) || is_long || (field.kind != Kind::Integer && text.len() < 30)
+            })
+        }
+        _ => false,
+    };
+    let operator = match filter.operator {
+        _ if !values.iter().all(is_usable) => return None,
+        operator if is_equality(operator) => {
+            return Some(terms(&field.indexed, values.iter().copied()));
+        }
+        _ if !field.is_number() => return None,
+        Operator::Lt => "lt",
+        Operator::Le => "lte",
+        Operator::Gt => "gt",
+        Operator::Ge => "gte",
+        _ => return None,
+    };
+    Some(json!({ "range": { &field.indexed: { operator: filter.value } } }))
+}
+
+/// The documents that have the plain pieces of a `like` or an `eq` somewhere in the field. No piece
+/// has a character that a wildcard, JSON or masking gives a meaning.
+fn candidates(filter: &Filter, target: Target, mask: &Mask) -> Option<Condition> {
+    let field = target.field().filter(|field| matches!(field.kind, Kind::Keyword | Kind::Text))?;
+    let text = match filter.operator {
+        Operator::Like => filter.pattern(" ", " ", String::from),
+        // A time equals others that are spelled differently, and so does a number.
+        Operator::Eq if !filter.value.starts_with(|c: char| c.is_ascii_digit()) => {
+            filter.value.clone()
+        }
+        _ => return None,
+    };
+    let is_plain =
+        |c: char| c.is_ascii_alphanumeric() || (field.kind == Kind::Keyword && "./-_@".contains(c));
+    let pieces = text
+        .split(|c| !is_plain(c))
+        .map(|piece| piece[..piece.len().min(MAX_LITERAL_BYTES)].to_lowercase());
+    let mut literals =
+        Vec::from_iter(pieces.filter(|piece| !piece.is_empty() && !mask.may_insert(piece)));
+    literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
+    literals.truncate(MAX_LITERALS);
+    let wildcard = |literal| json!({ "wildcard": { &field.indexed: { "value": format!("*{literal}*"), "case_insensitive": true } } });
+    let found = all([exists(&field.indexed)].into_iter().chain(literals.iter().map(wildcard)));
+    Some(Condition::Wider(
+        any([found].into_iter().chain(target.unseen())),
+        Some((field.name.clone(), literals)),
+    ))
+}

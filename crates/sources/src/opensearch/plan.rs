@@ -1,0 +1,223 @@
+//! Sharing a question between the cluster and the executor.
+
+use std::sync::Arc;
+
+use resourcery_core::{
+    Error, Filter, Log, LogQuestion, Operator, Query, Result, Term, TimeUnit, did_you_mean,
+    dotted_member,
+};
+use serde_json::json;
+
+use super::conditions::{Condition, Target, condition};
+use super::dsl;
+use super::grouping::Grouping;
+use super::groups::GroupLog;
+use super::hits::{Order, PAGE_SIZE, Selection};
+use super::indices::Indices;
+use super::log::HitLog;
+use super::mapping::Kind;
+use super::verify::{Verified, verify};
+
+/// A question whose filters the cluster applies as far as it can.
+pub(super) struct Plan<'a> {
+    pub(super) indices: &'a Indices,
+    question: LogQuestion<'a>,
+    pub(super) verified: Verified,
+    pub(super) selection: Selection,
+    /// What is left for the executor.
+    pub(super) rest: Query,
+    pub(super) notices: Vec<String>,
+}
+
+pub(super) async fn delegate(
+    selection: &Selection,
+    question: LogQuestion<'_>,
+) -> Result<(Arc<dyn Log>, Query)> {
+    let query = question.query;
+    check_names(selection, query).await?;
+    let shown = query.columns.iter().filter(|_| query.is_grouped());
+    let used = shown
+        .chain(query.filters.iter().map(|own| &own.term))
+        .chain(query.order.iter().map(|own| &own.term));
+    let mut plan = Plan::new(selection, question, Vec::from_iter(used)).await?;
+    if query.is_grouped() && !question.needs_entries && selection.is_exact() {
+        // Each turn takes a field with arrays from the cluster.
+        while let Some(grouping) = Grouping::new(&plan) {
+            match grouping.settle(&mut plan).await? {
+                Ok(grouping) => {
+                    return Ok((
+                        Arc::new(GroupLog::new(grouping, plan.selection, plan.notices)),
+                        plan.rest,
+                    ));
+                }
+                Err(Some(name)) => drop(plan.verified.remove(&name)),
+                Err(None) => break,
+            }
+            plan.push_filters(selection);
+        }
+    }
+    let order = if query.is_grouped() { None } else { plan.order().await? };
+    let mut log = HitLog { is_planned: true, notices: plan.notices, ..HitLog::new(plan.selection) };
+    if let Some((order, has_text)) = order {
+        (log.order, log.tells_starts) = (order, !has_text);
+        plan.rest.order.clear();
+        let is_all_done =
+            plan.rest.filters.is_empty() && !question.needs_entries && selection.is_exact();
+        log.first_size = query
+            .limit
+            .filter(|_| is_all_done)
+            .map_or(PAGE_SIZE, |limit| limit.min(PAGE_SIZE as u64) as usize);
+    }
+    Ok((Arc::new(log), plan.rest))
+}
+
+/// Fails for a mistyped key of a mapped object, which only reading every entry would show otherwise.
+async fn check_names(selection: &Selection, query: &Query) -> Result<()> {
+    let mapping = &selection.indices.mapping;
+    for field in query.terms().filter_map(|term| term.field.as_ref()) {
+        let is_object = mapping.0.get(&field.column).is_some_and(|own| own.kind == Kind::Object);
+        let is_key = field.path.first().is_some_and(|key| key.parse::<usize>().is_err());
+        if !is_object || !is_key || !mapping.has_members(&field.column) {
+            continue;
+        }
+        let (name, order) = (field.name(), Order::FROM_END);
+        let (latest, _) =
+            selection.with(dsl::exists(&field.column)).page(order, None, PAGE_SIZE).await?;
+        let text = String::from_utf8_lossy(&latest.text);
+        if !text.lines().any(|line| dotted_member(line, &name).is_some()) {
+            let hint =
+                did_you_mean(&name, &mapping.names(|own| own.name.starts_with(&field.column)));
+            return Err(Error::invalid(format!(
+                "neither the mapping nor the latest entries have `{name}`; {hint}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Plan<'a> {
+    /// The cluster may be asked about the fields of the terms that are `used`.
+    pub(super) async fn new(
+        selection: &'a Selection,
+        question: LogQuestion<'a>,
+        used: Vec<&Term>,
+    ) -> Result<Self> {
+        let (verified, rest, notices) = Default::default();
+        let mut plan = Self {
+            indices: &selection.indices,
+            question,
+            verified,
+            selection: selection.clone(),
+            rest,
+            notices,
+        };
+        let fields = Vec::from_iter(used.into_iter().filter_map(|term| plan.named(term)?.field()));
+        // The sample should be from the same times as the answer.
+        plan.push_filters(selection);
+        plan.verified = verify(&plan.selection, fields.into_iter()).await?;
+        plan.push_filters(selection);
+        Ok(plan)
+    }
+
+    /// What the column of `term` is, unless masking hides it.
+    pub(super) fn named(&self, term: &Term) -> Option<Target<'a>> {
+        let column = &term.field.as_ref().filter(|field| field.path.is_empty())?.column;
+        let fields = &self.indices.mapping.0;
+        let target = match column.as_str() {
+            "time" => Target::Time,
+            "level" => Target::Level,
+            "stream" => Target::Stream,
+            "message" => Target::Message(self.indices.message()?),
+            "stream_2" if fields.contains_key("stream") => Target::Field(&fields["stream"]),
+            name if name == self.indices.clock.name => Target::Time,
+            name => Target::Field(fields.get(name)?),
+        };
+        Some(target).filter(|own| {
+            own.field().is_none_or(|own| !self.question.mask.may_hide_field(&own.name))
+        })
+    }
+
+    /// What the column of `term` is, if the cluster can be asked about it.
+    pub(super) fn target(&self, term: &Term) -> Option<Target<'a>> {
+        self.named(term)
+            .filter(|own| own.field().is_none_or(|own| self.verified.contains_key(&own.name)))
+    }
+
+    /// The fields of all filters on rows that the cluster knows.
+    pub(super) fn filtered(&self) -> impl Iterator<Item = Target<'a>> {
+        let on_rows = self.question.query.filters.iter().filter(|own| own.term.aggregate.is_none());
+        on_rows.filter_map(|filter| self.target(&filter.term))
+    }
+
+    fn push_filters(&mut self, all: &Selection) {
+        let LogQuestion { query, mask, .. } = self.question;
+        self.selection = Selection { mask: mask.clone(), ..all.clone() };
+        (self.rest, self.notices) = (Query { filters: Vec::new(), ..query.clone() }, Vec::new());
+        for filter in &query.filters {
+            let target = self.target(&filter.term).filter(|_| filter.term.aggregate.is_none());
+            match target.and_then(|target| condition(filter, target, self.indices, mask)) {
+                Some(Condition::Exact(query)) => {
+                    self.selection.queries.push(query);
+                    let is_on_time = target == Some(Target::Time);
+                    self.notices.extend(
+                        (is_on_time && cuts_a_day(filter))
+                            .then(|| Filter::midnight_notice(&filter.term.label)),
+                    );
+                    continue;
+                }
+                Some(Condition::Wider(query, literals)) => {
+                    self.selection.queries.push(query);
+                    self.selection.literals.extend(literals);
+                }
+                None => {}
+            }
+            self.rest.filters.push(filter.clone());
+        }
+    }
+
+    /// The query's order, if the cluster can sort so, and whether it sorts by any text.
+    async fn order(&self) -> Result<Option<(Order, bool)>> {
+        let (mut order, mut has_text, mut unseen) = (Order::default(), false, Vec::new());
+        for (at, sort) in self.rest.order.iter().enumerate() {
+            match self.target(&sort.term).filter(|_| sort.term.unit.is_none()) {
+                Some(Target::Time) if at + 1 == self.rest.order.len() => {
+                    order.is_newest_first = sort.is_descending
+                }
+                Some(Target::Field(field)) if self.verified[&field.name] => {
+                    let kind = match field.kind {
+                        Kind::Keyword => "keyword",
+                        Kind::Float => "float",
+                        Kind::Double => "double",
+                        _ => "long",
+                    };
+                    let (direction, nulls) =
+                        if sort.is_descending { ("desc", "_last") } else { ("asc", "_first") };
+                    let mut own =
+                        json!({ "order": direction, "missing": nulls, "unmapped_type": kind });
+                    if field.kind == Kind::Integer {
+                        own["numeric_type"] = kind.into();
+                    }
+                    order.fields.push(json!({ &field.indexed: own }));
+                    has_text |= field.kind == Kind::Keyword;
+                    unseen.extend(field.overflow());
+                }
+                _ => return Ok(None),
+            }
+        }
+        if !unseen.is_empty() {
+            let query = self.selection.with(dsl::any(unseen)).query();
+            if self.indices.aggregate(query, json!({})).await?.0 > 0 {
+                return Ok(None);
+            }
+        }
+        Ok(Some((order, has_text)))
+    }
+}
+
+/// Whether the filter sets a whole day against a time, and so misses the rest of that day.
+fn cuts_a_day(filter: &Filter) -> bool {
+    let is_day = |text: &str| text.len() == TimeUnit::Day as usize;
+    filter.term.unit.is_none()
+        && !matches!(filter.operator, Operator::Lt | Operator::Ge)
+        && filter.list().any(is_day)
+}

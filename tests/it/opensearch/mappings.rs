@@ -1,0 +1,141 @@
+//! Indices that hold something else than their documents say.
+
+use super::*;
+
+fn entries(fields: impl IntoIterator<Item = Value>) -> Vec<Value> {
+    let entry = |(mut entry, number): (Value, i64)| {
+        entry["@timestamp"] = time(number * 1000).into();
+        entry
+    };
+    fields.into_iter().zip(0..).map(entry).collect()
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn what_the_index_alters_is_answered_from_the_documents() {
+    let (cluster, long) = (Cluster::new(), "long ".repeat(60) + "needle");
+    let mapping = json!({
+        "host": { "type": "keyword", "normalizer": "lowercase" },
+        "short": { "type": "keyword", "ignore_above": 4 },
+        "prose": { "type": "text", "analyzer": "english" },
+        "off": { "type": "object", "enabled": false },
+        "items": { "type": "nested" },
+        "client": { "type": "ip" },
+    });
+    cluster.create("app-1", 1, mapping);
+    cluster.add("app-1", &entries([
+        json!({ "msg": "tea", "took": 1, "tags": "a", "host": "A", "short": "ab", "code": "x", "price": 0.1, "big": 9_007_199_254_740_993u64 }),
+        json!({ "msg": long, "took": 1.5, "tags": ["a", "b"], "host": "a", "short": "abcdef", "price": 0.2, "note": long }),
+        json!({ "prose": "the running dogs", "off": { "a": 1 }, "items": [{ "n": 2 }], "client": "10.0.0.1", "note": "" }),
+        json!({ "msg": "tea", "took": null, "tags": ["c"], "stream": "stderr", "version": "3.10", "big": 5 }),
+        json!({ "msg": "milk", "version": "3.9", "note": "b" }),
+    ]));
+    cluster.fill("app-2", &[json!({ "code": 7, "@timestamp": time(9000), "msg": "tea" })]);
+    let mut session = cluster.serve(&["app"], "");
+    for question in [
+        "columns=message,count()",
+        "columns=count()&where=message.like.*needle",
+        "columns=count()&where=message.like.*running*",
+        "columns=note,count(),max(time)",
+        "columns=note&order=-note",
+        "columns=count()&where=note.ne.b",
+        &format!("columns=count()&where=note.eq.{}", long.replace(' ', "%20")),
+        "columns=sum(took),count(took)",
+        "columns=count()&where=took.gt.1",
+        "columns=tags,count()",
+        "columns=count()&where=tags.ne.a",
+        "columns=tags.1&where=tags.like.*b*",
+        "columns=host,count()",
+        "columns=short,count()",
+        "columns=prose&where=prose.like.*the%20running*",
+        "columns=count()&where=off.a.eq.1",
+        "columns=sum(items.0.n),count(items)",
+        "columns=code,count()",
+        "columns=count()&where=code.eq.x",
+        "columns=client,count()&where=client.ne.nowhere",
+        "columns=sum(price),min(price)&where=price.ge.0.1",
+        "columns=max(big),sum(big)",
+        "columns=version&order=version",
+        "columns=stream_2,count()",
+    ] {
+        same(&mut session, &format!("app?{question}"));
+    }
+    assert_has(notices(&session.read("os:///app?columns=sum(price)")), "32-bit");
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn levels_are_found_as_in_a_file() {
+    let cluster = Cluster::new();
+    cluster.fill("pino-1", &entries([10, 30, 40, 50, 60].map(|level| json!({ "level": level }))));
+    cluster.fill(
+        "ecs-1",
+        &entries(["wArN", "info", "Error"].map(|level| json!({ "log": { "level": level } }))),
+    );
+    cluster.fill(
+        "docker-1",
+        &entries(["ERROR boom\n", "INFO fine\n"].map(|line| json!({ "log": line }))),
+    );
+    cluster.fill(
+        "mixed-1",
+        &entries([
+            json!({ "level": "error", "status": 200 }),
+            json!({ "status": 500 }),
+            json!({ "level": "info", "status": 500 }),
+        ]),
+    );
+    cluster.fill("mixed-2", &[json!({ "level": 50, "@timestamp": time(9000) })]);
+    cluster.create("text-1", 1, json!({ "severity": { "type": "text" } }));
+    cluster.add(
+        "text-1",
+        &entries(["ERROR", "no error", "info"].map(|level| json!({ "severity": level }))),
+    );
+    cluster.fill("none-1", &entries([json!({ "message": "tea" })]));
+    let mut session = cluster.serve(&["pino", "ecs", "docker", "mixed", "text", "none"], "");
+    for stream in ["pino", "ecs", "docker", "mixed", "text"] {
+        assert!(!same(&mut session, &format!("{stream}?level=warn")).is_empty(), "{stream}");
+        for question in [
+            "columns=level,count()",
+            "level=error&columns=count()",
+            "where=level.lt.error&columns=time",
+        ] {
+            same(&mut session, &format!("{stream}?{question}"));
+        }
+    }
+    same(&mut session, "*?level=error&columns=stream,count()");
+    assert_has(notices(&session.read("os:///none?level=error")), "No entry here has a level");
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn times_may_have_any_format_and_precision_or_be_missing() {
+    let cluster = Cluster::new();
+    cluster.create("app-1", 1, json!({ "at": { "type": "date", "format": "dd.MM.yyyy HH:mm" } }));
+    cluster.add("app-1", &[json!({ "at": "15.01.2024 09:31", "n": 3 }), json!({ "n": 1 })]);
+    cluster.create("app-2", 1, json!({ "at": { "type": "date_nanos" } }));
+    cluster.add("app-2", &[json!({ "at": "2024-01-15T09:30:00.000000007Z", "n": 2 })]);
+    cluster.fill("app-3", &[json!({ "n": 0 })]);
+    let mut session = cluster.serve(&["app"], "time_field = 'at'");
+    for (question, expected) in [
+        (
+            "columns=n,time",
+            "n,time\n0,\n1,\n2,2024-01-15T09:30:00.000000007Z\n3,2024-01-15T09:31:00Z\n",
+        ),
+        (
+            "columns=min(time),count(time)",
+            "min(time),count(time)\n2024-01-15T09:30:00.000000007Z,2\n",
+        ),
+        (
+            "columns=minute(time),count()",
+            "minute(time),count()\n,2\n2024-01-15T09:30,1\n2024-01-15T09:31,1\n",
+        ),
+        ("columns=n&since=1900-01-01&until=2024-01-15T09:30:00.000000008Z", "n\n2\n"),
+        ("columns=n&order=-time&limit=1", "n\n3\n"),
+    ] {
+        assert_eq!(
+            session.text(&format!("os:///app?{question}&as=csv")).replace('\r', ""),
+            expected
+        );
+    }
+    assert_has(notices(&session.read("os:///app?since=2024-01-01")), "app-3, so `since`");
+}

@@ -116,7 +116,15 @@ fn same(session: &mut Session, path: &str) -> String {
     let [indices, files] = ["os", "lines"].map(|source| {
         session.parts(&format!("{source}:///{path}")).concat().replace("}][{", "},\n{")
     });
-    assert!(indices == files, "{path}\nindices: {indices:.1500}\nfiles: {files:.1500}");
+    // An exact sum keeps the zeros of its decimal places.
+    let parsed = |text: &str| {
+        serde_json::from_str::<Value>(text)
+            .ok()
+            .map(|json| json.to_string().replace(".0,", ",").replace(".0}", "}"))
+    };
+    let is_same =
+        indices == files || (parsed(&files).is_some() && parsed(&indices) == parsed(&files));
+    assert!(is_same, "{path}\nindices: {indices:.1500}\nfiles: {files:.1500}");
     indices
 }
 

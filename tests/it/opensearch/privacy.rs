@@ -10,7 +10,7 @@ fn a_secret_neither_leaves_nor_can_be_guessed() {
         json!({
             "@timestamp": time(n),
             "message": format!("login with password=hunter{}", n % 3),
-            "url": format!("/in?token=hunter{}", n % 3),
+            "url": format!("/in?password=hunter{}", n % 3),
             "password": format!("hunter{}", n % 3),
             "settings": { "api_key": 7_654_321 },
             "env": { "name": "DB_PASSWORD", "value": "hunter2" },
@@ -41,8 +41,8 @@ fn a_secret_neither_leaves_nor_can_be_guessed() {
         "password.eq.GUESS",
         "password.ne.GUESS",
         "env.value.eq.GUESS",
-        "url.eq./in?token=GUESS",
-        "url.ne./in?token=GUESS",
+        "url.eq./in?password=GUESS",
+        "url.ne./in?password=GUESS",
         "url.like.*GUESS*",
         "message.like.*password=GUESS*",
     ] {
@@ -73,6 +73,8 @@ fn an_alias_keeps_its_filter_and_the_credentials_are_masked() {
     let mut session = cluster.serve(&["app"], config);
     let expected = json!([{ "team": "tea", "message": "saw [REDACTED:configured]", "count()": 3 }]);
     assert_eq!(session.json("team://tea?columns=team,message,count()"), expected);
+    assert_eq!(cluster.fetched(), 0);
+    assert_eq!(session.text("team://tea?where=team.eq.other"), "[]");
     assert_lacks(session.text("team://tea?as=stats"), "other");
     assert!(
         cluster

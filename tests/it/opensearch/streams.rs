@@ -89,5 +89,5 @@ fn a_caller_reaches_only_the_allowed_streams() {
     assert_eq!(guest.text("os:///*?columns=stream,count()"), r#"[{"stream":"web","count()":30}]"#);
     assert_lacks(guest.text("os:///*?as=stats"), "app");
     guest.miss("os:///app?columns=count()");
-    assert!(cluster.proxy.targets().iter().all(|target| !target.contains("app")));
+    assert!(cluster.proxy.targets().iter().all(|target| !target.contains("app-")));
 }

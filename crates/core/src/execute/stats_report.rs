@@ -6,6 +6,9 @@ use crate::{Cell, Column, ColumnFigures, Mask, Number, Place, Row};
 /// How many of a column's commonest values are shown.
 pub(super) const TOP: usize = 5;
 
+/// A value that a sample has fewer times than this says little about its count.
+const MIN_SAMPLED: u64 = 20;
+
 pub(super) struct Report {
     pub(super) name: String,
     pub(super) kind: &'static str,
@@ -44,11 +47,12 @@ impl Report {
             brief(if masked == text { value.clone() } else { Cell::Text(masked) })
         };
         let ColumnFigures { nulls, distinct, range, mean, top, estimated } = figures;
+        let lacks_range = range.is_none() && self.kind != "json" && *distinct != Some(0);
         let is_missing = [
             ("nulls", nulls.is_none()),
             ("distinct", distinct.is_none()),
-            ("min", range.is_none() && self.kind != "json"),
-            ("max", range.is_none() && self.kind != "json"),
+            ("min", lacks_range),
+            ("max", lacks_range),
             ("mean", mean.is_none() && self.kind == "number"),
             ("top", top.is_none()),
         ];
@@ -66,7 +70,7 @@ impl Report {
             (self.mean, self.kind) = (Number::rounded(mean, mean).to_value(), "number");
         }
         let Some(top) = top else {
-            self.counts.retain(|(count, _)| *count > 1);
+            self.counts.retain(|(count, _)| *count >= MIN_SAMPLED);
             return self.counts.iter_mut().for_each(|(count, _)| *count = scaled(*count));
         };
         self.counts.clear();
@@ -76,6 +80,10 @@ impl Report {
                 Some((sum, _)) => *sum += count,
                 None => self.counts.push((*count, value)),
             }
+        }
+        // Values that differ only in a secret count as one.
+        if *distinct == Some(top.len() as u64) {
+            self.distinct = Cell::Integer(self.counts.len() as i64);
         }
     }
 

@@ -21,7 +21,7 @@ impl MaskedTable {
     ///
     /// Where it can, it joins the table's own query, so that a database still does the work.
     pub(crate) fn ask(self, params: &Vars, cancel: &Cancel) -> Result<Self> {
-        let mut table = self.into_askable();
+        let mut table = self.with_filters_delegated(cancel)?.into_askable();
         // The keys of the first rows nearly always do, and finding all keys takes a whole scan.
         let parse = |is_sample| Query::parse(&table.columns(is_sample, cancel)?, params);
         let outer = parse(true).or_else(|_| parse(false))?;
@@ -111,6 +111,19 @@ impl MaskedTable {
             dates: outer.dates.or(own.dates),
             decimal: outer.decimal.or(own.decimal),
         }
+    }
+
+    /// The same answer, without the filters that the table's store applies. A further query can then
+    /// go to the store too.
+    pub(crate) fn with_filters_delegated(mut self, cancel: &Cancel) -> Result<Self> {
+        let filters = Query { filters: self.query.filters.clone(), ..Query::default() };
+        if !filters.is_plain()
+            && !self.is_reshaped()
+            && let Some((table, rest)) = self.table.delegate(&filters, cancel)?
+        {
+            (self.table, self.query.filters) = (table, rest.filters);
+        }
+        Ok(self)
     }
 
     /// What is left of `query`, if the table's store has done some of it.

@@ -139,9 +139,18 @@ impl MaskedTable {
         sink: &mut dyn RowSink,
         cancel: &Cancel,
     ) -> Result<ScanEnd> {
-        if let Some(rest) = self.delegated(&self.query, cancel)? {
-            return rest.scan_part(from, room, is_whole, sink, cancel);
-        }
+        let rest = self.delegated(&self.query, cancel)?;
+        rest.as_ref().unwrap_or(self).scan_here(from, room, is_whole, sink, cancel)
+    }
+
+    fn scan_here(
+        &self,
+        from: Option<&Cursor>,
+        room: usize,
+        is_whole: bool,
+        sink: &mut dyn RowSink,
+        cancel: &Cancel,
+    ) -> Result<ScanEnd> {
         let unplaced =
             from.filter(|_| !self.may_seek && self.file.is_some()).map(execute::without_start);
         let from = unplaced.as_ref().or(from);

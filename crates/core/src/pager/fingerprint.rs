@@ -20,6 +20,8 @@ use crate::{Budget, Cancel, Error, Focus, Reply, Result, Version, Wanted, hash};
 const EXACT_SIZE: u64 = 1024 * 1024;
 /// `lines` and `tail` are cheap up to this many lines, however large the file.
 const EXACT_LINES: u64 = 10_000;
+/// How many of a log's last lines each poll fetches from a store.
+const REMOTE_LINES: u64 = 500;
 
 #[derive(Clone, Debug, Default)]
 pub struct Fingerprint {
@@ -197,7 +199,8 @@ impl Fingerprinter<'_> {
         let has_lines = selection.as_ref().filter(|selection| selection.lines.is_some());
         let all = Wanted::all(has_lines.map_or(Focus::End, Selection::focus));
         let tail = selection.and_then(|selection| selection.only_tail());
-        let wanted = tail.or(is_plain.then_some(EXACT_LINES)).map_or(all, Wanted::last);
+        let end = if text.answers_questions() { REMOTE_LINES } else { EXACT_LINES };
+        let wanted = tail.or(is_plain.then_some(end)).map_or(all, Wanted::last);
         let (file, is_whole) = text.open_part(wanted, &mut self.pager.context(self.cancel))?;
         if is_plain && !is_whole {
             let identity = file.version().map(|version| version.file);

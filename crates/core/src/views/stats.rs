@@ -29,7 +29,11 @@ fn apply(content: Masked, args: &Args, cx: &mut Context) -> Result<Masked> {
             let mask = other.mask().clone();
             let table = rows::table(other, cx)?;
             // Columns and types are found in all rows, of which an alias may hide some.
-            let table = if args.is_at_source { table } else { table.into_askable() };
+            let table = if args.is_at_source {
+                table
+            } else {
+                table.with_filters_delegated(cx.cancel)?.into_askable()
+            };
             let (stats, notices) = table.stats(cx.cancel)?;
             cx.notify(mask.notice(stats.as_bytes()).into_iter().chain(notices));
             stats

@@ -20,7 +20,7 @@ const SAMPLE_SIZE: usize = 2000;
 /// With up to this many values in a column, their number is exact.
 const TOP_VALUES: usize = 100;
 
-struct Sample(Arc<Entries>, Selection, Vec<String>);
+struct Sample(Arc<Entries>, Selection);
 
 impl Log for Sample {
     fn chunks<'a>(&'a self, _: bool, _: &'a Cancel) -> LogChunks<'a> {
@@ -31,7 +31,7 @@ impl Log for Sample {
         let notice = format!(
             "What `estimated` names is the cluster's estimate, or is from a sample of {SAMPLE_SIZE} entries, in which `distinct` may be far too low."
         );
-        [vec![notice], self.2.clone(), self.1.notices(is_empty)].concat()
+        [vec![notice], self.1.notices(is_empty)].concat()
     }
 }
 
@@ -75,7 +75,7 @@ pub(super) async fn figures(
         )
         .await?;
     let entries = Arc::new(selection.entries(&sample.hits.hits, 1)?);
-    Ok(Some((Arc::new(Sample(entries, selection, plan.notices)), Figures { rows, columns })))
+    Ok(Some((Arc::new(Sample(entries, selection)), Figures { rows, columns })))
 }
 
 /// The few values that a level or a stream can be, each with its query.
@@ -121,7 +121,7 @@ fn ask(target: Target, plan: &Plan) -> Option<Value> {
                 "distinct": metric("cardinality", name),
                 "top": { "terms": { "field": name, "size": TOP_VALUES, "shard_size": 10 * TOP_VALUES } },
             });
-            for order in ["asc", "desc"].into_iter().filter(|_| field.kind == Kind::Keyword) {
+            for order in ["asc", "desc"].into_iter().filter(|_| !field.is_number()) {
                 asked[order] =
                     json!({ "terms": { "field": name, "size": 1, "order": { "_key": order } } });
             }

@@ -231,8 +231,10 @@ impl Grouping {
             )),
             _ => None,
         };
-        plan.notices.extend(self.measures.iter().zip(plan.rest.aggregates()).filter_map(notice));
-        plan.notices.extend(self.top.map(|_| {
+        plan.selection
+            .remarks
+            .extend(self.measures.iter().zip(plan.rest.aggregates()).filter_map(notice));
+        plan.selection.remarks.extend(self.top.map(|_| {
             format!("There are over {MAX_RANKED_GROUPS} groups, so each shard gave only its largest. A count may be too low, and a group may be missing.")
         }));
     }

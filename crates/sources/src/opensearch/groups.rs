@@ -25,12 +25,12 @@ pub(super) struct GroupLog {
     /// What each bucket is split into: a level and a stream's position, and their query.
     splits: Vec<(Option<Level>, usize, Value)>,
     unseen: Option<HitLog>,
-    notices: Vec<String>,
+
     pages: Pages,
 }
 
 impl GroupLog {
-    pub(super) fn new(grouping: Grouping, mut selection: Selection, notices: Vec<String>) -> Self {
+    pub(super) fn new(grouping: Grouping, mut selection: Selection) -> Self {
         let indices = selection.indices.clone();
         let levels =
             if grouping.by_level { indices.levels.each() } else { vec![(None, dsl::all([]))] };
@@ -48,7 +48,7 @@ impl GroupLog {
             .clone()
             .map(|query| HitLog { tells_starts: false, ..HitLog::new(selection.with(query)) });
         selection.queries.extend(unseen.map(dsl::not));
-        Self { grouping, selection, splits, unseen: log, notices, pages: Pages::default() }
+        Self { grouping, selection, splits, unseen: log, pages: Pages::default() }
     }
 
     /// The aggregations within each bucket.
@@ -228,6 +228,6 @@ impl Log for GroupLog {
     }
 
     fn notices(&self, is_empty: bool) -> Vec<String> {
-        [self.notices.clone(), self.selection.notices(is_empty)].concat()
+        self.selection.notices(is_empty)
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Selection {
     /// Lower-case texts that the cluster has looked for, each with its field.
     pub(super) literals: Vec<(String, Vec<String>)>,
     pub(super) mask: Mask,
+    /// Notices about the cluster's share of a question.
+    pub(super) remarks: Vec<String>,
 }
 
 /// How documents are sorted.
@@ -56,7 +58,8 @@ impl Selection {
         let times = filter.has_times().then(|| indices.clock.between(filter.since, filter.until));
         let levels = filter.level.map(|least| indices.levels.query(&Level::ALL[least as usize..]));
         let queries = times.into_iter().chain(levels).collect();
-        Self { indices, filter, queries, literals: Vec::new(), mask: Mask::default() }
+        let (literals, mask, remarks) = Default::default();
+        Self { indices, filter, queries, literals, mask, remarks }
     }
 
     pub(super) fn query(&self) -> Value {
@@ -90,6 +93,7 @@ impl Selection {
     pub(super) fn notices(&self, is_empty: bool) -> Vec<String> {
         let mut notices = self.indices.gaps();
         let is_certain = notices.is_empty();
+        notices.extend_from_slice(&self.remarks);
         notices.extend(self.indices.untimed_notice.clone().filter(|_| self.filter.has_times()));
         let has_levels = !self.indices.levels.is_empty() || self.indices.mapping.0.is_empty();
         notices.extend(is_empty.then(|| match is_certain {

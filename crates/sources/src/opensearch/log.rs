@@ -67,24 +67,14 @@ pub(super) struct HitLog {
     pub(super) first_size: usize,
     /// Whether a next-URI may hold sort values. A text could be a secret, or be forged to guess one.
     pub(super) tells_starts: bool,
-    /// Whether the cluster's share of a question is in this log already.
-    pub(super) is_planned: bool,
-    pub(super) notices: Vec<String>,
+
     pub(super) pages: [Pages; 2],
 }
 
 impl HitLog {
     pub(super) fn new(selection: Selection) -> Self {
-        let (order, is_planned, notices, pages) = Default::default();
-        Self {
-            selection,
-            order,
-            first_size: PAGE_SIZE,
-            tells_starts: true,
-            is_planned,
-            notices,
-            pages,
-        }
+        let (order, pages) = Default::default();
+        Self { selection, order, first_size: PAGE_SIZE, tells_starts: true, pages }
     }
 
     fn forward<'a>(&'a self, first: Option<Vec<u8>>, cancel: &'a Cancel) -> LogChunks<'a> {
@@ -128,9 +118,6 @@ impl Log for HitLog {
     }
 
     fn delegate(&self, question: LogQuestion) -> Result<Option<(Arc<dyn Log>, Query)>> {
-        if self.is_planned {
-            return Ok(None);
-        }
         question.cancel.wait_for(plan::delegate(&self.selection, question)).map(Some)
     }
 
@@ -139,6 +126,6 @@ impl Log for HitLog {
     }
 
     fn notices(&self, is_empty: bool) -> Vec<String> {
-        [self.notices.clone(), self.selection.notices(is_empty)].concat()
+        self.selection.notices(is_empty)
     }
 }

@@ -26,7 +26,6 @@ pub(super) struct Plan<'a> {
     pub(super) selection: Selection,
     /// What is left for the executor.
     pub(super) rest: Query,
-    pub(super) notices: Vec<String>,
 }
 
 pub(super) async fn delegate(
@@ -45,10 +44,7 @@ pub(super) async fn delegate(
         while let Some(grouping) = Grouping::new(&plan) {
             match grouping.settle(&mut plan).await? {
                 Ok(grouping) => {
-                    return Ok((
-                        Arc::new(GroupLog::new(grouping, plan.selection, plan.notices)),
-                        plan.rest,
-                    ));
+                    return Ok((Arc::new(GroupLog::new(grouping, plan.selection)), plan.rest));
                 }
                 Err(Some(name)) => drop(plan.verified.remove(&name)),
                 Err(None) => break,
@@ -57,7 +53,7 @@ pub(super) async fn delegate(
         }
     }
     let order = if query.is_grouped() { None } else { plan.order().await? };
-    let mut log = HitLog { is_planned: true, notices: plan.notices, ..HitLog::new(plan.selection) };
+    let mut log = HitLog::new(plan.selection);
     if let Some((order, has_text)) = order {
         (log.order, log.tells_starts) = (order, !has_text);
         plan.rest.order.clear();
@@ -102,14 +98,13 @@ impl<'a> Plan<'a> {
         question: LogQuestion<'a>,
         used: Vec<&Term>,
     ) -> Result<Self> {
-        let (verified, rest, notices) = Default::default();
+        let (verified, rest) = Default::default();
         let mut plan = Self {
             indices: &selection.indices,
             question,
             verified,
             selection: selection.clone(),
             rest,
-            notices,
         };
         let fields = Vec::from_iter(used.into_iter().filter_map(|term| plan.named(term)?.field()));
         // The sample should be from the same times as the answer.
@@ -152,14 +147,14 @@ impl<'a> Plan<'a> {
     fn push_filters(&mut self, all: &Selection) {
         let LogQuestion { query, mask, .. } = self.question;
         self.selection = Selection { mask: mask.clone(), ..all.clone() };
-        (self.rest, self.notices) = (Query { filters: Vec::new(), ..query.clone() }, Vec::new());
+        self.rest = Query { filters: Vec::new(), ..query.clone() };
         for filter in &query.filters {
             let target = self.target(&filter.term).filter(|_| filter.term.aggregate.is_none());
             match target.and_then(|target| condition(filter, target, self.indices, mask)) {
                 Some(Condition::Exact(query)) => {
                     self.selection.queries.push(query);
                     let is_on_time = target == Some(Target::Time);
-                    self.notices.extend(
+                    self.selection.remarks.extend(
                         (is_on_time && cuts_a_day(filter))
                             .then(|| Filter::midnight_notice(&filter.term.label)),
                     );
@@ -183,7 +178,9 @@ impl<'a> Plan<'a> {
                 Some(Target::Time) if at + 1 == self.rest.order.len() => {
                     order.is_newest_first = sort.is_descending
                 }
-                Some(Target::Field(field)) if self.verified[&field.name] => {
+                Some(Target::Field(field))
+                    if self.verified[&field.name] && field.kind != Kind::Boolean =>
+                {
                     let kind = match field.kind {
                         Kind::Keyword => "keyword",
                         Kind::Float => "float",

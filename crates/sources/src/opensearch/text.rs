@@ -86,11 +86,13 @@ impl Documents {
         };
         let size = if left == 1 { PAGE_SIZE } else { left.min(PAGE_SIZE as u64) as usize };
         let (mut text, mut from) = (Vec::new(), self.page.clone().map(|(_, from)| from));
+        let mut last = Timestamp::default();
         loop {
             let entries;
             (entries, from) =
                 cancel.wait_for(selection.page(&Order::default(), from.as_deref(), size))?;
             left = left.saturating_sub(entries.list.len() as u64);
+            last = entries.list.last().and_then(|entry| entry.time).unwrap_or(last);
             text.extend(entries.text);
             if from.is_none() || left == 0 || text.len() >= MAX_TEXT_BYTES {
                 break;
@@ -98,7 +100,9 @@ impl Documents {
         }
         let is_cut = from.is_some() && left > 0;
         let mut item = item(text, selection);
-        item.notices.extend(is_cut.then(|| cut_notice("this page, of about", "the next URI")));
+        item.notices.extend(
+            is_cut.then(|| cut_notice(&format!("up to {last}"), "the next URI or `since`")),
+        );
         Ok((item, from.filter(|_| is_cut || wanted.focus == Focus::Start)))
     }
 }
@@ -121,14 +125,14 @@ fn backward(selection: &Selection, mut wanted: Wanted, cancel: &Cancel) -> Resul
     let mut item = item(pages.into_iter().rev().flat_map(|page| page.text).collect(), selection);
     if from.is_some() && !wanted.is_met() {
         let until = first.checked_add(jiff::SignedDuration::from_millis(1)).unwrap_or(first);
-        item.notices.push(cut_notice("the last", &format!("until={until}")));
+        item.notices.push(cut_notice(&format!("from {first} on"), &format!("until={until}")));
     }
     Ok((item, from.is_none()))
 }
 
 fn cut_notice(piece: &str, rest: &str) -> String {
     format!(
-        "Only {piece} {} was read. For the rest, use {rest}. To have the cluster search all entries, use where=message.like.*TEXT*.",
+        "Only the entries {piece} were read, since they are over the limit of {}. For the rest, use {rest}. To have the cluster search all entries, use where=message.like.*TEXT*.",
         format_size(MAX_TEXT_BYTES as u64)
     )
 }

@@ -20,7 +20,7 @@ const SAMPLE_SIZE: usize = 200;
 const MAX_FIELDS: usize = 40;
 
 /// The fields that the cluster can be asked about. For each, whether it also sorts as in a file,
-/// where text that holds numbers or times sorts as those.
+/// where text that holds numbers or times sorts as those, and a secret as its marker.
 pub(super) type Verified = BTreeMap<String, bool>;
 
 pub(super) async fn verify<'a>(
@@ -64,9 +64,11 @@ async fn check(selection: &Selection, field: &Field) -> Result<Option<bool>> {
             .as_str()
             .is_none_or(|text| text.starts_with(|c: char| c.is_ascii_digit() || "+-.$".contains(c)))
     };
-    let is_plain_text =
-        field.kind == Kind::Keyword && !with.iter().any(|(_, value)| may_be_typed(value));
-    Ok(is_faithful.then_some(field.is_number() || is_plain_text))
+    let has_secret = |text: &str| selection.mask.field(&field.name, text) != text;
+    let is_plain =
+        |(_, value): &(_, Value)| !may_be_typed(value) && !value.as_str().is_some_and(has_secret);
+    let is_plain_text = field.kind == Kind::Keyword && with.iter().all(is_plain);
+    Ok(is_faithful.then_some(field.is_number() || field.kind == Kind::Boolean || is_plain_text))
 }
 
 fn is_same(field: &Field, written: &Value, indexed: &Value) -> bool {

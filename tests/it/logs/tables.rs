@@ -234,3 +234,15 @@ fn a_long_run_of_entries_without_times_is_read_in_pieces() {
         assert_eq!(session.json(&format!("{source}?as=patterns"))[1]["count"], 200_000);
     }
 }
+
+#[test]
+fn a_dotted_column_has_the_nested_values_too() {
+    let entry = |fields| format!("{{\"ts\":\"2024-01-15T09:30:00Z\",{fields}}}\n");
+    let log = entry(r#""user.id":7"#) + &entry(r#""user":{"id":7}"#) + &entry(r#""user":{"id":8}"#);
+    let config = "[sources.logs]\nkind = 'logs'\nstreams.app = 'app.log'";
+    let scratch = Scratch::with(config, &[("app.log", &log)]);
+    let mut session = scratch.serve();
+    let counts = json!([{ "user.id": 7, "count()": 2 }, { "user.id": 8, "count()": 1 }]);
+    assert_eq!(session.json("logs:///app?columns=user.id,count()"), counts);
+    assert_eq!(session.json("logs:///app?where=user.id.eq.8")[0]["user"], json!({ "id": 8 }));
+}

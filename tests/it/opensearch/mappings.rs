@@ -21,6 +21,7 @@ fn what_the_index_alters_is_answered_from_the_documents() {
         "off": { "type": "object", "enabled": false },
         "items": { "type": "nested" },
         "client": { "type": "ip" },
+        "peer": { "type": "alias", "path": "client" },
     });
     cluster.create("app-1", 1, mapping);
     cluster.add("app-1", &entries([
@@ -61,6 +62,7 @@ fn what_the_index_alters_is_answered_from_the_documents() {
         same(&mut session, &format!("app?{question}"));
     }
     assert_has(notices(&session.read("os:///app?columns=sum(price)")), "32-bit");
+    assert_has(session.refusal("os:///app?where=peer.eq.10.0.0.1"), "not in the entries");
 }
 
 #[test]
@@ -90,9 +92,17 @@ fn levels_are_found_as_in_a_file() {
         "text-1",
         &entries(["ERROR", "no error", "info"].map(|level| json!({ "severity": level }))),
     );
+    cluster.create("loose-1", 1, json!({ "@timestamp": { "type": "date" } }));
+    OpenSearch::ok(
+        "PUT",
+        &format!("/{}loose-1/_mapping", cluster.node.name),
+        r#"{"dynamic":false}"#,
+    );
+    cluster.add("loose-1", &entries(["error", "info"].map(|level| json!({ "lvl": level }))));
     cluster.fill("none-1", &entries([json!({ "message": "tea" })]));
-    let mut session = cluster.serve(&["pino", "ecs", "docker", "mixed", "text", "none"], "");
-    for stream in ["pino", "ecs", "docker", "mixed", "text"] {
+    let mut session =
+        cluster.serve(&["pino", "ecs", "docker", "mixed", "text", "loose", "none"], "");
+    for stream in ["pino", "ecs", "docker", "mixed", "text", "loose"] {
         assert!(!same(&mut session, &format!("{stream}?level=warn")).is_empty(), "{stream}");
         for question in [
             "columns=level,count()",
@@ -138,4 +148,21 @@ fn times_may_have_any_format_and_precision_or_be_missing() {
         );
     }
     assert_has(notices(&session.read("os:///app?since=2024-01-01")), "app-3, so `since`");
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn the_cluster_finds_a_message_under_each_stream_s_own_key() {
+    let cluster = Cluster::new();
+    let messages =
+        |key: &str| entries((0..1200).map(|n| json!({ key: format!("order {n} is Paid") })));
+    cluster.fill("app-1", &messages("msg"));
+    cluster.fill("job-1", &messages("message"));
+    cluster.create("web-1", 1, json!({ "message": { "type": "text" } }));
+    cluster.add("web-1", &messages("message"));
+    let mut session = cluster.serve(&["app", "job", "web"], "");
+    let answer =
+        same(&mut session, "*?where=message.like.*1155%20is%20paid&columns=stream,count()");
+    assert_eq!(answer.matches(r#""count()":1}"#).count(), 3);
+    assert!(cluster.searches().iter().all(|body| body["search_after"].is_null()));
 }

@@ -67,7 +67,7 @@ fn a_secret_neither_leaves_nor_can_be_guessed() {
 #[ignore = "needs OpenSearch"]
 fn an_alias_keeps_its_filter_and_the_credentials_are_masked() {
     let cluster = Cluster::new();
-    let entry = |n: i64| json!({ "@timestamp": time(n), "team": (["tea", "other"][n as usize % 2]), "message": "saw s0me-l0ng-value" });
+    let entry = |n: i64| json!({ "@timestamp": time(n), "level": "info", "team": (["tea", "other"][n as usize % 2]), "message": "saw s0me-l0ng-value" });
     cluster.fill("app-1", &Vec::from_iter((0..6).map(entry)));
     let config = "headers.Authorization = 'ApiKey s0me-l0ng-value'\n[[resources]]\nuri = 'team://tea'\nfrom = 'os:///app?where=team.eq.tea'";
     let mut session = cluster.serve(&["app"], config);

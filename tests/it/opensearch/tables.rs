@@ -93,17 +93,14 @@ fn rows_are_those_of_a_file() {
     }
     let mut sql = |source: &str| {
         let sql = format!(
-            "SELECT region, sum(bytes) FROM \"{source}:///web\" WHERE id IN ('r1', 'r2', 'r3') GROUP BY 1"
+            "SELECT region, sum(bytes) FROM \"{source}:///web\" WHERE id IN ('r1', 'r2', 'r3') AND level IN ('INFO', 'warn') GROUP BY 1"
         );
         session.tool("query", json!({ "sql": sql }))["content"][0].take()
     };
     assert_eq!(sql("os")["text"], sql("lines")["text"]);
-    assert!(
-        cluster
-            .searches()
-            .iter()
-            .any(|body| body.to_string().contains(r#"{"id":["r1","r2","r3"]}"#))
-    );
+    let last = cluster.searches().pop().unwrap().to_string();
+    [r#"{"id":["r1","r2","r3"]}"#, "warning"].iter().for_each(|part| assert_has(&last, part));
+    assert_has(session.refusal("os:///web?columns=region.keyword,count()"), "without `.keyword`");
     assert_has(session.refusal("os:///web?columns=regoin"), "`region`");
     assert_has(session.refusal("os:///web?columns=url.pth,count()"), "`url.path`");
     assert_has(session.refusal("os:///web?columns=sum(region)"), "needs numbers");
@@ -121,6 +118,16 @@ fn over_many_entries_an_estimate_says_that_it_is_one() {
         assert!((row[name].as_f64().unwrap() / truth - 1.0).abs() < 0.03, "{row}");
         assert_has(notices(&answer), &format!("`{name}` is the cluster's estimate"));
     }
+    // Each estimate takes memory in the cluster, so few groups are asked for at a time.
+    assert_eq!(
+        session.json("os:///web?columns=hour(time),p95(bytes)").as_array().unwrap().len(),
+        623
+    );
+    let sizes = cluster
+        .searches()
+        .into_iter()
+        .filter_map(|body| body["aggs"]["groups"]["composite"]["size"].as_u64());
+    assert_eq!(Vec::from_iter(sizes), [200; 4]);
     let exact = session.read("os:///web?columns=distinct(region)");
     assert_eq!(
         (&exact[0]["text"], notices(&exact).contains("estimate")),

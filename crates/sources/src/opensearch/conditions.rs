@@ -1,8 +1,7 @@
 //! One `where` as a query, if the cluster can apply it without changing its meaning.
 //!
 //! The cluster sees values unmasked. So it decides only what masking cannot change, and a filter
-//! cannot be used to guess a secret: it compares whole texts that hold no secret, and for `like` it
-//! only finds candidates, which the executor tests once they are masked.
+//! cannot be used to guess a secret: it compares only whole texts that hold no secret.
 
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
@@ -17,9 +16,6 @@ use super::mapping::{Field, Kind};
 
 /// A longer text may be past `ignore_above`, which is 256 in a dynamic mapping.
 const MAX_TERM_CHARS: usize = 256;
-/// How many pieces of a `like` are looked for, and how much of each.
-const MAX_LITERALS: usize = 6;
-const MAX_LITERAL_BYTES: usize = 48;
 
 /// What a column is to the cluster.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,8 +29,8 @@ pub(super) enum Target<'a> {
 
 pub(super) enum Condition {
     Exact(Value),
-    /// It finds at least the rows that pass. Those have these literals in this field.
-    Wider(Value, Option<(String, Vec<String>)>),
+    /// It finds at least the rows that pass.
+    Wider(Value),
 }
 
 impl<'a> Target<'a> {
@@ -66,13 +62,15 @@ pub(super) fn condition(
     let is_negated = filter.is_negated ^ (filter.operator == Operator::Ne);
     let (is_present, query) = match (target, filter.operator) {
         (_, _) if filter.term.unit.is_some() && target != Target::Time => return None,
-        (Target::Level, Operator::In) if !is_negated && !indices.levels.is_exact() => {
-            return Some(Condition::Wider(indices.levels.query(&levels(&values)), None));
+        (Target::Level, Operator::In | Operator::Eq)
+            if !is_negated && !indices.levels.is_exact() =>
+        {
+            return Some(Condition::Wider(indices.levels.query(&levels(&values))));
         }
         (Target::Level, _) if !indices.levels.is_exact() => return None,
         (Target::Level, _) => {
             let query =
-                (filter.operator == Operator::In).then(|| indices.levels.query(&levels(&values)));
+                is_equality(filter.operator).then(|| indices.levels.query(&levels(&values)));
             (indices.levels.query(&Level::ALL), query)
         }
         (Target::Time, _) if !indices.clock.is_mapped => return None,
@@ -82,14 +80,8 @@ pub(super) fn condition(
                 .filter(|at| values.contains(&&*indices.streams[*at].name));
             (all([]), is_equality(operator).then(|| any(named.map(|at| indices.in_stream(at)))))
         }
-        (Target::Message(field) | Target::Field(field), operator) => {
-            let query =
-                on_field(filter, &values, field, mask).filter(|_| target == Target::Field(field));
-            if query.is_none() && (operator != Operator::Null || target == Target::Message(field)) {
-                return candidates(filter, target, mask).filter(|_| !is_negated);
-            }
-            (exists(&field.name), query)
-        }
+        (Target::Message(_), _) => return None,
+        (Target::Field(field), _) => (exists(&field.name), on_field(filter, &values, field, mask)),
     };
     Some(Condition::Exact(match filter.operator {
         Operator::Null if filter.wants_null().ok()? != is_negated => not(is_present),
@@ -180,33 +172,4 @@ fn on_field(filter: &Filter, values: &[&str], field: &Field, mask: &Mask) -> Opt
         _ => return None,
     };
     Some(json!({ "range": { &field.indexed: { operator: filter.value } } }))
-}
-
-/// The documents that have the plain pieces of a `like` or an `eq` somewhere in the field. No piece
-/// has a character that a wildcard, JSON or masking gives a meaning.
-fn candidates(filter: &Filter, target: Target, mask: &Mask) -> Option<Condition> {
-    let field = target.field().filter(|field| matches!(field.kind, Kind::Keyword | Kind::Text))?;
-    let text = match filter.operator {
-        Operator::Like => filter.pattern(" ", " ", String::from),
-        // A time equals others that are spelled differently, and so does a number.
-        Operator::Eq if !filter.value.starts_with(|c: char| c.is_ascii_digit()) => {
-            filter.value.clone()
-        }
-        _ => return None,
-    };
-    let is_plain =
-        |c: char| c.is_ascii_alphanumeric() || (field.kind == Kind::Keyword && "./-_@".contains(c));
-    let pieces = text
-        .split(|c| !is_plain(c))
-        .map(|piece| piece[..piece.len().min(MAX_LITERAL_BYTES)].to_lowercase());
-    let mut literals =
-        Vec::from_iter(pieces.filter(|piece| !piece.is_empty() && !mask.may_insert(piece)));
-    literals.sort_by_key(|literal| std::cmp::Reverse(literal.len()));
-    literals.truncate(MAX_LITERALS);
-    let wildcard = |literal| json!({ "wildcard": { &field.indexed: { "value": format!("*{literal}*"), "case_insensitive": true } } });
-    let found = all([exists(&field.indexed)].into_iter().chain(literals.iter().map(wildcard)));
-    Some(Condition::Wider(
-        any([found].into_iter().chain(target.unseen())),
-        Some((field.name.clone(), literals)),
-    ))
 }

@@ -14,7 +14,7 @@ use super::grouping::{MAX_EXACT, MAX_INTEGER};
 use super::hits::Selection;
 use super::mapping::{Field, Kind};
 use super::plan::Plan;
-use super::verify::verify;
+use super::verify::{Verdict, verify};
 
 const SAMPLE_SIZE: usize = 2000;
 /// With up to this many values in a column, their number is exact.
@@ -185,7 +185,7 @@ fn of_values(field: &Field, found: &Value, present: u64, plan: &Plan) -> ColumnF
         true => [&values["min"], &values["max"]],
         false => ["asc", "desc"].map(|order| &found[order]["buckets"][0]["key"]),
     };
-    let is_sorted = plan.verified.get(&field.name) == Some(&true) && !ends[0].is_null();
+    let is_sorted = plan.verdict(field) == Verdict::Sortable && !ends[0].is_null();
     let is_rounded =
         ends.iter().any(|end| end.as_f64().is_some_and(|own| own.abs() >= MAX_INTEGER));
     let estimates = [

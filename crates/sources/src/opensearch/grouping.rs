@@ -4,6 +4,7 @@
 //! that the cluster cannot apply, and an exact `distinct`, each just add a key.
 
 use resourcery_core::{Aggregate, Result, Term, TimeUnit};
+use resourcery_loglines::Level;
 use serde_json::{Value, json};
 
 use super::conditions::Target;
@@ -39,6 +40,8 @@ pub(super) struct Grouping {
     pub(super) keys: Vec<Field>,
     pub(super) unit: Option<TimeUnit>,
     pub(super) by_level: bool,
+    /// The levels that no matching document has, as far as that is known.
+    pub(super) absent_levels: Vec<Option<Level>>,
     pub(super) by_stream: bool,
     /// One for each of the query's aggregates.
     pub(super) measures: Vec<Measure>,
@@ -161,6 +164,10 @@ impl Grouping {
                 asked[format!("distinct{at}")] = metric("cardinality", &field.indexed);
             }
         }
+        let levels = if self.by_level { plan.indices.levels.each() } else { Vec::new() };
+        for (at, (_, query)) in levels.iter().enumerate() {
+            asked[format!("level{at}")] = json!({ "filter": query });
+        }
         let (rows, found) = plan.indices.aggregate(plan.selection.query(), asked).await?;
         let mut most_distinct = 0;
         for (at, field) in fields.iter().enumerate() {
@@ -180,6 +187,11 @@ impl Grouping {
                     .max(found[format!("distinct{at}")]["value"].as_u64().unwrap_or_default());
             }
         }
+        let absent = levels
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| doc_count(&found[format!("level{at}")]) == 0);
+        self.absent_levels = absent.map(|(_, (level, _))| *level).filter(|_| rows > 0).collect();
         if doc_count(&found["unseen"]) == 0 {
             self.unseen.clear();
         }
@@ -191,16 +203,24 @@ impl Grouping {
         }
         let has_groups = !self.keys.is_empty() || self.unit.is_some();
         let is_many = most_distinct > if has_groups { MAX_EXACT_IN_GROUPS } else { MAX_EXACT };
-        if !may_estimate || !(is_many || has_percentile || self.top.is_some()) {
+        if !may_estimate || !(is_many || has_percentile) {
             counted.iter().for_each(|field| self.add_field(field));
             for measure in
                 self.measures.iter_mut().filter(|own| matches!(own, Measure::Distinct(_)))
             {
-                (*measure, self.top) = (Measure::Cells, None);
+                *measure = Measure::Cells;
             }
         }
         self.explain(plan);
         Ok(Ok(self))
+    }
+
+    /// How many of the measures the cluster estimates.
+    pub(super) fn estimates(&self) -> usize {
+        self.measures
+            .iter()
+            .filter(|own| matches!(own, Measure::Distinct(_) | Measure::Percentile(..)))
+            .count()
     }
 
     /// The limit, if the question asks for nothing but the largest groups of one field.
@@ -215,6 +235,7 @@ impl Grouping {
                 && is_by_count
                 && has_one_key
                 && !self.is_split
+                && self.estimates() == 0
                 && query.filters.is_empty()
         })
     }

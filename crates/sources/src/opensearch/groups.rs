@@ -16,6 +16,8 @@ use super::mapping::Field;
 
 /// The buckets of one response. Older clusters allow 10,000.
 const MAX_BUCKETS: usize = 8000;
+/// An estimate takes tens of kilobytes for each group in each shard, so a page has only this many.
+const MAX_ESTIMATES: usize = 200;
 /// How many of its largest groups each shard gives, if not all are fetched.
 const SHARD_GROUPS: u64 = 10_000;
 
@@ -32,8 +34,9 @@ pub(super) struct GroupLog {
 impl GroupLog {
     pub(super) fn new(grouping: Grouping, mut selection: Selection) -> Self {
         let indices = selection.indices.clone();
-        let levels =
+        let mut levels =
             if grouping.by_level { indices.levels.each() } else { vec![(None, dsl::all([]))] };
+        levels.retain(|(level, _)| !grouping.absent_levels.contains(level));
         let mut splits = Vec::new();
         for stream in 0..if grouping.by_stream { indices.streams.len() } else { 1 } {
             let own = grouping.by_stream.then(|| indices.in_stream(stream));
@@ -51,6 +54,10 @@ impl GroupLog {
         Self { grouping, selection, splits, unseen: log, pages: Pages::default() }
     }
 
+    fn is_split(&self) -> bool {
+        self.grouping.by_level || self.grouping.by_stream
+    }
+
     /// The aggregations within each bucket.
     fn measures(&self) -> Value {
         let (Grouping { measures, numbers, keys, unit, .. }, clock) =
@@ -63,7 +70,8 @@ impl GroupLog {
             (asked["first"], asked["last"]) = (clock.extreme(false), clock.extreme(true));
         }
         // Each group takes 8 bytes in the cluster for each value up to the threshold.
-        let threshold = if keys.is_empty() && unit.is_none() { 40_000 } else { 3000 };
+        let threshold =
+            if keys.is_empty() && unit.is_none() && self.splits.len() == 1 { 40_000 } else { 3000 };
         for (at, measure) in measures.iter().enumerate() {
             asked[format!("measure{at}")] = match measure {
                 Measure::Present(name) => json!({ "filter": dsl::exists(name) }),
@@ -76,7 +84,7 @@ impl GroupLog {
                 _ => continue,
             };
         }
-        if self.splits.len() == 1 {
+        if !self.is_split() {
             return asked;
         }
         let queries = Vec::from_iter(self.splits.iter().map(|(.., query)| query));
@@ -114,7 +122,11 @@ impl GroupLog {
             buckets.push(found["missing"].take());
             return Ok((buckets, None));
         }
-        let size = (MAX_BUCKETS / (1 + self.splits.len())).max(1);
+        let size = match self.grouping.estimates() {
+            0 => MAX_BUCKETS / (1 + self.splits.len()),
+            estimates => MAX_ESTIMATES / (estimates * self.splits.len()),
+        };
+        let size = size.max(1);
         let mut composite = json!({ "size": size, "sources": sources });
         if let Some(from) = from {
             composite["after"] = serde_json::from_slice(from).map_err(|_| Error::changed())?;
@@ -132,8 +144,7 @@ impl GroupLog {
             (self.buckets(from).await?, self.selection.no_entries());
         for bucket in &buckets {
             for (at, (level, stream, _)) in self.splits.iter().enumerate() {
-                let group =
-                    if self.splits.len() == 1 { bucket } else { &bucket["splits"]["buckets"][at] };
+                let group = if self.is_split() { &bucket["splits"]["buckets"][at] } else { bucket };
                 if doc_count(group) > 0 {
                     self.add(&mut entries, &bucket["key"], group, *level, *stream);
                 }

@@ -8,11 +8,12 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use resourcery_core::{Entries, Error, Mask, Result, dotted_member};
+use resourcery_core::{Entries, Error, Mask, Result};
 use resourcery_loglines::{Entry, Level};
 use serde_json::{Value, json};
 
 use super::api::Hit;
+use super::candidates::Literals;
 use super::dsl;
 use super::indices::Indices;
 use crate::logs::filter::Filter;
@@ -31,8 +32,8 @@ pub(super) struct Selection {
     pub(super) filter: Filter,
     /// What the cluster applies. Each finds at least the documents that are wanted.
     pub(super) queries: Vec<Value>,
-    /// Lower-case texts that the cluster has looked for, each with its field.
-    pub(super) literals: Vec<(String, Vec<String>)>,
+    /// What the cluster has looked for in unmasked text.
+    pub(super) literals: Vec<Literals>,
     pub(super) mask: Mask,
     /// Notices about the cluster's share of a question.
     pub(super) remarks: Vec<String>,
@@ -77,16 +78,8 @@ impl Selection {
         self.filter.level.is_none() || self.indices.levels.is_exact()
     }
 
-    /// Whether the literals are still in `line` once it is masked. A document that was found by a
-    /// piece of a secret must leave no trace, not even in a notice.
     pub(super) fn shows_literals(&self, line: &str) -> bool {
-        self.literals.iter().all(|(name, literals)| {
-            let Some(json) = dotted_member(line, name) else { return true };
-            let text =
-                if json.starts_with('"') { resourcery_json::unquote(json) } else { json.into() };
-            let masked = self.mask.field(name, &text).to_lowercase();
-            literals.iter().all(|literal| masked.contains(literal))
-        })
+        self.literals.iter().all(|literals| literals.are_shown(line, &self.mask))
     }
 
     /// What has been left out, and why there is no entry.

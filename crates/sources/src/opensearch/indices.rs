@@ -8,14 +8,16 @@ use resourcery_core::{Error, Result, did_you_mean, lock};
 use resourcery_loglines::{MESSAGE_KEYS, Zone};
 use serde_json::{Value, json};
 
-use super::api::{Api, FieldCaps, Found};
+use super::api::{Api, FieldCaps, Found, Hit};
 use super::clock::Clock;
 use super::dsl;
-use super::levels::Levels;
+use super::levels::{self, Levels};
 use super::mapping::{Field, Kind, Mapping};
 use crate::logs::filter::days;
 
 const DEFAULT_TIME_FIELD: &str = "@timestamp";
+/// How many documents of a stream are looked at for levels that are not mapped.
+const LEVEL_SAMPLE: usize = 20;
 
 pub(super) struct Stream {
     pub(super) name: Arc<str>,
@@ -111,7 +113,25 @@ impl Indices {
             format!("`{name}` is not in {indices}, so `since`, `until` and dates leave out any entries there.")
         });
         let (levels, gaps) = (Levels::new(&mapping), Mutex::new(gaps));
-        Ok(Self { api, pattern, streams, mapping, clock, levels, untimed_notice, gaps })
+        let mut indices =
+            Self { api, pattern, streams, mapping, clock, levels, untimed_notice, gaps };
+        if indices.levels.is_empty() || indices.streams.len() > 1 {
+            indices.levels.is_unmapped = indices.has_unmapped_levels().await?;
+        }
+        Ok(indices)
+    }
+
+    /// With `dynamic: false`, a stream's documents may have a level that its mapping lacks.
+    async fn has_unmapped_levels(&self) -> Result<bool> {
+        let sample = |stream| {
+            let query = dsl::all([self.in_stream(stream), self.levels.without_fields()]);
+            self.search(
+                json!({ "size": LEVEL_SAMPLE, "terminate_after": LEVEL_SAMPLE, "query": query }),
+            )
+        };
+        let samples = try_join_all((0..self.streams.len()).map(sample)).await?;
+        let has_level = |hit: &Hit| hit.line().is_ok_and(|line| levels::parsed(&line).is_some());
+        Ok(samples.iter().flat_map(|found| &found.hits.hits).any(has_level))
     }
 
     pub(super) async fn search(&self, body: Value) -> Result<Found> {
@@ -149,11 +169,12 @@ impl Indices {
         }
     }
 
-    /// The field that a document's message is, if it has that field.
-    pub(super) fn message(&self) -> Option<&Field> {
+    /// The fields that may be a document's message. The first that it has counts.
+    pub(super) fn messages(&self) -> Vec<&Field> {
         let texts = self.mapping.0.values().filter(|field| field.kind != Kind::Object);
-        let named = |key: &&str| texts.clone().find(|field| field.name.eq_ignore_ascii_case(key));
-        MESSAGE_KEYS.iter().find_map(named)
+        let named =
+            |key: &'static &str| texts.clone().filter(|field| field.name.eq_ignore_ascii_case(key));
+        MESSAGE_KEYS.iter().flat_map(named).collect()
     }
 
     pub(super) fn no_times(&self) -> String {

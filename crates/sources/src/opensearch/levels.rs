@@ -9,8 +9,20 @@ use serde_json::{Value, json};
 use super::dsl::{all, any, exists, not, terms};
 use super::mapping::{Field, Kind, Mapping};
 
-/// The fields that tell a level, best first.
-pub(super) struct Levels(Vec<(Field, LevelKey)>);
+pub(super) struct Levels {
+    /// The fields that tell a level, best first.
+    fields: Vec<(Field, LevelKey)>,
+    /// Whether some documents have levels although their mapping has no field for them.
+    pub(super) is_unmapped: bool,
+}
+
+/// The level that a log file would find in `line`.
+pub(super) fn parsed(line: &str) -> Option<Level> {
+    Format::in_zone(Zone::utc())
+        .line_parser(Timestamp::UNIX_EPOCH)
+        .parse(line.as_bytes(), true)
+        .level
+}
 
 /// The numbers that stand for a level under `key`: those of syslog, pino and Monolog, or statuses.
 fn numbers(key: LevelKey) -> Vec<(u64, Level)> {
@@ -65,16 +77,16 @@ impl Levels {
         let mut fields =
             Vec::from_iter(level_keys(&mapping.names(may_tell)).into_iter().map(field));
         fields.sort_by_key(|(_, key)| *key);
-        Self(fields)
+        Self { fields, is_unmapped: false }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.fields.is_empty() && !self.is_unmapped
     }
 
     /// Whether the field of this name holds nothing but the level.
     pub(super) fn repeats(&self, name: &str) -> bool {
-        self.0.iter().any(|(field, key)| field.name == name && *key == LevelKey::Level)
+        self.fields.iter().any(|(field, key)| field.name == name && *key == LevelKey::Level)
     }
 
     /// Whether [`Levels::query`] finds no other documents than those with the levels.
@@ -82,25 +94,30 @@ impl Levels {
         let is_exact = |(field, key): &(Field, LevelKey)| {
             *key != LevelKey::Other && matches!(field.kind, Kind::Keyword | Kind::Integer)
         };
-        self.0.iter().all(is_exact)
+        !self.is_unmapped && self.fields.iter().all(is_exact)
     }
 
     pub(super) fn of(&self, line: &str) -> Option<Level> {
-        self.0.iter().find_map(|(field, key)| match key {
+        let mapped = self.fields.iter().find_map(|(field, key)| match key {
             LevelKey::Other => {
                 let value = dotted_member(line, &field.name)?;
-                let format = Format::in_zone(Zone::utc());
-                let parsed = format.line_parser(Timestamp::UNIX_EPOCH).parse(line.as_bytes(), true);
-                parsed.level.or_else(|| Level::named(value.trim_matches('"').as_bytes()))
+                parsed(line).or_else(|| Level::named(value.trim_matches('"').as_bytes()))
             }
             _ => level_in(line, field, *key),
-        })
+        });
+        mapped.or_else(|| self.is_unmapped.then(|| parsed(line))?)
+    }
+
+    /// The documents in which the cluster sees none of the fields.
+    pub(super) fn without_fields(&self) -> Value {
+        not(any(self.fields.iter().map(|(field, _)| exists(&field.name))))
     }
 
     /// At least the documents that have one of the `levels`.
     pub(super) fn query(&self, levels: &[Level]) -> Value {
-        let (mut choices, mut undecided) = (Vec::new(), Vec::new());
-        for (field, key) in &self.0 {
+        let (mut choices, mut undecided) =
+            (Vec::from_iter(self.is_unmapped.then(|| self.without_fields())), Vec::new());
+        for (field, key) in &self.fields {
             let own = match key {
                 LevelKey::Other => exists(&field.name),
                 _ => query(field, *key, levels),

@@ -103,7 +103,7 @@ impl Log for HitLog {
 
     fn fields(&self) -> Option<Vec<Column>> {
         let indices = &self.selection.indices;
-        let message = indices.message().map(|field| &field.name);
+        let message = indices.messages().first().map(|field| &field.name);
         let column = |name: &String| {
             let repeats = *name == indices.clock.name
                 || Some(name) == message

@@ -5,6 +5,7 @@
 //! back as entries again, so the pipeline masks them, and its executor finishes the answer.
 
 mod api;
+mod candidates;
 mod clock;
 mod conditions;
 mod dsl;
@@ -16,6 +17,7 @@ mod indices;
 mod levels;
 mod log;
 mod mapping;
+mod names;
 mod plan;
 mod text;
 mod verify;

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use resourcery_core::{
-    Error, Filter, Log, LogQuestion, Operator, Query, Result, Term, TimeUnit, did_you_mean,
-    dotted_member,
-};
+use resourcery_core::{Error, Filter, Log, LogQuestion, Operator, Query, Result, Term, TimeUnit};
 use serde_json::json;
 
+use super::candidates::Literals;
 use super::conditions::{Condition, Target, condition};
 use super::dsl;
 use super::grouping::Grouping;
@@ -15,8 +13,9 @@ use super::groups::GroupLog;
 use super::hits::{Order, PAGE_SIZE, Selection};
 use super::indices::Indices;
 use super::log::HitLog;
-use super::mapping::Kind;
-use super::verify::{Verified, verify};
+use super::mapping::{Field, Kind};
+use super::names::check_names;
+use super::verify::{Verdict, Verified, verify};
 
 /// A question whose filters the cluster applies as far as it can.
 pub(super) struct Plan<'a> {
@@ -67,30 +66,6 @@ pub(super) async fn delegate(
     Ok((Arc::new(log), plan.rest))
 }
 
-/// Fails for a mistyped key of a mapped object, which only reading every entry would show otherwise.
-async fn check_names(selection: &Selection, query: &Query) -> Result<()> {
-    let mapping = &selection.indices.mapping;
-    for field in query.terms().filter_map(|term| term.field.as_ref()) {
-        let is_object = mapping.0.get(&field.column).is_some_and(|own| own.kind == Kind::Object);
-        let is_key = field.path.first().is_some_and(|key| key.parse::<usize>().is_err());
-        if !is_object || !is_key || !mapping.has_members(&field.column) {
-            continue;
-        }
-        let (name, order) = (field.name(), Order::FROM_END);
-        let (latest, _) =
-            selection.with(dsl::exists(&field.column)).page(order, None, PAGE_SIZE).await?;
-        let text = String::from_utf8_lossy(&latest.text);
-        if !text.lines().any(|line| dotted_member(line, &name).is_some()) {
-            let hint =
-                did_you_mean(&name, &mapping.names(|own| own.name.starts_with(&field.column)));
-            return Err(Error::invalid(format!(
-                "neither the mapping nor the latest entries have `{name}`; {hint}"
-            )));
-        }
-    }
-    Ok(())
-}
-
 impl<'a> Plan<'a> {
     /// The cluster may be asked about the fields of the terms that are `used`.
     pub(super) async fn new(
@@ -106,10 +81,17 @@ impl<'a> Plan<'a> {
             selection: selection.clone(),
             rest,
         };
-        let fields = Vec::from_iter(used.into_iter().filter_map(|term| plan.named(term)?.field()));
+        let fields = Vec::from_iter(used.into_iter().flat_map(|term| plan.fields(term)));
         // The sample should be from the same times as the answer.
         plan.push_filters(selection);
         plan.verified = verify(&plan.selection, fields.into_iter()).await?;
+        if let Some((name, _)) =
+            plan.verified.iter().find(|(_, own)| own.verdict == Verdict::Unwritten)
+        {
+            return Err(Error::invalid(format!(
+                "`{name}` is in the index but not in the entries, as an alias or a copy is; ask about the field that it is made from"
+            )));
+        }
         plan.push_filters(selection);
         Ok(plan)
     }
@@ -122,7 +104,7 @@ impl<'a> Plan<'a> {
             "time" => Target::Time,
             "level" => Target::Level,
             "stream" => Target::Stream,
-            "message" => Target::Message(self.indices.message()?),
+            "message" => Target::Message(self.indices.messages().first()?),
             "stream_2" if fields.contains_key("stream") => Target::Field(&fields["stream"]),
             name if name == self.indices.clock.name => Target::Time,
             name => Target::Field(fields.get(name)?),
@@ -132,10 +114,22 @@ impl<'a> Plan<'a> {
         })
     }
 
+    pub(super) fn verdict(&self, field: &Field) -> Verdict {
+        self.verified.get(&field.name).map_or(Verdict::Altered, |sample| sample.verdict)
+    }
+
+    /// The fields that the column of `term` may be in.
+    fn fields(&self, term: &Term) -> Vec<&'a Field> {
+        match self.named(term) {
+            Some(Target::Message(_)) => self.indices.messages(),
+            other => Vec::from_iter(other.and_then(Target::field)),
+        }
+    }
+
     /// What the column of `term` is, if the cluster can be asked about it.
     pub(super) fn target(&self, term: &Term) -> Option<Target<'a>> {
         self.named(term)
-            .filter(|own| own.field().is_none_or(|own| self.verified.contains_key(&own.name)))
+            .filter(|own| own.field().is_none_or(|own| self.verdict(own) >= Verdict::Faithful))
     }
 
     /// The fields of all filters on rows that the cluster knows.
@@ -160,14 +154,21 @@ impl<'a> Plan<'a> {
                     );
                     continue;
                 }
-                Some(Condition::Wider(query, literals)) => {
-                    self.selection.queries.push(query);
-                    self.selection.literals.extend(literals);
-                }
-                None => {}
+                Some(Condition::Wider(query)) => self.selection.queries.push(query),
+                None => _ = target.and_then(|target| self.find_candidates(filter, target)),
             }
             self.rest.filters.push(filter.clone());
         }
+    }
+
+    fn find_candidates(&mut self, filter: &Filter, target: Target) -> Option<()> {
+        let (fields, mask) = (self.fields(&filter.term), self.question.mask);
+        let is_message = matches!(target, Target::Message(_));
+        let literals =
+            Literals::new(filter, &fields, is_message, mask).filter(|_| !fields.is_empty())?;
+        self.selection.queries.push(literals.query(&self.verified, mask)?);
+        self.selection.literals.push(literals);
+        Some(())
     }
 
     /// The query's order, if the cluster can sort so, and whether it sorts by any text.
@@ -179,7 +180,7 @@ impl<'a> Plan<'a> {
                     order.is_newest_first = sort.is_descending
                 }
                 Some(Target::Field(field))
-                    if self.verified[&field.name] && field.kind != Kind::Boolean =>
+                    if self.verdict(field) == Verdict::Sortable && field.kind != Kind::Boolean =>
                 {
                     let kind = match field.kind {
                         Kind::Keyword => "keyword",

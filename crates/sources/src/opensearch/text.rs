@@ -46,7 +46,9 @@ impl Documents {
                 indices.no_times()
             )));
         }
-        let decode = |page| token::decode(PAGE_SUBJECT, page).ok_or_else(Error::changed);
+        let forged =
+            || Error::invalid("`_continue` is not valid; use the next URI exactly as it was given");
+        let decode = |page| token::decode(PAGE_SUBJECT, page).ok_or_else(forged);
         Ok(Self { indices, query, page: paging.page.as_deref().map(decode).transpose()? })
     }
 

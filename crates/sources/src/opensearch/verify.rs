@@ -19,9 +19,25 @@ const SAMPLE_SIZE: usize = 200;
 /// The most fields of one question that the cluster is asked about.
 const MAX_FIELDS: usize = 40;
 
-/// The fields that the cluster can be asked about. For each, whether it also sorts as in a file,
-/// where text that holds numbers or times sorts as those, and a secret as its marker.
-pub(super) type Verified = BTreeMap<String, bool>;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verdict {
+    /// It is only in the index, as an `alias` or the target of `copy_to` is.
+    Unwritten,
+    Altered,
+    Faithful,
+    /// It also sorts as in a file, where numbers and times in text sort as those, and a secret as its marker.
+    Sortable,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Sample {
+    pub(super) verdict: Verdict,
+    /// Whether text that is not indexed whole can be found by its words.
+    pub(super) has_words: bool,
+}
+
+/// By the field's name.
+pub(super) type Verified = BTreeMap<String, Sample>;
 
 pub(super) async fn verify<'a>(
     selection: &Selection,
@@ -31,10 +47,10 @@ pub(super) async fn verify<'a>(
     let fields = BTreeMap::from_iter(fields.map(|field| (&field.name, field)));
     let checks = fields.values().take(MAX_FIELDS).map(|field| check(selection, field));
     let verdicts = fields.keys().zip(try_join_all(checks).await?);
-    Ok(verdicts.filter_map(|(name, verdict)| Some(((*name).clone(), verdict?))).collect())
+    Ok(verdicts.map(|(name, verdict)| ((*name).clone(), verdict)).collect())
 }
 
-async fn check(selection: &Selection, field: &Field) -> Result<Option<bool>> {
+async fn check(selection: &Selection, field: &Field) -> Result<Sample> {
     let sample = |query| {
         let indexed = Vec::from_iter(field.has_values().then_some(&field.indexed));
         selection.indices.search(json!({
@@ -54,9 +70,16 @@ async fn check(selection: &Selection, field: &Field) -> Result<Option<bool>> {
             .unwrap_or_default()
     };
     let with = Vec::from_iter(with.hits.hits.iter().map(|hit| (hit, written(hit))));
+    if !with.is_empty() && with.iter().all(|(_, value)| value.is_null()) {
+        return Ok(Sample { verdict: Verdict::Unwritten, has_words: false });
+    }
+    let is_only_words = |(hit, _): &(&Hit, Value)| hit.fields[&field.indexed].is_null();
+    let has_words = field.kinds.contains(&Kind::Text)
+        && (field.kind == Kind::Text || with.iter().any(is_only_words))
+        && has_all_words(selection, field, &with).await?;
     let is_faithful = without.hits.hits.iter().all(|hit| written(hit).is_null())
         && match field.kind {
-            Kind::Text => has_all_words(selection, field, &with).await?,
+            Kind::Text => true,
             _ => with.iter().all(|(hit, value)| is_same(field, value, &hit.fields[&field.indexed])),
         };
     let may_be_typed = |value: &Value| {
@@ -68,7 +91,14 @@ async fn check(selection: &Selection, field: &Field) -> Result<Option<bool>> {
     let is_plain =
         |(_, value): &(_, Value)| !may_be_typed(value) && !value.as_str().is_some_and(has_secret);
     let is_plain_text = field.kind == Kind::Keyword && with.iter().all(is_plain);
-    Ok(is_faithful.then_some(field.is_number() || field.kind == Kind::Boolean || is_plain_text))
+    let verdict = match is_faithful {
+        false => Verdict::Altered,
+        true if field.is_number() || field.kind == Kind::Boolean || is_plain_text => {
+            Verdict::Sortable
+        }
+        true => Verdict::Faithful,
+    };
+    Ok(Sample { verdict, has_words })
 }
 
 fn is_same(field: &Field, written: &Value, indexed: &Value) -> bool {

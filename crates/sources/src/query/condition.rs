@@ -82,6 +82,12 @@ impl Condition {
         };
         let spell = |value: &Value| match (kind, value) {
             (ColumnType::Number, value) => number(value, operator),
+            // Such a column's text is all in lower case.
+            (ColumnType::Text, Value::Text(text))
+                if input.table.ignores_case(self.column) && operator == Operator::Eq =>
+            {
+                is_as_stored(text).then(|| text.to_ascii_lowercase())
+            }
             (ColumnType::Text, Value::Text(text)) if self.is_binary && operator == Operator::Eq => {
                 is_as_stored(text).then(|| text.clone())
             }

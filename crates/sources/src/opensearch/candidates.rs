@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::dsl::{all, any, exists, not};
 use super::mapping::{Field, Kind};
-use super::verify::{Verdict, Verified};
+use super::verdict::{Verdict, Verified};
 
 /// How many pieces of a pattern are looked for, and how much of each.
 const MAX_LITERALS: usize = 6;

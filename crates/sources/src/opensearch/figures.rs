@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::conditions::Target;
 use super::dsl::{self, doc_count, exists, metric};
-use super::grouping::{MAX_EXACT, MAX_INTEGER};
 use super::hits::Selection;
 use super::mapping::{Field, Kind};
 use super::plan::Plan;
-use super::verify::{Verdict, verify};
+use super::survey::{MAX_EXACT, MAX_INTEGER};
+use super::verdict::Verdict;
+use super::verify::verify;
 
 const SAMPLE_SIZE: usize = 2000;
 /// With up to this many values in a column, their number is exact.

@@ -10,9 +10,9 @@ use serde_json::{Map, Value, json};
 use super::clock::millisecond;
 use super::dsl::{self, doc_count, metric};
 use super::grouping::{Grouping, Measure};
-use super::hits::{Page, Selection, push};
-use super::log::{HitLog, Pages};
+use super::hits::{Order, PAGE_SIZE, Page, Selection, push};
 use super::mapping::Field;
+use super::pages::Pages;
 
 /// The buckets of one response. Older clusters allow 10,000.
 const MAX_BUCKETS: usize = 8000;
@@ -26,7 +26,8 @@ pub(super) struct GroupLog {
     selection: Selection,
     /// What each bucket is split into: a level and a stream's position, and their query.
     splits: Vec<(Option<Level>, usize, Value)>,
-    unseen: Option<HitLog>,
+    /// The documents that are read instead of grouped.
+    unseen: Option<(Selection, Pages)>,
 
     pages: Pages,
 }
@@ -47,9 +48,7 @@ impl GroupLog {
         }
         let unseen =
             (!grouping.unseen.is_empty()).then(|| dsl::any(grouping.unseen.iter().cloned()));
-        let log = unseen
-            .clone()
-            .map(|query| HitLog { tells_starts: false, ..HitLog::new(selection.with(query)) });
+        let log = unseen.clone().map(|query| (selection.with(query), Pages::default()));
         selection.queries.extend(unseen.map(dsl::not));
         Self { grouping, selection, splits, unseen: log, pages: Pages::default() }
     }
@@ -235,7 +234,12 @@ fn interval(unit: TimeUnit) -> &'static str {
 impl Log for GroupLog {
     fn chunks<'a>(&'a self, _: bool, cancel: &'a Cancel) -> LogChunks<'a> {
         let groups = self.pages.chunks(None, false, |from| cancel.wait_for(self.page(from)));
-        Box::new(groups.chain(self.unseen.iter().flat_map(|log| log.chunks(false, cancel))))
+        let unseen = self.unseen.iter().flat_map(move |(selection, pages)| {
+            pages.chunks(None, false, move |from| {
+                cancel.wait_for(selection.page(&Order::default(), from, PAGE_SIZE))
+            })
+        });
+        Box::new(groups.chain(unseen))
     }
 
     fn notices(&self, is_empty: bool) -> Vec<String> {

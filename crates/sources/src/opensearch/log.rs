@@ -1,74 +1,28 @@
-//! Pages from the cluster as the chunks of a log, for tables and patterns.
+//! Documents as the entries of a log, for tables and patterns.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use resourcery_core::{
-    Cancel, Column, Entries, Error, Figures, Log, LogChunk, LogChunks, LogQuestion, Query, Result,
-    lock,
-};
+use resourcery_core::{Cancel, Column, Error, Figures, Log, LogChunks, LogQuestion, Query, Result};
 
-use super::hits::{Order, PAGE_SIZE, Page, Selection};
-use super::{figures, plan};
-
-/// A question reads its first pages several times, to find the columns and their types.
-const MAX_KEPT_BYTES: usize = 16 * 1024 * 1024;
-
-/// The first pages of a log, by where they start.
-#[derive(Default)]
-pub(super) struct Pages(Mutex<HashMap<Option<Vec<u8>>, Arc<Page>>>);
-
-struct Chunk {
-    page: Arc<Page>,
-    start: Option<Vec<u8>>,
-}
-
-impl LogChunk for Chunk {
-    fn read(&self, _: bool, _: &Cancel) -> Result<Entries> {
-        Ok(self.page.0.clone())
-    }
-
-    fn start(&self) -> Option<Vec<u8>> {
-        self.start.clone()
-    }
-}
-
-impl Pages {
-    /// The pages from `first` on. With `tells_starts`, a later part may start at any of them.
-    pub(super) fn chunks<'a>(
-        &'a self,
-        first: Option<Vec<u8>>,
-        tells_starts: bool,
-        fetch: impl Fn(Option<&[u8]>) -> Result<Page> + 'a,
-    ) -> LogChunks<'a> {
-        let mut next = Some(first);
-        Box::new(std::iter::from_fn(move || {
-            let from = next.take()?;
-            let kept = lock(&self.0).get(&from).cloned();
-            Some(kept.map_or_else(|| fetch(from.as_deref()).map(Arc::new), Ok).map(|page| {
-                let pages = &mut *lock(&self.0);
-                if pages.values().map(|own| own.0.text.len().max(4096)).sum::<usize>()
-                    < MAX_KEPT_BYTES
-                {
-                    pages.insert(from.clone(), page.clone());
-                }
-                next = page.1.clone().map(Some);
-                Arc::new(Chunk { page, start: from.filter(|_| tells_starts) }) as Arc<dyn LogChunk>
-            }))
-        }))
-    }
-}
+use super::figures::figures;
+use super::grouping::Grouping;
+use super::groups::GroupLog;
+use super::hits::{Order, PAGE_SIZE, Selection};
+use super::names::check_names;
+use super::pages::Pages;
+use super::plan::Plan;
+use super::survey::Settled;
 
 /// Documents in some order.
 pub(super) struct HitLog {
-    pub(super) selection: Selection,
-    pub(super) order: Order,
+    selection: Selection,
+    order: Order,
     /// How many documents the first request asks for.
-    pub(super) first_size: usize,
+    first_size: usize,
     /// Whether a next-URI may hold sort values. A text could be a secret, or be forged to guess one.
-    pub(super) tells_starts: bool,
+    tells_starts: bool,
 
-    pub(super) pages: [Pages; 2],
+    pages: [Pages; 2],
 }
 
 impl HitLog {
@@ -118,14 +72,53 @@ impl Log for HitLog {
     }
 
     fn delegate(&self, question: LogQuestion) -> Result<Option<(Arc<dyn Log>, Query)>> {
-        question.cancel.wait_for(plan::delegate(&self.selection, question)).map(Some)
+        question.cancel.wait_for(delegate(&self.selection, question)).map(Some)
     }
 
     fn figures(&self, question: LogQuestion) -> Result<Option<(Arc<dyn Log>, Figures)>> {
-        question.cancel.wait_for(figures::figures(&self.selection, question))
+        question.cancel.wait_for(figures(&self.selection, question))
     }
 
     fn notices(&self, is_empty: bool) -> Vec<String> {
         self.selection.notices(is_empty)
     }
+}
+
+async fn delegate(
+    selection: &Selection,
+    question: LogQuestion<'_>,
+) -> Result<(Arc<dyn Log>, Query)> {
+    let query = question.query;
+    check_names(selection, query).await?;
+    let shown = query.columns.iter().filter(|_| query.is_grouped());
+    let used = shown
+        .chain(query.filters.iter().map(|own| &own.term))
+        .chain(query.order.iter().map(|own| &own.term));
+    let mut plan = Plan::new(selection, question, Vec::from_iter(used)).await?;
+    if query.is_grouped() && !question.needs_entries && selection.is_exact() {
+        // Each turn takes a field with arrays from the cluster.
+        while let Some(grouping) = Grouping::new(&plan) {
+            match grouping.settle(&mut plan).await? {
+                Settled::Grouped(grouping) => {
+                    return Ok((Arc::new(GroupLog::new(grouping, plan.selection)), plan.rest));
+                }
+                Settled::HasArrays(name) => _ = plan.verified.remove(&name),
+                Settled::NeedsEntries => break,
+            }
+            plan.push_filters(selection);
+        }
+    }
+    let order = if query.is_grouped() { None } else { plan.order().await? };
+    let mut log = HitLog::new(plan.selection);
+    if let Some((order, has_text)) = order {
+        (log.order, log.tells_starts) = (order, !has_text);
+        plan.rest.order.clear();
+        let is_all_done =
+            plan.rest.filters.is_empty() && !question.needs_entries && selection.is_exact();
+        log.first_size = query
+            .limit
+            .filter(|_| is_all_done)
+            .map_or(PAGE_SIZE, |limit| limit.min(PAGE_SIZE as u64) as usize);
+    }
+    Ok((Arc::new(log), plan.rest))
 }

@@ -18,8 +18,11 @@ mod levels;
 mod log;
 mod mapping;
 mod names;
+mod pages;
 mod plan;
+mod survey;
 mod text;
+mod verdict;
 mod verify;
 
 use std::collections::BTreeMap;

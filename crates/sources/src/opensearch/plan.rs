@@ -1,21 +1,16 @@
 //! Sharing a question between the cluster and the executor.
 
-use std::sync::Arc;
-
-use resourcery_core::{Error, Filter, Log, LogQuestion, Operator, Query, Result, Term, TimeUnit};
+use resourcery_core::{Error, Filter, LogQuestion, Operator, Query, Result, Term, TimeUnit};
 use serde_json::json;
 
 use super::candidates::Literals;
 use super::conditions::{Condition, Target, condition};
 use super::dsl;
-use super::grouping::Grouping;
-use super::groups::GroupLog;
-use super::hits::{Order, PAGE_SIZE, Selection};
+use super::hits::{Order, Selection};
 use super::indices::Indices;
-use super::log::HitLog;
 use super::mapping::{Field, Kind};
-use super::names::check_names;
-use super::verify::{Verdict, Verified, verify};
+use super::verdict::{Verdict, Verified};
+use super::verify::verify;
 
 /// A question whose filters the cluster applies as far as it can.
 pub(super) struct Plan<'a> {
@@ -25,45 +20,6 @@ pub(super) struct Plan<'a> {
     pub(super) selection: Selection,
     /// What is left for the executor.
     pub(super) rest: Query,
-}
-
-pub(super) async fn delegate(
-    selection: &Selection,
-    question: LogQuestion<'_>,
-) -> Result<(Arc<dyn Log>, Query)> {
-    let query = question.query;
-    check_names(selection, query).await?;
-    let shown = query.columns.iter().filter(|_| query.is_grouped());
-    let used = shown
-        .chain(query.filters.iter().map(|own| &own.term))
-        .chain(query.order.iter().map(|own| &own.term));
-    let mut plan = Plan::new(selection, question, Vec::from_iter(used)).await?;
-    if query.is_grouped() && !question.needs_entries && selection.is_exact() {
-        // Each turn takes a field with arrays from the cluster.
-        while let Some(grouping) = Grouping::new(&plan) {
-            match grouping.settle(&mut plan).await? {
-                Ok(grouping) => {
-                    return Ok((Arc::new(GroupLog::new(grouping, plan.selection)), plan.rest));
-                }
-                Err(Some(name)) => drop(plan.verified.remove(&name)),
-                Err(None) => break,
-            }
-            plan.push_filters(selection);
-        }
-    }
-    let order = if query.is_grouped() { None } else { plan.order().await? };
-    let mut log = HitLog::new(plan.selection);
-    if let Some((order, has_text)) = order {
-        (log.order, log.tells_starts) = (order, !has_text);
-        plan.rest.order.clear();
-        let is_all_done =
-            plan.rest.filters.is_empty() && !question.needs_entries && selection.is_exact();
-        log.first_size = query
-            .limit
-            .filter(|_| is_all_done)
-            .map_or(PAGE_SIZE, |limit| limit.min(PAGE_SIZE as u64) as usize);
-    }
-    Ok((Arc::new(log), plan.rest))
 }
 
 impl<'a> Plan<'a> {
@@ -138,7 +94,7 @@ impl<'a> Plan<'a> {
         on_rows.filter_map(|filter| self.target(&filter.term))
     }
 
-    fn push_filters(&mut self, all: &Selection) {
+    pub(super) fn push_filters(&mut self, all: &Selection) {
         let LogQuestion { query, mask, .. } = self.question;
         self.selection = Selection { mask: mask.clone(), ..all.clone() };
         self.rest = Query { filters: Vec::new(), ..query.clone() };
@@ -172,7 +128,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The query's order, if the cluster can sort so, and whether it sorts by any text.
-    async fn order(&self) -> Result<Option<(Order, bool)>> {
+    pub(super) async fn order(&self) -> Result<Option<(Order, bool)>> {
         let (mut order, mut has_text, mut unseen) = (Order::default(), false, Vec::new());
         for (at, sort) in self.rest.order.iter().enumerate() {
             match self.target(&sort.term).filter(|_| sort.term.unit.is_none()) {

@@ -13,31 +13,12 @@ use super::api::Hit;
 use super::dsl::{self, all, any, exists, not};
 use super::hits::Selection;
 use super::mapping::{Field, Kind};
+use super::verdict::{Sample, Verdict, Verified};
 
 /// How many documents with the field are compared, and as many without it.
 const SAMPLE_SIZE: usize = 200;
 /// The most fields of one question that the cluster is asked about.
 const MAX_FIELDS: usize = 40;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verdict {
-    /// It is only in the index, as an `alias` or the target of `copy_to` is.
-    Unwritten,
-    Altered,
-    Faithful,
-    /// It also sorts as in a file, where numbers and times in text sort as those, and a secret as its marker.
-    Sortable,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Sample {
-    pub(super) verdict: Verdict,
-    /// Whether text that is not indexed whole can be found by its words.
-    pub(super) has_words: bool,
-}
-
-/// By the field's name.
-pub(super) type Verified = BTreeMap<String, Sample>;
 
 pub(super) async fn verify<'a>(
     selection: &Selection,

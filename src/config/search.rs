@@ -34,20 +34,34 @@ pub(super) struct EmbeddingsKeys {
     headers: BTreeMap<String, String>,
 }
 
+/// Whether `url` is empty. With `${SEARCH_URL:-}`, one config serves both a laptop and a deployment.
+fn is_off(table: &Table, environment: &Environment) -> bool {
+    let expanded = environment.expand(table.clone().split_off(&["url"]), &[]);
+    expanded.is_ok_and(|table| table.text("url").is_some_and(|url| url.trim().is_empty()))
+}
+
 impl Setup {
     pub(super) fn apply_search(&mut self, mut table: Table, environment: &Environment) {
         if table.entries.contains_key("embeddings") {
-            let embeddings = table.take_table("embeddings");
-            let applied = embeddings.and_then(|table| self.apply_embeddings(table, environment));
+            let applied = table.take_table("embeddings").and_then(|table| {
+                if is_off(&table, environment) {
+                    Ok(())
+                } else {
+                    self.apply_embeddings(table, environment)
+                }
+            });
             self.errors.extend(applied.err());
         }
         let unknown = table.unknown_keys(&["url", "headers", "embeddings"]);
-        let applied = unknown.is_empty().then(|| self.apply_index(table, environment));
-        self.errors.extend(unknown.into_iter().chain(applied.and_then(Result::err)));
+        if unknown.is_empty() && !table.entries.is_empty() && !is_off(&table, environment) {
+            let applied = self.apply_index(table, environment);
+            self.errors.extend(applied.err());
+        }
+        self.errors.extend(unknown);
     }
 
     fn apply_index(&mut self, table: Table, environment: &Environment) -> Result<(), Problem> {
-        let Keys { mut url, headers } = match environment.expand(table.clone(), &[]) {
+        let Keys { url, headers } = match environment.expand(table.clone(), &[]) {
             Ok(expanded) => expanded.decode(&[])?,
             Err(unset) => {
                 let why = self.disable("ranked search", unset);
@@ -55,12 +69,8 @@ impl Setup {
                 return Ok(());
             }
         };
-        // With `${SEARCH_URL:-}`, one config serves both a laptop and a deployment.
-        url.retain(|url| !url.trim().is_empty());
         if url.is_empty() {
-            let is_lacking = !headers.is_empty() && !table.entries.contains_key("url");
-            let lack = || table.error("headers", "the key `url` is missing");
-            return if is_lacking { Err(lack()) } else { Ok(()) };
+            return Err(table.error("headers", "the key `url` is missing"));
         }
         let secrets = self.search.share_index(&url, &headers, self.context.limits.timeout);
         self.mask_all(secrets.map_err(|error| table.error_at_named_key("url", &error))?);
@@ -76,10 +86,8 @@ impl Setup {
                 return Ok(());
             }
         };
-        if !url.trim().is_empty() {
-            let secrets = self.search.embed_with(&url, &headers, model);
-            self.mask_all(secrets.map_err(|error| table.error_at_named_key("url", &error))?);
-        }
+        let secrets = self.search.embed_with(&url, &headers, model);
+        self.mask_all(secrets.map_err(|error| table.error_at_named_key("url", &error))?);
         Ok(())
     }
 

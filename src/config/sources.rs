@@ -171,7 +171,7 @@ struct DisabledSource(String);
 impl Source for DisabledSource {
     fn info(&self) -> Info<'_> {
         // Only a config reload can change this source, so it needs no polling.
-        Info { has_events: true, ..Info::new("Disabled", Root::Probed(self)) }
+        Info { has_events: true, is_disabled: true, ..Info::new("Disabled", Root::Probed(self)) }
     }
 
     fn routes(&self) -> Vec<Route> {

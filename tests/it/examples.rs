@@ -183,7 +183,8 @@ fn team_example() -> Scratch {
     scratch
 }
 
-const TEAM_TOKENS: [(&str, &str); 2] = [("ENGINEERING_TOKEN", "token-1"), ("SUPPORT_TOKEN", "token-2")];
+const TEAM_TOKENS: [(&str, &str); 2] =
+    [("ENGINEERING_TOKEN", "token-1"), ("SUPPORT_TOKEN", "token-2")];
 
 #[test]
 #[ignore = "needs OpenSearch"]
@@ -191,13 +192,19 @@ fn the_replicas_of_the_team_example_share_an_index() {
     let (scratch, cluster) = (team_example(), OpenSearch::new());
     let command = |arguments: &[&str]| {
         let mut command = scratch.command(&[arguments, &["--config", "team"]].concat());
-        command.envs(TEAM_TOKENS).env("SEARCH_URL", format!("{}/{}", OpenSearch::url(), cluster.name));
+        command
+            .envs(TEAM_TOKENS)
+            .env("SEARCH_URL", format!("{}/{}", OpenSearch::url(), cluster.name));
         command
     };
     Run::of(&mut command(&["index"])).ok();
-    for (token, expected) in [("token-1", &["db:///users", "docs:///returns.md"][..]), ("token-2", &["docs:///returns.md"])] {
+    for (token, expected) in [
+        ("token-1", &["db:///users", "docs:///returns.md"][..]),
+        ("token-2", &["docs:///returns.md"]),
+    ] {
         let replica = Listening::start(command(&["serve", "--http", "0"]));
-        let answer = Session::http_as(&replica.url, MODERN, Some(token)).json("search:///?q=email%20gift");
+        let answer =
+            Session::http_as(&replica.url, MODERN, Some(token)).json("search:///?q=email%20gift");
         let mut found = column(&answer["hits"], "uri");
         found.sort();
         assert_eq!(found, expected);

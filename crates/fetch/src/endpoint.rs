@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use backon::ExponentialBuilder;
 use bytes::Bytes;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method};
@@ -17,6 +18,12 @@ use tokio::time::Instant;
 
 use crate::transfer::Transfer;
 use crate::{Response, Upstream, host};
+
+/// How background work waits for a service that is busy or has lost a node: about three minutes in all.
+pub const PATIENT_BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(100))
+    .with_max_delay(Duration::from_secs(10))
+    .with_max_times(24);
 
 /// The body of a request.
 #[derive(Clone)]

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use cache::Cache;
-pub use endpoint::{Endpoint, Payload};
+pub use endpoint::{Endpoint, PATIENT_BACKOFF, Payload};
 use http::HeaderMap;
 pub use http::Method;
 use moka::policy::EvictionPolicy;

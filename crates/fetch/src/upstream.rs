@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
 use http::header::{ACCEPT, HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::percent_decode_str;
 use resourcery_core::{Error, Result, is_secret_name};
 use url::Url;
 
@@ -59,7 +62,12 @@ impl Upstream {
         });
         let password =
             self.base.password().map(|password| ("password".to_owned(), password.to_owned()));
-        headers.chain(password).chain(self.base.query_pairs().into_owned())
+        // The client sends a user and a password as a header, which a server may quote.
+        let basic = self.base.password().map(|password| {
+            let pair = format!("{}:{password}", self.base.username());
+            ("authorization".to_owned(), STANDARD.encode(Vec::from_iter(percent_decode_str(&pair))))
+        });
+        headers.chain(password).chain(basic).chain(self.base.query_pairs().into_owned())
     }
 
     /// The values to mask in content too. Others, such as a version or media type, stay visible.

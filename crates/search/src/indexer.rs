@@ -265,7 +265,10 @@ impl Indexer {
             return;
         };
         match outcome {
-            Ok(Summary { interruption, .. }) => {
+            Ok(Summary { interruption, unembedded, .. }) => {
+                for uri in unembedded {
+                    tracing::warn!("the embeddings endpoint fails on a passage of {uri}");
+                }
                 if interruption.is_some() {
                     // The next search carries on.
                     group

@@ -52,6 +52,8 @@ pub(crate) struct Cursor {
     pub(crate) order: String,
     /// How many lines of that document, or how many ranked hits, have been passed.
     pub(crate) passed: u64,
+    /// Whether the ranked hits so far went by meaning too. Later pages must keep that order.
+    pub(crate) is_by_meaning: bool,
 }
 
 /// One search in progress.

@@ -186,7 +186,7 @@ fn scan_batch(
         }
         scanned.hits.extend(hits.into_iter().map(|hit| {
             let passed = hit.line.unwrap_or(u64::MAX);
-            (hit, Cursor { scope, order: doc.order.clone(), passed })
+            (hit, Cursor { scope, order: doc.order.clone(), passed, ..Cursor::default() })
         }));
         let coverage = &mut scanned.coverage;
         match outcome {
@@ -199,7 +199,8 @@ fn scan_batch(
             Err(error) if error.is_not_found() => {}
             Err(error) => coverage.skip(&doc.uri, &reason(&error)),
         }
-        scanned.reached = Some(Cursor { scope, order: doc.order, passed: u64::MAX });
+        scanned.reached =
+            Some(Cursor { scope, order: doc.order, passed: u64::MAX, ..Cursor::default() });
         if scanned.is_cut_short || scanned.hits.len() > query.limit {
             break;
         }

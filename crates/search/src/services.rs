@@ -55,7 +55,7 @@ impl Services {
             });
         }
         if let Some(Ok(embedder)) = &self.embedder
-            && let Err(error) = embedder.batch(&["check"], deadline()).await
+            && let Err(error) = embedder.dimensions(deadline()).await
         {
             problems.push(Problem::error(None, format!("embeddings: {error}")));
         }

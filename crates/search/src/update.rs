@@ -57,8 +57,10 @@ pub(crate) struct Summary {
     pub(crate) removed: usize,
     /// How many texts were sent to the embeddings endpoint.
     pub(crate) embedded: usize,
-    /// Why each scope failed that could not be read at all.
-    pub(crate) unreadable: Vec<String>,
+    /// The ids of the scopes whose source failed, in whole or in part.
+    pub(crate) failed: Vec<usize>,
+    /// The URIs of the documents with a text that the embeddings endpoint would not take.
+    pub(crate) unembedded: Vec<String>,
     /// The failure of the embeddings endpoint that ended the run early.
     pub(crate) interruption: Option<Error>,
 }
@@ -96,6 +98,8 @@ struct Plan {
     backlogs: Vec<Backlog>,
     /// What the index still has, though it has changed or gone.
     obsolete: Labels,
+    /// The keys of the scopes from which nothing is removed.
+    kept: HashSet<u64>,
     summary: Summary,
 }
 
@@ -166,29 +170,28 @@ impl Update {
     fn survey(&self, opened: Vec<(usize, Result<Docs>)>) -> Result<Plan> {
         let has_pointers = self.has_pointers();
         let current = self.scopes.iter().filter(|(_, watch)| watch.is_none());
-        // A source that is down for a moment should not have to be sent and embedded again.
-        let failed = opened.iter().filter(|(_, docs)| has_pointers && docs.is_err());
-        let kept = current.chain(failed.map(|(at, _)| &self.scopes[*at]));
-        let kept: HashSet<u64> = kept.map(|(scope, _)| scope.key()).collect();
+        let current: HashSet<u64> = current.map(|(scope, _)| scope.key()).collect();
         let obsolete = self.index.labels(self.group, &self.known_groups, &self.cancel)?;
         let (mut plan, mut all_gaps) = (Plan { obsolete, ..Plan::default() }, HashMap::new());
-        plan.obsolete.retain(|_, label| !kept.contains(&label.scope));
+        plan.obsolete.retain(|_, label| !current.contains(&label.scope));
 
         for (at, docs) in opened {
             let (scope, watch) = &self.scopes[at];
-            let gaps = match docs {
+            let (gaps, has_failed, lacks_docs) = match docs {
                 Ok(mut docs) => {
-                    let gaps = std::mem::take(&mut docs.gaps);
+                    let (gaps, has_failed) =
+                        (std::mem::take(&mut docs.gaps), !docs.failed.is_empty());
+                    let lacks_docs = docs.failed.iter().any(|(_, has_rows)| *has_rows);
                     plan.backlogs.push(self.backlog(scope, docs, &mut plan.obsolete));
-                    gaps
+                    (gaps, has_failed, lacks_docs)
                 }
-                Err(error) => {
-                    plan.summary
-                        .unreadable
-                        .push(format!("{} could not be read: {error}", scope.name));
-                    scope.unreadable(&error)
-                }
+                Err(error) => (scope.unreadable(&error), true, true),
             };
+            // What is down for a moment should not vanish, nor have to be sent and embedded again.
+            if has_pointers && lacks_docs {
+                plan.kept.insert(scope.key());
+            }
+            plan.summary.failed.extend(has_failed.then_some(scope.id));
             watch.iter().filter(|_| !gaps.reasons.is_empty()).for_each(Watch::poll);
             all_gaps.insert(scope.id, gaps);
         }
@@ -206,15 +209,18 @@ impl Update {
     }
 
     /// The new and changed documents of a scope. The unchanged ones are taken out of `obsolete`.
-    fn backlog(&self, scope: &SearchScope, docs: Docs, obsolete: &mut Labels) -> Backlog {
+    fn backlog(&self, scope: &SearchScope, mut docs: Docs, obsolete: &mut Labels) -> Backlog {
         let (mut held, mut others) = (Vec::new(), HashMap::new());
+        let failed =
+            HashMap::<_, _>::from_iter(docs.failed.drain(..).filter(|_| self.has_pointers()));
         for doc in docs.iter(&self.cancel) {
             let stamp = doc.stamp().map_or(*THIS_PROCESS, |stamp| stamp >> UNUSED_STAMP_BITS);
             let label = self.label(scope, &doc, stamp);
-            if obsolete
-                .get(&label.doc)
-                .is_some_and(|known| [stamp, stamp ^ *THIS_PROCESS].contains(&known.stamp))
-            {
+            let is_current = |known: &Label| {
+                [stamp, stamp ^ *THIS_PROCESS].contains(&known.stamp)
+                    || failed.contains_key(&doc.uri)
+            };
+            if obsolete.get(&label.doc).is_some_and(is_current) {
                 obsolete.remove(&label.doc);
             } else if held.len() < MAX_HELD || !doc.is_walked() {
                 held.push((doc, label));
@@ -235,8 +241,32 @@ impl Update {
         }
     }
 
+    /// Adds the documents of `batch`, asking the endpoint only for the vectors that the index lacks.
+    fn embed(&self, batch: &mut Batch, summary: &mut Summary) -> Result<()> {
+        let Some(embedder) = &self.embedder else { return Ok(()) };
+        let digests = batch.digests();
+        let known = self.index.vectors(&digests, &self.cancel)?;
+        let count = digests.len() - known.len();
+        let docs = match self.cancel.wait_for(std::mem::take(batch).embed(embedder, known)) {
+            Ok(docs) => docs,
+            Err(error) => {
+                summary.interruption = Some(error);
+                return Ok(());
+            }
+        };
+        summary.embedded += count;
+        for mut doc in docs {
+            if doc.lacks_vectors {
+                doc.label.stamp ^= *THIS_PROCESS;
+                summary.unembedded.push(doc.entry.pointer.address.uri.clone());
+            }
+            self.index.add(doc.label, &doc.entry, doc.is_new, &self.cancel)?;
+        }
+        Ok(())
+    }
+
     fn apply(&self, plan: Plan, total: usize) -> Result<Summary> {
-        let (Plan { backlogs, mut obsolete, mut summary }, cancel) = (plan, &self.cancel);
+        let (Plan { backlogs, mut obsolete, kept, mut summary }, cancel) = (plan, &self.cancel);
         let has_pointers = self.has_pointers();
         let all =
             backlogs.into_iter().flat_map(|Backlog { scope, held, mut others, second_walk }| {
@@ -247,14 +277,6 @@ impl Update {
                 }))
             });
         let mut batch = Batch::default();
-        let send = |batch: &mut Batch, summary: &mut Summary| -> Result<()> {
-            let Some(embedder) = &self.embedder else { return Ok(()) };
-            match batch.send(embedder, &self.index, cancel)? {
-                Ok(count) => summary.embedded += count,
-                Err(error) => summary.interruption = Some(error),
-            }
-            Ok(())
-        };
         for (done, (doc, mut label)) in (1..).zip(all) {
             let Some(text) = self.text(&doc) else { continue };
             cancel.check()?;
@@ -268,7 +290,7 @@ impl Update {
                 Some(_) => batch.push(label, entry, is_new),
             }
             if batch.is_full() {
-                send(&mut batch, &mut summary)?;
+                self.embed(&mut batch, &mut summary)?;
             }
             if summary.interruption.is_some() {
                 return self.index.commit(cancel).map(|()| summary);
@@ -276,8 +298,9 @@ impl Update {
             summary.read += 1;
             (self.report)(Event::Progress(done, total));
         }
-        send(&mut batch, &mut summary)?;
+        self.embed(&mut batch, &mut summary)?;
         if summary.interruption.is_none() {
+            obsolete.retain(|_, label| !kept.contains(&label.scope));
             summary.removed = obsolete.len();
             self.index.remove(obsolete.into_keys().filter(|_| has_pointers), cancel)?;
         }

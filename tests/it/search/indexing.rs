@@ -66,18 +66,60 @@ fn only_what_changed_is_sent_and_what_is_gone_is_removed() {
 
 #[test]
 #[ignore = "needs OpenSearch"]
-fn a_source_that_cannot_be_read_keeps_its_documents_and_fails_the_command() {
-    let shared = Shared::new("", &[("docs/a.md", "tea")]);
+fn a_source_that_fails_keeps_its_documents_and_holds_back_only_a_rebuild() {
+    let is_up = Arc::new(AtomicBool::new(true));
+    let answers = is_up.clone();
+    let api = Upstream::start(move |_| {
+        answer(if answers.load(Ordering::SeqCst) { 200 } else { 500 }, "", "tea")
+    });
+    let config = format!(
+        "[sources.api]\nkind = 'http'\nurl = '{}'\npaths = '/a'\nsearch = true\n[sources.new]\nkind = 'files'\npath = 'new'",
+        api.url
+    );
+    let shared = Shared::new(&config, &[("docs/a.md", "tea"), ("new/a.md", "")]);
     shared.index();
     shared.scratch.rename("docs", "away");
-    for arguments in [&["index"][..], &["index", "--rebuild"]] {
+    is_up.store(false, Ordering::SeqCst);
+    for arguments in [&["index", "--rebuild"][..], &["index"]] {
         let run = shared.scratch.run(arguments);
-        assert_eq!((run.code, shared.documents()), (1, 3), "{}", run.err);
-        assert_has(run.err, "docs:/// could not be read");
+        assert_eq!(run.code, 1);
+        ["docs:/// could not be", "api:///a could not be"]
+            .into_iter()
+            .for_each(|part| assert_has(&run.err, part));
+        shared.scratch.write("new/b.md", "tea");
     }
     shared.scratch.rename("away", "docs");
+    is_up.store(true, Ordering::SeqCst);
+    assert_eq!(count(&shared, "tea"), 3);
+    assert_has(
+        notices(&shared.scratch.serve().read("search:///?q=tea")),
+        "the last `resourcery index` failed on it",
+    );
+    shared.scratch.run(&["index", "--rebuild"]).ok();
+    assert_eq!(ranked(&mut shared.scratch.serve(), "tea").len(), 3);
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn an_indexer_whose_config_lets_in_less_causes_no_false_nothing() {
+    let shared = Shared::new("", &[("docs/a.md", "tea")]);
+    shared.configure(&DOCS.replace("'docs'", "'${R_FOLDER}'"));
+    let with_variable = |arguments: &[&str]| {
+        let mut command = shared.scratch.command(arguments);
+        command.env("R_FOLDER", "docs");
+        command
+    };
+    let search = || Session::stdio(with_variable(&["serve"]), MODERN).json("search:///?q=tea");
+    Run::of(&mut with_variable(&["index"])).ok();
     shared.index();
-    assert_eq!(ranked(&mut shared.scratch.serve(), "tea"), ["docs:///a.md"]);
+    assert_eq!(column(&search()["hits"], "uri"), ["docs:///a.md"]);
+    shared.scratch.run(&["index", "--rebuild"]).ok();
+    assert_eq!(search()["complete"], false);
+
+    shared.configure(&format!("{DOCS}search = false"));
+    shared.index();
+    shared.configure(DOCS);
+    assert_eq!(search(), json!({ "hits": [], "complete": false }));
 }
 
 #[test]
@@ -109,7 +151,7 @@ fn a_killed_run_is_resumed_and_servers_say_what_is_missing_meanwhile() {
     drop(killed);
     is_held.store(false, Ordering::SeqCst);
     let reply = shared.scratch.serve().read("search:///?q=tea");
-    assert_has(notices(&reply), "does not have all of docs:/// yet");
+    assert_has(notices(&reply), "is not up to date for docs:///");
 
     OpenSearch::ok("POST", &format!("/{}/_refresh", shared.cluster.name), "");
     let kept = shared.documents();
@@ -164,9 +206,15 @@ fn a_document_that_is_refused_for_good_is_reported_and_sent_again_next_time() {
     let run = shared.scratch.run(&["index"]);
     assert_eq!(run.code, 1);
     assert_has(run.err, "the cluster refused a document: strict_dynamic_mapping_exception");
-    assert_has(notices(&shared.scratch.serve().read("search:///?q=tea")), "lacks some of docs:///");
+    assert_has(
+        notices(&shared.scratch.serve().read("search:///?q=tea")),
+        "docs:/// could not be searched in full",
+    );
     is_broken.store(false, Ordering::SeqCst);
     shared.index();
+    assert_eq!(ranked(&mut shared.scratch.serve(), "tea").len(), 2);
+    is_broken.store(true, Ordering::SeqCst);
+    assert_has(shared.scratch.run(&["index", "--rebuild"]).err, "the old index stays in use");
     assert_eq!(ranked(&mut shared.scratch.serve(), "tea").len(), 2);
 }
 
@@ -213,6 +261,12 @@ fn it_writes_only_to_its_own_indices_and_refuses_another() {
         assert_eq!(run.code, 1);
         assert_has(run.err, "is an index that Resourcery did not make");
         assert!(shared.proxy.asked().iter().all(|asked| asked.method == "GET"));
+        if suffix.is_empty() {
+            assert_has(
+                shared.scratch.serve().refusal("search:///?q=tea"),
+                "end `url` in another name",
+            );
+        }
     }
 
     let shared = Shared::new("", &[("docs/a.md", "tea")]);
@@ -222,6 +276,10 @@ fn it_writes_only_to_its_own_indices_and_refuses_another() {
         let is_own = asked.target.starts_with(&format!("/{}", shared.cluster.name));
         assert!(is_own || asked.target == "/_aliases", "{}", asked.target);
     }
+    let url = format!("{}/{}-3", OpenSearch::url(), shared.cluster.name);
+    Scratch::with(&format!("[search]\nurl = '{url}'"), &[]).run(&["index"]).ok();
+    shared.index();
+    assert_has(shared.scratch.run(&["index", "--rebuild"]).err, "belongs to another index");
 }
 
 #[test]

@@ -31,7 +31,7 @@ struct Model {
 }
 
 impl Model {
-    /// It refuses more than `max_bytes` of text at once, and gives its vectors last to first.
+    /// It refuses more than `max_bytes` at once, and any `poison`, and gives its vectors last to first.
     fn new(max_bytes: usize) -> Self {
         let port = std::env::var("RESOURCERY_TEST_EMBEDDINGS_PORT")
             .expect("scripts/test starts the model");
@@ -39,6 +39,7 @@ impl Model {
         let wanted = status.clone();
         let proxy = Upstream::start(move |asked| match wanted.load(Ordering::SeqCst) {
             200 if asked.body.len() > max_bytes => answer(413, "", ""),
+            200 if asked.body.contains("poison") => answer(500, "", "unsupported value: NaN"),
             200 => {
                 let real = post(&format!("http://127.0.0.1:{port}{}", asked.target));
                 let mut reply: Value =
@@ -158,6 +159,7 @@ fn words_are_indexed_while_the_endpoint_is_down_and_what_it_refuses_is_sent_in_h
         let model = Model::new(600);
         let scratch = Scratch::with(&format!("{DOCS}{}", model.config("mini")), &FILES);
         scratch.write("docs/long.md", "Boil the water first. ".repeat(100));
+        scratch.write("docs/a.md", "poison");
         model.status.store(401, Ordering::SeqCst);
         let mut session = engine.serve(&scratch);
         assert_eq!(ranked(&mut session, "vinegar"), ["docs:///kettle.md"]);
@@ -165,10 +167,26 @@ fn words_are_indexed_while_the_endpoint_is_down_and_what_it_refuses_is_sent_in_h
         assert_eq!(run.code, 1);
         assert_has(run.err, "embeddings are missing: 127.0.0.1");
         model.status.store(200, Ordering::SeqCst);
-        engine.prepare(&scratch);
+        let run = scratch.run(&["index"]);
+        assert_eq!(run.code, 0);
+        assert_has(run.err, "fails on a passage of docs:///a.md");
         assert_eq!(ranked(&mut session, "vinegar")[0], "docs:///kettle.md");
         assert_eq!(notices(&session.read("search:///?q=vinegar")), "");
     }
+}
+
+#[test]
+#[ignore = "needs the model"]
+fn later_pages_keep_the_order_of_the_first() {
+    let model = Model::new(usize::MAX);
+    let scratch = Scratch::with(&format!("{DOCS}{}", model.config("mini")), &FILES);
+    let mut session = scratch.serve();
+    ranked(&mut session, "water");
+    model.status.store(500, Ordering::SeqCst);
+    let next = next_uri(&session.read("search:///?q=water%20money%20back&limit=1")).unwrap();
+    model.status.store(200, Ordering::SeqCst);
+    model.requests();
+    assert_eq!((session.parts(&next).len(), model.requests().len()), (2, 0));
 }
 
 /// The OpenSearch of the tests has no k-NN plugin. This proxy takes the plugin's requests as its manual

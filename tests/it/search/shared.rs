@@ -270,8 +270,19 @@ fn mistakes_in_the_config_are_named() {
         assert_has(run.err, expected);
     }
     let scratch = |url: &str| {
-        Scratch::with(&format!("{DOCS}[search]\nurl = '{url}'"), &[("docs/a.md", "tea")])
+        Scratch::with(
+            &format!("{DOCS}[search]\nurl = '{url}'\nheaders.a = '${{R_UNSET}}'"),
+            &[("docs/a.md", "tea")],
+        )
     };
     assert_has(scratch("${R_UNSET}").serve().refusal("search:///?q=tea"), "R_UNSET is not set");
     assert_eq!(ranked(&mut scratch("${R_UNSET:-}").serve(), "tea"), ["docs:///a.md"]);
+}
+
+#[test]
+fn an_error_that_quotes_the_request_shows_no_password() {
+    let gateway = Upstream::start(|asked| answer(401, "", &asked.headers["authorization"]));
+    let url = gateway.url.replace("//", "//reader:hunter%402@");
+    let scratch = Scratch::with(&format!("{DOCS}[search]\nurl = '{url}/a'"), &[("docs/a.md", "")]);
+    assert_has(scratch.serve().refusal("search:///?q=tea"), "Unauthorized: Basic [REDACTED");
 }

@@ -20,6 +20,8 @@ pub struct Info<'a> {
     pub has_events: bool,
     /// Whether the source is on this machine's disks, where walking all of it is cheap.
     pub is_local: bool,
+    /// Whether it only stands for a source whose config needs a variable that is not set.
+    pub is_disabled: bool,
     /// The folder or file that the source serves as it is, so that a path can stand for a URI.
     pub disk_path: Option<&'a Path>,
     /// What search leaves out without `search = true`.
@@ -40,6 +42,7 @@ impl<'a> Info<'a> {
             contents: Contents::Entries,
             has_events: false,
             is_local: false,
+            is_disabled: false,
             disk_path: None,
             unsearched: Unsearched::new("content"),
             never_searched: None,

@@ -36,7 +36,8 @@ pub struct Report {
 /// Keeps the indexes of one catalog up to date.
 pub struct Indexing {
     words: Target,
-    vectors: Option<Target>,
+    /// An error if the config disables the embeddings.
+    vectors: Option<Result<Target>>,
     last_full_update: Instant,
 }
 
@@ -52,7 +53,7 @@ impl Indexing {
         let destination = cluster.map_or(Destination::Embedded(identity), Destination::Shared);
         let target =
             |embedder| Target::new(corpus.clone(), destination.clone(), embedder, rebuilds);
-        let vectors = services.embedder.clone().transpose()?.map(|embedder| target(Some(embedder)));
+        let vectors = services.embedder.clone().map(|embedder| Ok(target(Some(embedder?))));
         Ok(Self { words: target(None), vectors, last_full_update: Instant::now() })
     }
 
@@ -67,7 +68,7 @@ impl Indexing {
     }
 
     fn targets(&mut self) -> impl Iterator<Item = &mut Target> {
-        [&mut self.words].into_iter().chain(&mut self.vectors)
+        [&mut self.words].into_iter().chain(self.vectors.iter_mut().flatten())
     }
 
     /// Sends what has changed since the last update, or since the last process. It fails if the index of
@@ -80,11 +81,14 @@ impl Indexing {
         let mut report = Report::default();
         let updated = self.words.update(on_progress, &mut report).await;
         updated.map_err(|error| Error::failed(error.explain()))?;
-        if let Some(vectors) = &mut self.vectors
-            && let Err(error) = vectors.update(on_progress, &mut report).await
-        {
-            report.failures.push(format!("embeddings are missing: {}", error.explain()));
-        }
+        let failure = match &mut self.vectors {
+            Some(Ok(vectors)) => vectors.update(on_progress, &mut report).await.err(),
+            Some(Err(disabled)) => Some(disabled.clone()),
+            None => None,
+        };
+        report
+            .failures
+            .extend(failure.map(|error| format!("embeddings are missing: {}", error.explain())));
         Ok(report)
     }
 

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use resourcery_core::{Cancel, Error, Observer, Progress, Result, lock};
 
 use super::{OnProgress, Report};
-use crate::corpus::{CatalogCorpus, Corpus, Gaps, SearchScope};
+use crate::corpus::{CatalogCorpus, Corpus, Extent, Gaps, SearchScope};
 use crate::embeddings::Embedder;
 use crate::index::Writer;
 use crate::index::embedded::Start;
@@ -17,6 +18,8 @@ use crate::update::{Event, Summary, Update};
 
 /// How often an update starts again because a rebuild replaced its index.
 const MAX_RESTARTS: usize = 3;
+/// An endpoint may have to load its model first.
+const PROBE_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone)]
 pub(super) enum Destination {
@@ -39,7 +42,7 @@ pub(super) struct Target {
 struct Open {
     writer: Arc<Writer>,
     remote: Option<(Arc<RemoteIndex>, Status)>,
-    /// For each group that has been updated, by the index of its first scope, whether all could be read.
+    /// For each group that has been updated, by the index of its first scope, whether nothing failed.
     updated: HashMap<usize, bool>,
 }
 
@@ -73,7 +76,7 @@ impl Target {
             Destination::Shared(cluster) => {
                 let dimensions = async {
                     let embedder = self.embedder.as_ref().ok_or_else(Error::not_found)?;
-                    Ok(embedder.all(&["dimensions"]).await?[0].values().len())
+                    embedder.dimensions(Instant::now() + PROBE_TIME).await
                 };
                 let index =
                     Arc::new(RemoteIndex::open(cluster, model, dimensions, self.rebuilds).await?);
@@ -130,51 +133,85 @@ impl Target {
         let mut group = 0..0;
         for size in sizes {
             group = group.end..group.end + size;
-            if !self.scopes[group.clone()].iter().any(|(_, observer)| observer.is_stale()) {
-                continue;
+            let (first, observer) = &mut self.scopes[group.start];
+            // Servers may have the variable that this process lacks, so the source keeps its documents.
+            let is_known = open
+                .remote
+                .as_ref()
+                .is_some_and(|(_, status)| status.scopes.contains_key(&first.key()));
+            if first.extent == Extent::Disabled && is_known {
+                observer.begin(true);
             }
-            let (summary, gaps) = self.run(group.clone(), &open.writer, on_progress).await?;
-            let Summary { read, removed, embedded, unreadable, interruption } = summary;
-            report.embedded += embedded;
-            interruption.map_or(Ok(()), Err)?;
-            let is_first = open.updated.insert(group.start, unreadable.is_empty()).is_none();
-            if self.embedder.is_none() {
-                (report.read, report.removed) = (report.read + read, report.removed + removed);
-                let reasons =
-                    gaps.values().filter(|_| unreadable.is_empty()).flat_map(|one| &one.reasons);
-                report.warnings.extend(reasons.cloned());
-                report.failures.extend(unreadable);
-            }
-            let Some((index, status)) = &mut open.remote else { continue };
-            let refusal = std::mem::take(&mut *lock(&index.refusals)).pop();
-            let mut is_news = is_first || read + removed > 0;
-            for (scope, observer) in &mut self.scopes[group.clone()] {
-                let Some(mut gaps) = gaps.get(&scope.id).cloned() else { continue };
-                if refusal.is_some() {
-                    gaps.reasons.push(format!("The shared index lacks some of {}.", scope.name));
-                    *observer = Observer::default();
-                }
-                is_news |= status.scopes.insert(scope.key(), gaps.clone()) != Some(gaps);
-            }
-            report
-                .failures
-                .extend(refusal.map(|why| format!("the cluster refused a document: {why}")));
-            if is_news {
-                status.updated = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
-                index.set_status(status).await?;
+            if self.scopes[group.clone()].iter().any(|(_, observer)| observer.is_stale()) {
+                let outcome = self.run(group.clone(), &open.writer, on_progress).await?;
+                self.record(group.clone(), outcome, open, report).await?;
             }
         }
-        let is_whole = open.updated.values().all(|is_read| *is_read);
         let Some((index, _)) = open.remote.as_ref().filter(|(index, _)| index.is_rebuild()) else {
             return Ok(false);
         };
-        if is_whole {
+        let is_better = open.updated.values().all(|is_whole| *is_whole) || !index.replaces_usable();
+        if is_better {
             index.publish().await?;
         } else {
-            let held = "the rebuilt index replaces the old one once every source can be read";
+            let held = "the old index stays in use; run `resourcery index --rebuild` again to finish the new one";
             report.failures.push(held.to_owned());
         }
-        Ok(is_whole)
+        Ok(is_better)
+    }
+
+    /// Tells the user, and the servers of a shared index, how the run for `group` went.
+    async fn record(
+        &mut self,
+        group: Range<usize>,
+        (summary, mut gaps): (Summary, HashMap<usize, Gaps>),
+        open: &mut Open,
+        report: &mut Report,
+    ) -> Result<()> {
+        let Summary { read, removed, embedded, failed, unembedded, interruption } = summary;
+        report.embedded += embedded;
+        report.warnings.extend(unembedded.iter().map(|uri| {
+            format!("the embeddings endpoint fails on a passage of {uri}, which is found by its words alone")
+        }));
+        if self.embedder.is_none() {
+            (report.read, report.removed) = (report.read + read, report.removed + removed);
+            for (id, Gaps { reasons, .. }) in &gaps {
+                let list =
+                    if failed.contains(id) { &mut report.failures } else { &mut report.warnings };
+                list.extend_from_slice(reasons);
+            }
+        }
+        let Some((index, status)) = &mut open.remote else {
+            return interruption.map_or(Ok(()), Err);
+        };
+        let refusal = std::mem::take(&mut *lock(&index.refusals)).pop();
+        let is_first =
+            open.updated.insert(group.start, failed.is_empty() && refusal.is_none()).is_none();
+        let before = status.scopes.clone();
+        for (scope, observer) in &mut self.scopes[group] {
+            let Some(mut gaps) = gaps.remove(&scope.id) else { continue };
+            if refusal.is_some() {
+                *observer = Observer::default();
+            }
+            // A failure's own words may be out of date by the time of a search.
+            if refusal.is_some() || failed.contains(&scope.id) {
+                gaps.reasons = vec![format!(
+                    "{} could not be searched in full: the last `resourcery index` failed on it.",
+                    scope.name
+                )];
+            }
+            match interruption {
+                None => status.scopes.insert(scope.key(), (scope.extent, gaps)),
+                Some(_) => status.scopes.remove(&scope.key()),
+            };
+        }
+        if is_first || read + removed > 0 || status.scopes != before {
+            status.updated = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
+            index.set_status(status).await?;
+        }
+        let refusal = refusal.map(|why| format!("the cluster refused a document: {why}"));
+        report.failures.extend(refusal.filter(|refusal| !report.failures.contains(refusal)));
+        interruption.map_or(Ok(()), Err)
     }
 
     /// Updates the scopes at `group`. Also returns the gaps of the stale ones, by their ids.

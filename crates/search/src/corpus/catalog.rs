@@ -14,7 +14,7 @@ use super::failures::Failures;
 use super::gather::Gatherer;
 use super::listing::Listing;
 use super::tree::is_within;
-use super::{Corpus, DECLARED_GROUP, DocAddress, Docs, SearchDoc, SearchScope};
+use super::{Corpus, DECLARED_GROUP, DocAddress, Docs, Extent, SearchDoc, SearchScope};
 use crate::digest::digest;
 
 /// A scope's id is an index into the declared resources, and past those into the sources.
@@ -72,6 +72,11 @@ impl Corpus for CatalogCorpus {
                 group: DECLARED_GROUP,
                 is_whole: is_whole(&base),
                 base,
+                extent: if declared.search == Some(false) {
+                    Extent::Names
+                } else {
+                    Extent::Content
+                },
                 is_redundant,
                 is_scanned,
             })
@@ -87,6 +92,11 @@ impl Corpus for CatalogCorpus {
                 name,
                 is_whole: is_whole(&base),
                 base,
+                extent: match source.is_searched(false) {
+                    _ if source.source.info().is_disabled => Extent::Disabled,
+                    true => Extent::Content,
+                    false => Extent::Names,
+                },
                 is_redundant: false,
                 is_scanned: is_scanned(source),
             }

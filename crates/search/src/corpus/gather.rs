@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use resourcery_core::{
-    Backing, Catalog, Contents, DocMeta, Error, Limits, Mask, MaskedFile, Mounted, PLAIN_TYPE,
-    ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size, uri_data,
+    Backing, Catalog, Contents, DocMeta, Error, ErrorKind, Limits, Mask, MaskedFile, Mounted,
+    PLAIN_TYPE, ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size,
+    uri_data,
 };
 
 use super::doc::{DocBody, DocReader, SearchDoc};
@@ -31,6 +32,8 @@ pub(super) struct Outcome {
     gaps: Vec<String>,
     /// Whether some of the content is missing, or may not be searched.
     is_unsearched: bool,
+    /// See [`Docs::failed`].
+    failed: Option<(String, bool)>,
 }
 
 impl Gatherer<'_> {
@@ -195,6 +198,8 @@ impl Gatherer<'_> {
                 && let Err(error) = self.read(&mut doc, &meta.row_key, &cx, &mut outcome).await
             {
                 outcome.is_unsearched |= error.is_not_found();
+                let may_pass = error.kind() == ErrorKind::Failed;
+                outcome.failed = may_pass.then(|| (doc.uri.clone(), !meta.row_key.is_empty()));
                 outcome.gaps.extend(
                     (!error.is_not_found())
                         .then(|| format!("{} could not be searched: {error}", doc.uri)),
@@ -207,6 +212,7 @@ impl Gatherer<'_> {
         while let Some((doc, outcome)) = all.next().await {
             docs.listed.extend([doc].into_iter().chain(outcome.docs));
             docs.gaps.reasons.extend(outcome.gaps);
+            docs.failed.extend(outcome.failed);
             is_unsearched |= outcome.is_unsearched;
         }
         docs.gaps.reasons.extend(cut);
@@ -248,7 +254,7 @@ impl Gatherer<'_> {
             Err(resolved) => {
                 let text = catalog.resolver().whole_text(*resolved, uri).await.map_err(
                     |error| match error.is_too_large() {
-                        true => Error::failed(format!(
+                        true => Error::invalid(format!(
                             "it is over the limit of {} for that",
                             format_size(Limits::MAX_WHOLE as u64)
                         )),

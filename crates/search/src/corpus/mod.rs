@@ -86,12 +86,22 @@ pub(crate) struct SearchScope {
     pub(crate) group: u64,
     /// What all of the scope's URIs start with.
     pub(crate) base: Uri,
+    pub(crate) extent: Extent,
     /// Whether the caller may see all of the scope.
     is_whole: bool,
     /// Whether this is an alias of sources that the caller can search directly.
     is_redundant: bool,
     /// Whether the content is scanned if `in` names it, and is never indexed.
     is_scanned: bool,
+}
+
+/// How much of a scope the config lets an index have.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Extent {
+    /// A variable that it needs is not set.
+    Disabled,
+    Names,
+    Content,
 }
 
 impl SearchScope {
@@ -168,6 +178,9 @@ pub(crate) struct Docs {
     listed: Vec<SearchDoc>,
     tree: Option<Tree>,
     pub(crate) gaps: Gaps,
+    /// The listed documents whose content could not be read, though it may be next time. Each URI comes
+    /// with whether its rows are documents too, which are then missing.
+    pub(crate) failed: Vec<(String, bool)>,
 }
 
 impl Docs {

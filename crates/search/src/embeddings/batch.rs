@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use resourcery_core::{Cancel, Result};
+use resourcery_core::Result;
 
 use super::{Embedder, pieces};
-use crate::index::{Entry, Label, VectorEntry, Writer};
+use crate::index::{Entry, Label, VectorEntry};
 use crate::role::Role;
 use crate::vector::Vector;
 
@@ -19,10 +19,12 @@ pub(crate) struct Batch {
     texts: HashMap<u64, String>,
 }
 
-struct Waiting {
-    label: Label,
-    is_new: bool,
-    entry: Entry<'static>,
+pub(crate) struct Waiting {
+    pub(crate) label: Label,
+    pub(crate) is_new: bool,
+    pub(crate) entry: Entry<'static>,
+    /// Whether the endpoint would not take one of its texts.
+    pub(crate) lacks_vectors: bool,
     /// For each vector, the digests of its text and its chunk.
     pieces: Vec<(u64, u64, Role)>,
 }
@@ -36,37 +38,34 @@ impl Batch {
         }));
         let Entry { places, pointer, vectors, .. } = entry;
         let entry = Entry { places, pointer, vectors, marks: Vec::new(), chunks: Vec::new() };
-        self.docs.push(Waiting { label, is_new, entry, pieces });
+        self.docs.push(Waiting { label, is_new, entry, lacks_vectors: false, pieces });
     }
 
     pub(crate) fn is_full(&self) -> bool {
         self.texts.len().max(self.docs.len()) >= FULL
     }
 
-    /// Adds the documents to `index`, asking `embedder` only for the vectors that `index` lacks. The inner
-    /// result is that of the endpoint: how many texts it embedded.
-    pub(crate) fn send(
-        &mut self,
+    pub(crate) fn digests(&self) -> Vec<u64> {
+        self.texts.keys().copied().collect()
+    }
+
+    /// The documents with their vectors. `embedder` is asked for those that are not in `vectors`.
+    pub(crate) async fn embed(
+        mut self,
         embedder: &Embedder,
-        index: &Writer,
-        cancel: &Cancel,
-    ) -> Result<Result<usize>> {
-        let Self { docs, texts } = std::mem::take(self);
-        let mut vectors = index.vectors(&Vec::from_iter(texts.keys().copied()), cancel)?;
-        let missing = texts.iter().filter(|(digest, _)| !vectors.contains_key(digest));
+        mut vectors: HashMap<u64, Vector>,
+    ) -> Result<Vec<Waiting>> {
+        let missing = self.texts.iter().filter(|(digest, _)| !vectors.contains_key(digest));
         let (digests, missing): (Vec<u64>, Vec<&str>) =
             missing.map(|(digest, text)| (digest, text.as_str())).unzip();
-        let made: Vec<Vector> = match cancel.wait_for(embedder.all(&missing)) {
-            Ok(made) => made,
-            Err(error) => return Ok(Err(error)),
-        };
-        vectors.extend(digests.into_iter().zip(made));
-        for Waiting { label, is_new, mut entry, pieces } in docs {
-            entry.vectors.extend(pieces.into_iter().filter_map(|(digest, chunk, role)| {
+        let made = digests.into_iter().zip(embedder.all(&missing).await?);
+        vectors.extend(made.filter_map(|(digest, vector)| Some((digest, vector?))));
+        for Waiting { entry, pieces, lacks_vectors, .. } in &mut self.docs {
+            entry.vectors.extend(pieces.iter().filter_map(|&(digest, chunk, role)| {
                 Some(VectorEntry { digest, chunk, role, vector: vectors.get(&digest)?.clone() })
             }));
-            index.add(label, &entry, is_new, cancel)?;
+            *lacks_vectors = entry.vectors.len() < pieces.len();
         }
-        Ok(Ok(missing.len()))
+        Ok(self.docs)
     }
 }

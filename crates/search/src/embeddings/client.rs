@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use backon::BackoffBuilder;
 use futures::{StreamExt, TryStreamExt};
 use resourcery_core::{Error, Result, lock};
-use resourcery_fetch::{Endpoint, Method, Payload};
+use resourcery_fetch::{Endpoint, Method, PATIENT_BACKOFF, Payload, Response};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -73,58 +74,86 @@ impl Embedder {
         if lock(&self.timed_out).is_some_and(|then| then.elapsed() < PAUSE) {
             return Err(too_slow());
         }
-        let (texts, deadline) = ([text], deadline.min(Instant::now() + QUERY_TIME));
-        let outcome = self.batch(&texts, deadline).await;
+        let deadline = deadline.min(Instant::now() + QUERY_TIME);
+        let outcome = self.one(text, deadline).await;
         if outcome.is_err() && Instant::now() >= deadline {
             *lock(&self.timed_out) = Some(Instant::now());
             return Err(too_slow());
         }
-        let (vector, mut queries) = (outcome?.remove(0), lock(&self.queries));
+        let (vector, mut queries) = (outcome?, lock(&self.queries));
         queries.push_front((text.to_owned(), vector.clone()));
         queries.truncate(CACHED_QUERIES);
         Ok(vector)
     }
 
-    /// A vector for each of `texts`, which are masked.
-    pub(crate) async fn all(&self, texts: &[&str]) -> Result<Vec<Vector>> {
-        let batches = Vec::from_iter(
-            texts
-                .chunks(BATCH_TEXTS)
-                .map(|texts| async move { self.batch(texts, Instant::now() + BATCH_TIME).await }),
-        );
+    /// The vector of one text, from one request.
+    async fn one(&self, text: &str, deadline: Instant) -> Result<Vector> {
+        let mut vectors = self.vectors(self.send(&[text], deadline).await?, 1)?;
+        let unusable = || Error::failed(format!("{} gave no usable vector", self.endpoint.host()));
+        vectors.pop().flatten().ok_or_else(unusable)
+    }
+
+    /// Tries the endpoint, and returns the length of its vectors.
+    pub(crate) async fn dimensions(&self, deadline: Instant) -> Result<usize> {
+        self.one("dimensions", deadline).await.map(|vector| vector.values().len())
+    }
+
+    /// A vector for each of `texts`, which are masked, or `None` if the endpoint fails on that text alone.
+    pub(crate) async fn all(&self, texts: &[&str]) -> Result<Vec<Option<Vector>>> {
+        let batches = Vec::from_iter(texts.chunks(BATCH_TEXTS).map(|texts| self.batch(texts)));
         futures::stream::iter(batches).buffered(BATCHES_AT_ONCE).try_concat().await
     }
 
     /// Endpoints differ in how much they take, and some refuse a long text instead of cutting it. So what
     /// is refused is sent again in halves.
-    pub(crate) async fn batch(&self, texts: &[&str], deadline: Instant) -> Result<Vec<Vector>> {
-        let body = json!({ "model": self.model, "input": texts });
-        let sent = self.endpoint.send(Method::POST, "/embeddings", Payload::Json(&body), deadline);
-        let (response, host) = (sent.await?, self.endpoint.host());
-        match (response.status.as_u16(), texts) {
+    async fn batch(&self, texts: &[&str]) -> Result<Vec<Option<Vector>>> {
+        let deadline = || Instant::now() + BATCH_TIME;
+        let (mut delays, mut response) =
+            (PATIENT_BACKOFF.build(), self.send(texts, deadline()).await?);
+        while let Some(delay) = delays.next().filter(|_| response.status == 429) {
+            tokio::time::sleep(delay).await;
+            response = self.send(texts, deadline()).await?;
+        }
+        let vectors = match (response.status.as_u16(), texts) {
             (400 | 413 | 422 | 500, [_, _, ..]) => {
                 let (first, second) = texts.split_at(texts.len() / 2);
-                let first = Box::pin(self.batch(first, deadline)).await?;
-                return Ok([first, Box::pin(self.batch(second, deadline)).await?].concat());
+                let first = Box::pin(self.batch(first)).await?;
+                return Ok([first, Box::pin(self.batch(second)).await?].concat());
             }
             (400 | 413 | 422 | 500, [text]) if text.len() > MIN_CUT_BYTES => {
-                let half = [&text[..text.floor_char_boundary(text.len() / 2)]];
-                return Box::pin(self.batch(&half, deadline)).await;
+                return Box::pin(self.batch(&[&text[..text.floor_char_boundary(text.len() / 2)]]))
+                    .await;
             }
-            (404, _) => {
-                return Err(Error::failed(format!(
-                    "{host} answered 404; check that `url` ends as in /v1, and that it has the model `{}`",
-                    self.model
-                )));
-            }
-            _ => {}
+            (400 | 413 | 422 | 500, _) => vec![None],
+            _ => self.vectors(response, texts.len())?,
+        };
+        if vectors.contains(&None) {
+            // The text is to blame only if the endpoint takes another.
+            self.dimensions(deadline()).await?;
+        }
+        Ok(vectors)
+    }
+
+    async fn send(&self, texts: &[&str], deadline: Instant) -> Result<Response> {
+        let body = json!({ "model": self.model, "input": texts });
+        self.endpoint.send(Method::POST, "/embeddings", Payload::Json(&body), deadline).await
+    }
+
+    fn vectors(&self, response: Response, count: usize) -> Result<Vec<Option<Vector>>> {
+        let (host, model) = (self.endpoint.host(), &self.model);
+        if response.status == 404 {
+            return Err(Error::failed(format!(
+                "{host} answered 404; check that `url` ends as in /v1, and that it has the model `{model}`"
+            )));
         }
         let Embeddings { mut data } = self.endpoint.json(response)?;
+        if data.len() != count {
+            return Err(Error::failed(format!(
+                "{host} gave {} vectors for {count} texts",
+                data.len()
+            )));
+        }
         data.sort_by_key(|one| one.index);
-        let vectors =
-            data.iter().map(|one| Vector::quantize(&one.embedding)).collect::<Option<Vec<_>>>();
-        vectors.filter(|all| all.len() == texts.len()).ok_or_else(|| {
-            Error::failed(format!("{host} did not give a usable vector for each text"))
-        })
+        Ok(data.iter().map(|one| Vector::quantize(&one.embedding)).collect())
     }
 }

@@ -42,8 +42,11 @@ async fn embed<'a>(
     job: &Job,
     found: &mut Found,
 ) -> Option<(&'a std::sync::Arc<Embedder>, Vector)> {
-    let embedder =
-        services.embedder.as_ref().filter(|_| Question::parse(&job.query.text).has_meaning())?;
+    let keeps_order = job.query.from.passed == 0 || job.query.from.is_by_meaning;
+    let embedder = services
+        .embedder
+        .as_ref()
+        .filter(|_| keeps_order && Question::parse(&job.query.text).has_meaning())?;
     let embedded = async {
         let (embedder, now) = (embedder.as_ref().map_err(Error::clone)?, Instant::now());
         let deadline = now + job.deadline.saturating_duration_since(now) / 4;

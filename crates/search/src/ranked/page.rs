@@ -83,19 +83,25 @@ impl Page<'_> {
     ) -> Result<()> {
         let job = self.job;
         let (limit, passed) = (job.query.limit, job.query.from.passed as usize);
+        let is_by_meaning = !near.is_empty();
+        if job.query.from.is_by_meaning && !is_by_meaning {
+            let gap = "Earlier pages went by meaning too, so this one may repeat or skip hits. Search again.";
+            found.gaps.push(gap.to_owned());
+        }
         let head = rest.take(REORDERED, job).await?;
-        let mut order = match passed < REORDERED || !near.is_empty() {
+        let mut order = match passed < REORDERED || is_by_meaning {
             true => self.reordered(head).await?,
             false => head.into_iter().map(Ranked::unread).collect(),
         };
         let has_words = !order.is_empty();
-        if !near.is_empty() {
+        if is_by_meaning {
             order.extend(rest.take(FUSED - REORDERED, job).await?.into_iter().map(Ranked::unread));
             order = fusion::fuse(order, near, &self.scorer.question);
         }
         let known = HashSet::<u64>::from_iter(order.iter().map(|one| one.doc));
 
-        let after = |rank: usize| Cursor { passed: rank as u64, ..Cursor::default() };
+        let after =
+            |rank: usize| Cursor { passed: rank as u64, is_by_meaning, ..Cursor::default() };
         let (mut order, mut rank) = (VecDeque::from(order), 0);
         loop {
             while order.is_empty()

@@ -7,6 +7,7 @@ use resourcery_core::{Cancel, Error, Result};
 use super::candidates::Lookup;
 use super::{Ranking, by_words_alone, embed};
 use crate::answer::Found;
+use crate::corpus::Extent;
 use crate::coverage::Coverage;
 use crate::index::opensearch::{Cluster, RemoteSearch};
 use crate::query::Job;
@@ -53,8 +54,11 @@ pub(super) async fn search(
     let (mut unindexed, mut lacks_vectors) = (Vec::new(), false);
     for scope in scopes {
         match words.as_ref().and_then(|status| status.scopes.get(&scope.key())) {
-            Some(gaps) => coverage.add_gaps(scope.visible_gaps(gaps.clone(), within)),
-            None => unindexed.push(&*scope.name),
+            Some((extent, gaps)) if *extent == scope.extent => {
+                coverage.add_gaps(scope.visible_gaps(gaps.clone(), within));
+            }
+            _ if scope.extent == Extent::Disabled => {}
+            _ => unindexed.push(&*scope.name),
         }
         lacks_vectors |= vectors.as_ref().is_some_and(|all| !all.scopes.contains_key(&scope.key()));
     }
@@ -62,7 +66,7 @@ pub(super) async fn search(
     if let Some(name) = unindexed.pop() {
         let others = if unindexed.is_empty() { "" } else { " and others" };
         coverage.add_gap(format!(
-            "The shared index does not have all of {name}{others} yet. Run `resourcery index`, or use mode=literal."
+            "The shared index is not up to date for {name}{others}. Run `resourcery index`, or use mode=literal."
         ));
     } else if lacks_vectors && failure.is_none() {
         found.notices.push(

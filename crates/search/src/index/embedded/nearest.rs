@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use tantivy::index::SegmentId;
 use tantivy::schema::Value;
-use tantivy::{DocId, Searcher, SegmentReader, TantivyDocument};
+use tantivy::{DocId, Searcher, SegmentReader, TantivyDocument, TantivyError};
 
 use super::fields::Fields;
 use super::rank::chunk_id;
@@ -26,6 +26,11 @@ fn read(reader: &SegmentReader, fields: &Fields) -> Outcome<Vectors> {
         Some(Vector::from_bytes(document.get_first(fields.vector)?.as_bytes()?))
     };
     reader.get_store_reader(1)?.iter(None).map(|document| document.map(vector)).collect()
+}
+
+/// The endpoint has another model under the old name.
+fn other_model() -> TantivyError {
+    TantivyError::InvalidArgument("the model's vectors now have another length".to_owned())
 }
 
 impl VectorCache {
@@ -55,8 +60,11 @@ impl VectorCache {
                 let cosine = vectors.get(id as usize)?.as_ref()?.cosine(wanted);
                 let weight = roles.get(usize::from(segment.roles[id as usize])).copied()?;
                 let (doc, chunk) = (segment.docs.get_val(id), chunk_id(ordinal, id));
-                // The endpoint has another model under the old name, so the index is built again.
-                Some(cosine.map(|cosine| Near { doc, chunk, cosine, weight }).ok_or_else(damaged))
+                Some(
+                    cosine
+                        .map(|cosine| Near { doc, chunk, cosine, weight })
+                        .ok_or_else(other_model),
+                )
             };
             for first in firsts {
                 let passages: Vec<_> =

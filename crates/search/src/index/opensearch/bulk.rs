@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use backon::BackoffBuilder;
 use resourcery_core::{Error, Result};
-use resourcery_fetch::{Method, Payload};
+use resourcery_fetch::{Method, PATIENT_BACKOFF, Payload};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::RemoteIndex;
-use super::lifecycle::{BACKOFF, is_transient};
+use super::lifecycle::is_transient;
 use super::response::reason;
 
 /// Amazon's smaller instances take 10 MiB.
@@ -43,7 +43,8 @@ struct Outcome {
 /// Sends `actions`, and returns the reason for each that the cluster refuses on its own account.
 pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Result<Vec<String>> {
     let target = format!("/{}/_bulk?require_alias=true", index.write_alias());
-    let (mut delays, mut max_bytes, mut refusals) = (BACKOFF.build(), MAX_BULK_BYTES, Vec::new());
+    let (mut delays, mut max_bytes, mut refusals) =
+        (PATIENT_BACKOFF.build(), MAX_BULK_BYTES, Vec::new());
     let fail =
         |why| Error::failed(format!("{} took no more: {why}", index.cluster.endpoint.host()));
     while !actions.is_empty() {
@@ -77,7 +78,7 @@ pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Resul
             }
         }
         if again.len() < count {
-            delays = BACKOFF.build();
+            delays = PATIENT_BACKOFF.build();
         }
         if !again.is_empty() {
             tokio::time::sleep(delays.next().ok_or_else(|| fail(last_reason))?).await;

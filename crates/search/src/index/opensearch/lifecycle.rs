@@ -1,16 +1,16 @@
 //! Choosing the index to write to, creating it, and replacing an old one.
 //!
 //! Servers search the alias `NAME`, which points to `NAME-1`. A rebuild fills `NAME-2`, moves the alias,
-//! and deletes `NAME-1`. The next name is known beforehand, so that a second indexer, or
-//! the next after a killed one, carries on with the same rebuild.
+//! and deletes `NAME-1`. The next name is known beforehand, so that a second rebuild, or
+//! the next after a killed one, carries on with the same index.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use backon::{BackoffBuilder, ExponentialBuilder};
+use backon::BackoffBuilder;
 use resourcery_core::{Error, Result};
-use resourcery_fetch::{Method, Payload, Response};
+use resourcery_fetch::{Method, PATIENT_BACKOFF, Payload, Response};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,11 +23,6 @@ use crate::index::FORMAT_VERSION;
 const REQUEST_TIME: Duration = Duration::from_secs(120);
 /// How long a replaced index stays, for the searches that have begun on it.
 const GRACE: Duration = Duration::from_secs(2);
-/// How an indexer waits for a cluster that is busy or has lost a node: about three minutes in all.
-pub(super) const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
-    .with_min_delay(Duration::from_millis(100))
-    .with_max_delay(Duration::from_secs(10))
-    .with_max_times(24);
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Model {
@@ -74,7 +69,7 @@ impl Cluster {
         target: &str,
         body: Payload<'_>,
     ) -> Result<Response> {
-        let mut delays = BACKOFF.build();
+        let mut delays = PATIENT_BACKOFF.build();
         loop {
             let sent = self.send(method.clone(), target, body.clone()).await;
             let why = match &sent {
@@ -172,26 +167,34 @@ impl RemoteIndex {
             meta.format == FORMAT_VERSION && meta.model.as_ref().map(|own| &*own.name) == model
         };
         let current = cluster.find(&alias).await?;
-        let number = current.as_ref().map_or(Some(0), |(index, _)| {
-            index.strip_prefix(&alias)?.strip_prefix('-')?.parse::<u64>().ok()
-        });
-        let number = number.ok_or_else(|| {
+        // One config's name can be another's with a suffix.
+        let taken = |name: &str| {
             Error::failed(format!(
-                "`{alias}` belongs to another index of Resourcery; end `url` in another name"
+                "`{name}` belongs to another index of Resourcery; end `url` in another name"
             ))
-        })?;
+        };
+        let number = current.as_ref().map_or(Some(0), |(index, meta)| {
+            let number = index.strip_prefix(&alias)?.strip_prefix('-')?.parse::<u64>().ok();
+            number.filter(|_| meta.model.is_some() == model.is_some())
+        });
+        let number = number.ok_or_else(|| taken(&alias))?;
+        let is_usable = current.as_ref().is_some_and(|(_, meta)| fits(meta));
         let next = format!("{alias}-{}", number + 1);
-        let mut begun = cluster.find(&next).await?;
-        if begun.take_if(|(_, meta)| !fits(meta)).is_some() {
+        let mut begun = if is_usable && !rebuilds { None } else { cluster.find(&next).await? };
+        if begun.as_ref().is_some_and(|(index, _)| *index != next) {
+            return Err(taken(&next));
+        } else if begun.take_if(|(_, meta)| !fits(meta)).is_some() {
             cluster.delete(&next).await?;
         }
         // An indexer may have been killed just after it moved the alias.
         let previous = format!("{alias}-{}", number.saturating_sub(1));
-        if number > 1 && cluster.find(&previous).await.is_ok_and(|found| found.is_some()) {
+        if number > 1
+            && matches!(cluster.find(&previous).await, Ok(Some((index, _))) if index == previous)
+        {
             cluster.delete(&previous).await?;
         }
         let (name, meta, replaced) = match (begun, current) {
-            (None, Some((name, meta))) if fits(&meta) && !rebuilds => (name, meta, None),
+            (None, Some((name, meta))) if is_usable && !rebuilds => (name, meta, None),
             (Some((_, meta)), current) => (next, meta, current),
             (None, current) => {
                 let model = match model {
@@ -251,6 +254,13 @@ impl RemoteIndex {
 
     pub(crate) fn is_rebuild(&self) -> bool {
         self.replaced.is_some()
+    }
+
+    /// Whether servers with this config can use the index that this one is to replace.
+    pub(crate) fn replaces_usable(&self) -> bool {
+        self.replaced
+            .as_ref()
+            .is_some_and(|(_, old)| old.format == FORMAT_VERSION && old.model == self.meta.model)
     }
 
     /// Makes servers search this index from now on, and deletes the one that it replaces.

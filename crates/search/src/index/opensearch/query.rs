@@ -96,7 +96,7 @@ pub(super) fn count(term: Option<&String>) -> Value {
 
 pub(super) fn marked(mark: Mark, filter: &Value) -> Value {
     let mut search = hits(excluding(json!({ "term": { "marks": mark.term() } }), filter), &[]);
-    search["sort"] = json!(["doc"]);
+    search["sort"] = json!([{ "doc": { "unmapped_type": "keyword" } }]);
     search
 }
 

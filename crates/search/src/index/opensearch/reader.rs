@@ -35,6 +35,10 @@ impl Reader {
         Self { cluster, preference, deadline, shortfall: Mutex::default() }
     }
 
+    pub(super) fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
     /// Only a search on its own can give the scores of named queries.
     pub(super) async fn one(&self, alias: &str, search: &Value) -> Result<Answer> {
         let (endpoint, preference) = (&self.cluster.endpoint, &self.preference);

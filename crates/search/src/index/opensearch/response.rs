@@ -66,6 +66,7 @@ impl Answer {
     pub(super) fn shortfall(&self) -> Option<String> {
         let Shards { total, successful } = self.shards;
         match self.timed_out {
+            _ if total == 0 => Some("its answer names no shard".to_owned()),
             true => Some("it timed out".to_owned()),
             false => (successful < total)
                 .then(|| format!("{} of its {total} shards failed", total - successful)),

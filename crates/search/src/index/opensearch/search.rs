@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use resourcery_core::{Cancel, Error, Result, lock};
+use resourcery_core::{Cancel, Error, Result, lock, with_timeout};
 use serde_json::{Value, json};
 
 use super::documents::hex;
 use super::query::{self, BM25_FACTOR};
 use super::reader::Reader;
 use super::response::{Hit, unreadable};
+use super::status::not_ours;
 use super::{Cluster, Status};
 use crate::index::score::{Near, Scored, nearest_first, rarity};
 use crate::index::{ChunkId, Filter, Mark, Match, Matches, Pointer, Snapshot, Stored};
@@ -188,7 +189,7 @@ impl Snapshot for RemoteSearch {
 
         let (hits, mut facts) = (best.hits.hits, facts.into_iter());
         let mut next = || facts.next().unwrap_or_default();
-        let words = Status::of(&next())?;
+        let words = Some(Status::of(&next())?.ok_or_else(not_ours)?);
         let marked = marks.map(|mark| (mark.term(), next().hits.hits));
         let total = next().hits.total.value.max(1);
         let rarities =
@@ -203,22 +204,26 @@ impl Snapshot for RemoteSearch {
     }
 
     fn nearest(&self, vector: &Vector, roles: &[f32], filter: &Filter) -> Result<Matches> {
-        let fits = |status: &Status| {
-            let model =
-                status.meta.model.as_ref().filter(|own| own.dimensions == vector.values().len());
-            model.map(|model| &model.name) == self.0.model.as_ref()
-        };
-        let status = self.statuses().1.filter(fits).ok_or_else(|| {
-            Error::failed("the shared index has no vectors of this model; run `resourcery index`")
-        })?;
-        let search = match status.meta.has_knn {
+        let meta = self.statuses().1.map(|status| status.meta).unwrap_or_default();
+        let model = meta.model.filter(|model| Some(&model.name) == self.0.model.as_ref());
+        let refuse = |why| Err(Error::failed(format!("the shared index has {why}")));
+        match model.map(|model| model.dimensions == vector.values().len()) {
+            None => return refuse("no vectors of this model; run `resourcery index`"),
+            Some(false) => {
+                return refuse("vectors of another length; run `resourcery index --rebuild`");
+            }
+            Some(true) => {}
+        }
+        let search = match meta.has_knn {
             true => query::nearest(vector, NEIGHBORS, &query::filter(filter)),
             false => {
                 query::passages_of(&lock(&self.0.state).best, RERANKED.1, &query::filter(filter))
             }
         };
         let Shared { reader, cancel, .. } = &*self.0;
-        let answer = cancel.wait_for(reader.one(&reader.cluster.vectors_alias(), &search))?;
+        let alias = reader.cluster.vectors_alias();
+        let answer = with_timeout(reader.time_left() / 4, reader.one(&alias, &search));
+        let answer = cancel.wait_for(answer)?;
         let mut all = Vec::new();
         for hit in &answer.hits.hits {
             let Some((doc, chunk)) = self.keep(hit, &filter.paths)? else { continue };

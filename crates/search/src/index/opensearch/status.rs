@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::Cluster;
 use super::lifecycle::Meta;
 use super::response::{Answer, unreadable};
-use crate::corpus::Gaps;
+use crate::corpus::{Extent, Gaps};
 use crate::index::FORMAT_VERSION;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -21,8 +21,15 @@ pub(crate) struct Status {
     pub(super) meta: Meta,
     /// When an update last ended, in RFC 3339.
     pub(crate) updated: String,
-    /// What is missing from each scope that has been indexed to its end, by the key of the scope.
-    pub(crate) scopes: BTreeMap<u64, Gaps>,
+    /// For each scope that has been indexed to its end, by its key: how much the indexer's config let in,
+    /// and what is missing.
+    pub(crate) scopes: BTreeMap<u64, (Extent, Gaps)>,
+}
+
+pub(super) fn not_ours() -> Error {
+    Error::failed(
+        "`resourcery index` has not written to it; if it holds other data, end `url` in another name",
+    )
 }
 
 impl Status {
@@ -48,7 +55,7 @@ impl Status {
         let sent = cluster.endpoint.send(Method::POST, &target, Payload::Json(&query), deadline);
         match cluster.endpoint.json(sent.await?) {
             Err(error) if error.is_not_found() => Ok(None),
-            answer => Self::of(&answer?),
+            answer => Self::of(&answer?)?.map(Some).ok_or_else(not_ours),
         }
     }
 

@@ -47,7 +47,7 @@ class Node:
             return answer
 
     def kill(self) -> None:
-        with suppress(FileNotFoundError, ProcessLookupError):
+        with suppress(FileNotFoundError, ProcessLookupError, ValueError):  # it never started
             os.kill(int(self.folder.with_suffix(".pid").read_text()), signal.SIGKILL)
 
     def wait_for_green(self, nodes: int) -> None:

@@ -21,7 +21,8 @@ opensearch_node() {
   cp -RL "$tools/opensearch/lib/jvm" "$folder/jdk"
   printf '%s\n' "network.host: 127.0.0.1" "cluster.routing.allocation.disk.threshold_enabled: false" \
     "$@" >"$folder/config/opensearch.yml"
-  [ "$(id -u)" != 0 ] || chown -R nobody "$folder"
+  touch "$folder.pid"
+  [ "$(id -u)" != 0 ] || chown -R nobody "$folder" "$folder.pid"
   # shellcheck disable=SC2016 # The inner shell expands these.
   unprivileged env OPENSEARCH_JAVA_HOME="$folder/jdk" OPENSEARCH_TMPDIR="$folder/tmp" \
     OPENSEARCH_JAVA_OPTS="-Xms$heap -Xmx$heap" LD_LIBRARY_PATH="$tools/opensearch/lib" \

@@ -245,4 +245,10 @@ fn a_dotted_column_has_the_nested_values_too() {
     let counts = json!([{ "user.id": 7, "count()": 2 }, { "user.id": 8, "count()": 1 }]);
     assert_eq!(session.json("logs:///app?columns=user.id,count()"), counts);
     assert_eq!(session.json("logs:///app?where=user.id.eq.8")[0]["user"], json!({ "id": 8 }));
+
+    scratch.write(
+        "app.log",
+        entry(r#""password.new":"a""#) + &entry(r#""password":{"new":"hunter2xyz"}"#),
+    );
+    assert_lacks(session.text("logs:///app?columns=password.new"), "hunter");
 }

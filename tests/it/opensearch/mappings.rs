@@ -166,3 +166,71 @@ fn the_cluster_finds_a_message_under_each_stream_s_own_key() {
     assert_eq!(answer.matches(r#""count()":1}"#).count(), 3);
     assert!(cluster.searches().iter().all(|body| body["search_after"].is_null()));
 }
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn digits_that_a_float_drops_still_count() {
+    let cluster = Cluster::new();
+    let amounts = [1_234_567.91, 1_234_567.88, 1_234_567.89, 2.5];
+    cluster
+        .fill("app-1", &entries(amounts.map(|amount| json!({ "amount": amount, "price": 0.1 }))));
+    let mut session = cluster.serve(&["app"], "");
+    for question in [
+        "where=amount.eq.1234567.89",
+        "where=amount.gt.1234567.89&columns=count()",
+        "where=amount.not.lt.1234567.89",
+        "where=price.lt.0.100000001",
+        "order=-amount",
+        "columns=amount,count()",
+        "columns=distinct(amount)",
+    ] {
+        same(&mut session, &format!("app?{question}"));
+    }
+    cluster.fetched();
+    assert_has(notices(&session.read("os:///app?columns=max(amount)")), "about 7 digits");
+    assert!(cluster.fetched() < 100);
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn indices_that_differ_and_entries_that_change_over_time_are_noticed() {
+    let cluster = Cluster::new();
+    let took = (0..3000).map(|n| json!({ "took": if n < 2990 { json!(1) } else { json!(0.75) } }));
+    cluster.fill("late-1", &entries(took));
+    let text = json!({ "type": "text" });
+    let short = json!({ "type": "text", "fields": { "keyword": { "type": "keyword", "ignore_above": 2 } } });
+    for (stream, properties) in [
+        ("text", json!({ "svc": text, "level": text })),
+        ("short", json!({ "svc": short })),
+        ("loose", json!({})),
+    ] {
+        let documents = entries([json!({ "svc": "api", "level": "error" })]);
+        cluster.fill(&format!("{stream}-1"), &documents);
+        let index = format!("{stream}-2");
+        cluster.create(&index, 1, properties);
+        let mapping = json!({ "dynamic": stream != "loose", "properties": { "@timestamp": { "type": "date" } } });
+        OpenSearch::ok(
+            "PUT",
+            &format!("/{}{index}/_mapping", cluster.node.name),
+            &mapping.to_string(),
+        );
+        cluster.add(&index, &documents);
+    }
+    cluster.create("simple-1", 1, json!({ "message": { "type": "text", "analyzer": "simple" } }));
+    cluster.add("simple-1", &entries([json!({ "message": "order failed id=1003" })]));
+    let overlap = format!("indices.zall = '{}text-1'", cluster.node.name);
+    let mut session = cluster.serve(&["late", "text", "short", "loose", "simple"], &overlap);
+    same(&mut session, "late?columns=sum(took)");
+    same(&mut session, "simple?where=message.like.*1003*");
+    for stream in ["text", "short", "loose"] {
+        for question in [
+            "where=svc.eq.api&columns=count()",
+            "where=svc.ne.api",
+            "level=error",
+            "columns=level,svc,count()",
+        ] {
+            same(&mut session, &format!("{stream}?{question}"));
+        }
+    }
+    assert_has(notices(&session.read("os:///*?where=stream.eq.zall")), "`zall` shares indices");
+}

@@ -103,9 +103,12 @@ impl Cluster {
             .collect()
     }
 
-    /// How many whole documents were asked for since the last call.
+    /// How many whole documents were asked for since the last call, apart from small samples.
     fn fetched(&self) -> u64 {
-        let whole = self.searches().into_iter().filter(|body| body.get("_source").is_none());
+        let whole = self
+            .searches()
+            .into_iter()
+            .filter(|body| body.get("_source").or(body.get("terminate_after")).is_none());
         whole.map(|body| body["size"].as_u64().unwrap()).sum()
     }
 }

@@ -84,3 +84,19 @@ fn an_alias_keeps_its_filter_and_the_credentials_are_masked() {
             .all(|asked| asked.headers["authorization"] == "ApiKey s0me-l0ng-value")
     );
 }
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn a_nested_field_is_masked_by_every_segment_of_its_name() {
+    let cluster = Cluster::new();
+    cluster.fill("app-1", &[json!({ "@timestamp": time(0), "password": { "new": "hunter2xyz" } })]);
+    let mut session = cluster.serve(&["app"], "");
+    for question in [
+        "columns=password.new,count()",
+        "columns=max(password.new)",
+        "columns=password.new&as=stats",
+    ] {
+        assert_has(same(&mut session, &format!("app?{question}")), "[REDACTED");
+    }
+    assert_eq!(same(&mut session, "app?where=password.new.like.*hunter*"), "[]");
+}

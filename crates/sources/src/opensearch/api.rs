@@ -82,7 +82,8 @@ impl Hit {
                 self.index
             ))
         })?;
-        Ok(resourcery_json::compact(source.get().to_owned(), usize::MAX).unwrap_or_default())
+        let line = resourcery_json::compact(source.get().to_owned(), usize::MAX);
+        line.ok_or_else(|| Error::failed(format!("a document of {} is not JSON", self.index)))
     }
 }
 

@@ -12,10 +12,11 @@ use serde_json::{Value, json};
 
 use super::dsl::{all, any, exists, not, terms};
 use super::indices::Indices;
-use super::mapping::{Field, Kind};
+use super::mapping::{Field, Kind, fits_a_float};
+use super::verdict::{Finding, Verdict};
 
 /// A longer text may be past `ignore_above`, which is 256 in a dynamic mapping.
-const MAX_TERM_CHARS: usize = 256;
+pub(super) const MAX_TERM_CHARS: usize = 256;
 
 /// What a column is to the cluster.
 #[derive(Clone, Copy, PartialEq)]
@@ -48,9 +49,11 @@ impl<'a> Target<'a> {
     }
 }
 
+/// `finding` is that of the target's field.
 pub(super) fn condition(
     filter: &Filter,
     target: Target,
+    finding: Option<Finding>,
     indices: &Indices,
     mask: &Mask,
 ) -> Option<Condition> {
@@ -81,7 +84,23 @@ pub(super) fn condition(
             (all([]), is_equality(operator).then(|| any(named.map(|at| indices.in_stream(at)))))
         }
         (Target::Message(_), _) => return None,
-        (Target::Field(field), _) => (exists(&field.name), on_field(filter, &values, field, mask)),
+        (Target::Field(field), operator) if operator != Operator::Null => {
+            let is_rounded = finding?.verdict == Verdict::Rounded
+                || (field.kind == Kind::Float && !values.iter().all(|text| fits_a_float(text)));
+            if is_rounded {
+                // Rounding keeps the order of numbers, but can make two equal.
+                let operator = match operator {
+                    Operator::Lt => Operator::Le,
+                    Operator::Gt => Operator::Ge,
+                    other => other,
+                };
+                let wider = on_field(&Filter { operator, ..filter.clone() }, &values, field, mask);
+                return wider.filter(|_| !is_negated).map(Condition::Wider);
+            }
+            let query = on_field(filter, &values, field, mask);
+            (exists(&field.name), query.filter(|_| finding.is_some_and(|own| !own.lacks_terms)))
+        }
+        (Target::Field(field), _) => (exists(&field.name), None),
     };
     Some(Condition::Exact(match filter.operator {
         Operator::Null if filter.wants_null().ok()? != is_negated => not(is_present),

@@ -86,7 +86,9 @@ impl Grouping {
         let Some(aggregate) = term.aggregate.filter(|_| term.field.is_some()) else {
             return Some(Measure::Rows);
         };
-        let target = plan.target(term)?;
+        // A rounded number is close enough to compute with, but not to tell values apart.
+        let is_exact = aggregate == Aggregate::Distinct;
+        let target = if is_exact { plan.target(term) } else { plan.rough_target(term) }?;
         let is_extreme = matches!(aggregate, Aggregate::Min | Aggregate::Max);
         Some(match (aggregate, target) {
             (_, Target::Field(_) | Target::Message(_) | Target::Level | Target::Stream)

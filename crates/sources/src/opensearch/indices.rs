@@ -84,6 +84,10 @@ impl Indices {
                     .then(|| format!("`{}` is left out: {}.", stream.name, stream.no_index())),
             );
             stream.indices.extend(indices.iter().filter(|index| seen.insert(*index)).cloned());
+            gaps.extend((stream.indices.len() < indices.len()).then(|| {
+                let name = &stream.name;
+                format!("`{name}` shares indices with an earlier stream, whose name their entries get here. Read `{name}` on its own to tell them apart.")
+            }));
         }
         // An exclusion such as `-logs-old*` applies to all patterns before it.
         let patterns = streams.iter().zip(&times).filter(|(_, caps)| !caps.indices.is_empty());
@@ -115,9 +119,7 @@ impl Indices {
         let (levels, gaps) = (Levels::new(&mapping), Mutex::new(gaps));
         let mut indices =
             Self { api, pattern, streams, mapping, clock, levels, untimed_notice, gaps };
-        if indices.levels.is_empty() || indices.streams.len() > 1 {
-            indices.levels.is_unmapped = indices.has_unmapped_levels().await?;
-        }
+        indices.levels.is_unmapped = indices.has_unmapped_levels().await?;
         Ok(indices)
     }
 
@@ -125,6 +127,7 @@ impl Indices {
     async fn has_unmapped_levels(&self) -> Result<bool> {
         let sample = |stream| {
             let query = dsl::all([self.in_stream(stream), self.levels.without_fields()]);
+            let query = dsl::shuffled(query);
             self.search(
                 json!({ "size": LEVEL_SAMPLE, "terminate_after": LEVEL_SAMPLE, "query": query }),
             )
@@ -224,7 +227,7 @@ fn check_time_field(
             "{problem}, and there is no other date field; map one, or serve these indices from a source without `time_field`"
         ),
         false => {
-            format!("{problem}; set `time_field` to a date field: {}", did_you_mean(name, &dates))
+            format!("{problem}; set `time_field` to a date field ({})", did_you_mean(name, &dates))
         }
     }))
 }

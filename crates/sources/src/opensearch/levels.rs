@@ -12,7 +12,7 @@ use super::mapping::{Field, Kind, Mapping};
 pub(super) struct Levels {
     /// The fields that tell a level, best first.
     fields: Vec<(Field, LevelKey)>,
-    /// Whether some documents have levels although their mapping has no field for them.
+    /// Whether some documents have levels that the cluster cannot see, as their index does not map them.
     pub(super) is_unmapped: bool,
 }
 
@@ -110,7 +110,7 @@ impl Levels {
 
     /// The documents in which the cluster sees none of the fields.
     pub(super) fn without_fields(&self) -> Value {
-        not(any(self.fields.iter().map(|(field, _)| exists(&field.name))))
+        not(any(self.fields.iter().map(|(field, _)| exists(&field.indexed))))
     }
 
     /// At least the documents that have one of the `levels`.

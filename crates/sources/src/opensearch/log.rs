@@ -21,18 +21,18 @@ pub(super) struct HitLog {
     first_size: usize,
     /// Whether a next-URI may hold sort values. A text could be a secret, or be forged to guess one.
     tells_starts: bool,
-
-    pages: [Pages; 2],
+    pages: Pages,
+    pages_from_end: Pages,
 }
 
 impl HitLog {
     pub(super) fn new(selection: Selection) -> Self {
-        let (order, pages) = Default::default();
-        Self { selection, order, first_size: PAGE_SIZE, tells_starts: true, pages }
+        let (order, pages, pages_from_end) = Default::default();
+        Self { selection, order, first_size: PAGE_SIZE, tells_starts: true, pages, pages_from_end }
     }
 
     fn forward<'a>(&'a self, first: Option<Vec<u8>>, cancel: &'a Cancel) -> LogChunks<'a> {
-        self.pages[0].chunks(first, self.tells_starts, move |from| {
+        self.pages.chunks(first, self.tells_starts, move |from| {
             let size = if from.is_none() { self.first_size } else { PAGE_SIZE };
             cancel.wait_for(self.selection.page(&self.order, from, size))
         })
@@ -44,7 +44,7 @@ impl Log for HitLog {
         if !is_from_end {
             return self.forward(None, cancel);
         }
-        self.pages[1].chunks(None, false, move |from| {
+        self.pages_from_end.chunks(None, false, move |from| {
             cancel.wait_for(self.selection.page(Order::FROM_END, from, PAGE_SIZE))
         })
     }

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::api::{Capability, FieldCaps};
 use super::dsl::{all, exists, not};
 
+/// The order counts: texts come first, and then numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     Keyword,
@@ -55,6 +56,12 @@ fn kind_of((name, capability): (&String, &Capability)) -> Kind {
         "date" | "date_nanos" => Kind::Date,
         _ => Kind::Other,
     }
+}
+
+/// Whether the number `text` is the same after it has been a `float`.
+pub(super) fn fits_a_float(text: &str) -> bool {
+    text.parse::<f32>()
+        .is_ok_and(|short| short.to_string().parse::<f64>().ok() == text.parse().ok())
 }
 
 impl Mapping {

@@ -123,7 +123,8 @@ impl OpenSearch {
 #[async_trait]
 impl Source for OpenSearch {
     fn info(&self) -> Info<'_> {
-        let summary = "Logs in OpenSearch. Add ?since=15m, ?level=warn or ?columns=FIELD,count() to a stream, or to * for all";
+        let summary =
+            "Logs in OpenSearch. Add ?since=15m, ?level=warn or ?columns=FIELD,count() to a stream";
         Info { contents: Contents::Logs, ..Info::new(summary, Root::Typed(JSON_TYPE)) }
     }
 

@@ -45,7 +45,7 @@ impl<'a> Plan<'a> {
             plan.verified.iter().find(|(_, own)| own.verdict == Verdict::Unwritten)
         {
             return Err(Error::invalid(format!(
-                "`{name}` is in the index but not in the entries, as an alias or a copy is; ask about the field that it is made from"
+                "`{name}` is in the index but not in the entries, as with an alias, a copy or a member of an array; ask about the field that it is made from"
             )));
         }
         plan.push_filters(selection);
@@ -82,16 +82,22 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// What the column of `term` is, if the cluster can be asked about it.
+    /// What the column of `term` is, if the cluster holds its values as they are written.
     pub(super) fn target(&self, term: &Term) -> Option<Target<'a>> {
-        self.named(term)
+        self.rough_target(term)
             .filter(|own| own.field().is_none_or(|own| self.verdict(own) >= Verdict::Faithful))
+    }
+
+    /// As [`Self::target`], but the values may be rounded.
+    pub(super) fn rough_target(&self, term: &Term) -> Option<Target<'a>> {
+        self.named(term)
+            .filter(|own| own.field().is_none_or(|own| self.verdict(own) >= Verdict::Rounded))
     }
 
     /// The fields of all filters on rows that the cluster knows.
     pub(super) fn filtered(&self) -> impl Iterator<Item = Target<'a>> {
         let on_rows = self.question.query.filters.iter().filter(|own| own.term.aggregate.is_none());
-        on_rows.filter_map(|filter| self.target(&filter.term))
+        on_rows.filter_map(|filter| self.rough_target(&filter.term))
     }
 
     pub(super) fn push_filters(&mut self, all: &Selection) {
@@ -99,8 +105,10 @@ impl<'a> Plan<'a> {
         self.selection = Selection { mask: mask.clone(), ..all.clone() };
         self.rest = Query { filters: Vec::new(), ..query.clone() };
         for filter in &query.filters {
-            let target = self.target(&filter.term).filter(|_| filter.term.aggregate.is_none());
-            match target.and_then(|target| condition(filter, target, self.indices, mask)) {
+            let target =
+                self.rough_target(&filter.term).filter(|_| filter.term.aggregate.is_none());
+            let finding = target.and_then(|own| self.verified.get(&own.field()?.name)).copied();
+            match target.and_then(|target| condition(filter, target, finding, self.indices, mask)) {
                 Some(Condition::Exact(query)) => {
                     self.selection.queries.push(query);
                     let is_on_time = target == Some(Target::Time);

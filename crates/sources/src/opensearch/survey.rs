@@ -26,6 +26,10 @@ pub(super) enum Settled {
     NeedsEntries,
 }
 
+fn rounding_notice(term: &Term) -> String {
+    format!("`{}` is right to about 7 digits, since the index holds 32-bit floats.", term.label)
+}
+
 impl Grouping {
     pub(super) async fn settle(mut self, plan: &mut Plan<'_>) -> Result<Settled> {
         let counted = self
@@ -119,20 +123,19 @@ impl Grouping {
     }
 
     fn explain(&self, plan: &mut Plan) {
+        let is_rounded = |term: &Term| plan.target(term).is_none();
         let notice = |(measure, term): (&Measure, &Term)| match measure {
             Measure::Distinct(_) | Measure::Percentile(..) => Some(format!(
                 "`{}` is the cluster's estimate. Up to {MAX_EXACT} entries, it is exact.",
                 term.label
             )),
-            Measure::Sum(field) if field.kind == Kind::Float => Some(format!(
-                "`{}` is right to about 7 digits, since the index holds 32-bit floats.",
-                term.label
-            )),
+            Measure::Sum(field) if field.kind == Kind::Float => Some(rounding_notice(term)),
+            Measure::Cells if is_rounded(term) => Some(rounding_notice(term)),
             _ => None,
         };
-        plan.selection
-            .remarks
-            .extend(self.measures.iter().zip(plan.rest.aggregates()).filter_map(notice));
+        let notices =
+            Vec::from_iter(self.measures.iter().zip(plan.rest.aggregates()).filter_map(notice));
+        plan.selection.remarks.extend(notices);
         plan.selection.remarks.extend(self.top.map(|_| {
             format!("There are over {MAX_RANKED_GROUPS} groups, so each shard gave only its largest. A count may be too low, and a group may be missing.")
         }));

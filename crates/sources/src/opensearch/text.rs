@@ -134,7 +134,7 @@ fn backward(selection: &Selection, mut wanted: Wanted, cancel: &Cancel) -> Resul
 
 fn cut_notice(piece: &str, rest: &str) -> String {
     format!(
-        "Only the entries {piece} were read, since they are over the limit of {}. For the rest, use {rest}. To have the cluster search all entries, use where=message.like.*TEXT*.",
+        "Only the entries {piece} were read, since they are over the limit of {}. For the rest, use {rest}. To have the cluster search all entries, use where=message.like.*TEXT*&order=-time instead of `grep` and `tail`.",
         format_size(MAX_TEXT_BYTES as u64)
     )
 }

@@ -1,22 +1,25 @@
 //! Whether the cluster holds a field's values as the documents have them.
 //!
 //! A mapping does not tell. A field may hold arrays, a `long` cuts 1.5 to 1, a normalizer changes
-//! the case, and an analyzer drops words. So some documents of each shard are compared with the index.
+//! the case, and an analyzer drops words. So some documents are compared with the index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use futures::future::{try_join, try_join_all};
+use futures::future::{try_join_all, try_join3};
 use resourcery_core::{Result, dotted_member};
 use serde_json::{Value, json};
 
 use super::api::Hit;
+use super::conditions::MAX_TERM_CHARS;
 use super::dsl::{self, all, any, exists, not};
 use super::hits::Selection;
-use super::mapping::{Field, Kind};
-use super::verdict::{Sample, Verdict, Verified};
+use super::mapping::{Field, Kind, fits_a_float};
+use super::verdict::{Finding, Verdict, Verified};
 
-/// How many documents with the field are compared, and as many without it.
-const SAMPLE_SIZE: usize = 200;
+/// How many of the newest documents are compared, and how many that are drawn by chance.
+const SAMPLE_SIZE: usize = 100;
+/// The draw is from so many documents of each shard, since it must score them all.
+const DRAWN_FROM: usize = 100_000;
 /// The most fields of one question that the cluster is asked about.
 const MAX_FIELDS: usize = 40;
 
@@ -31,38 +34,55 @@ pub(super) async fn verify<'a>(
     Ok(verdicts.map(|(name, verdict)| ((*name).clone(), verdict)).collect())
 }
 
-async fn check(selection: &Selection, field: &Field) -> Result<Sample> {
-    let sample = |query| {
-        let indexed = Vec::from_iter(field.has_values().then_some(&field.indexed));
-        selection.indices.search(json!({
-            "size": SAMPLE_SIZE,
-            "terminate_after": SAMPLE_SIZE,
-            "query": dsl::shuffled(selection.with(query).query()),
-            "_source": [field.name],
-            "docvalue_fields": indexed,
-        }))
+/// Some documents that match `query`, each with its value of `field`.
+async fn sample(
+    selection: &Selection,
+    field: &Field,
+    query: Option<Value>,
+) -> Result<Vec<(Hit, Value)>> {
+    let Some(query) = query.map(|query| selection.with(query).query()) else {
+        return Ok(Vec::new());
     };
-    let (with, without) =
-        try_join(sample(exists(&field.name)), sample(not(exists(&field.name)))).await?;
-    let written = |hit: &Hit| -> Value {
-        let line = hit.line().unwrap_or_default();
-        dotted_member(&line, &field.name)
-            .and_then(|json| serde_json::from_str(json).ok())
-            .unwrap_or_default()
+    let ask = |mut body: Value| {
+        (body["size"], body["_source"]) = (SAMPLE_SIZE.into(), json!([field.name]));
+        body["docvalue_fields"] =
+            field.has_values().then_some(&*field.indexed).into_iter().collect();
+        selection.indices.search(body)
     };
-    let with = Vec::from_iter(with.hits.hits.iter().map(|hit| (hit, written(hit))));
+    let newest = ask(json!({ "query": query, "sort": [selection.indices.clock.sort(true)] }));
+    let drawn = ask(json!({ "query": dsl::shuffled(query), "terminate_after": DRAWN_FROM }));
+    let with_value = |hit: Hit| {
+        let written = dotted_member(&hit.line()?, &field.name)
+            .and_then(|json| serde_json::from_str(json).ok());
+        Ok((hit, written.unwrap_or_default()))
+    };
+    let mut hits = Vec::from_iter(
+        try_join_all([drawn, newest]).await?.into_iter().flat_map(|found| found.hits.hits),
+    );
+    let mut seen = HashSet::new();
+    hits.retain(|hit| seen.insert((hit.index.clone(), hit.id.clone())));
+    hits.into_iter().map(with_value).collect()
+}
+
+async fn check(selection: &Selection, field: &Field) -> Result<Finding> {
+    let [with, without, overflowing] =
+        [Some(exists(&field.name)), Some(not(exists(&field.name))), field.overflow()]
+            .map(|query| sample(selection, field, query));
+    let (with, without, overflowing) = try_join3(with, without, overflowing).await?;
     if !with.is_empty() && with.iter().all(|(_, value)| value.is_null()) {
-        return Ok(Sample { verdict: Verdict::Unwritten, has_words: false });
+        return Ok(Finding { verdict: Verdict::Unwritten, has_words: false, lacks_terms: false });
     }
-    let is_only_words = |(hit, _): &(&Hit, Value)| hit.fields[&field.indexed].is_null();
+    let is_short = |text: &str| text.encode_utf16().count() <= MAX_TERM_CHARS;
+    let lacks_terms = overflowing.iter().any(|(_, value)| value.as_str().is_none_or(is_short));
+    let texts = if field.kind == Kind::Text { &with } else { &overflowing };
     let has_words = field.kinds.contains(&Kind::Text)
-        && (field.kind == Kind::Text || with.iter().any(is_only_words))
-        && has_all_words(selection, field, &with).await?;
-    let is_faithful = without.hits.hits.iter().all(|hit| written(hit).is_null())
-        && match field.kind {
-            Kind::Text => true,
-            _ => with.iter().all(|(hit, value)| is_same(field, value, &hit.fields[&field.indexed])),
-        };
+        && !texts.is_empty()
+        && has_all_words(selection, field, texts).await?;
+    let is_same = |(hit, value): &(Hit, Value)| is_same(field, value, &hit.fields[&field.indexed]);
+    let is_faithful = without.iter().all(|(_, value)| value.is_null())
+        && (field.kind == Kind::Text || with.iter().all(is_same));
+    let is_rounded =
+        |(_, value): &(Hit, Value)| field.kind == Kind::Float && !fits_a_float(&text(value));
     let may_be_typed = |value: &Value| {
         value
             .as_str()
@@ -74,16 +94,20 @@ async fn check(selection: &Selection, field: &Field) -> Result<Sample> {
     let is_plain_text = field.kind == Kind::Keyword && with.iter().all(is_plain);
     let verdict = match is_faithful {
         false => Verdict::Altered,
+        true if with.iter().any(is_rounded) => Verdict::Rounded,
         true if field.is_number() || field.kind == Kind::Boolean || is_plain_text => {
             Verdict::Sortable
         }
         true => Verdict::Faithful,
     };
-    Ok(Sample { verdict, has_words })
+    Ok(Finding { verdict, has_words, lacks_terms })
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn is_same(field: &Field, written: &Value, indexed: &Value) -> bool {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match (indexed.as_array().map(Vec::as_slice), field.kind) {
         (None, _) => written.is_string() && field.overflow().is_some(),
         (Some([one]), Kind::Float) => {
@@ -99,14 +123,17 @@ fn is_same(field: &Field, written: &Value, indexed: &Value) -> bool {
 async fn has_all_words(
     selection: &Selection,
     field: &Field,
-    sample: &[(&Hit, Value)],
+    sample: &[(Hit, Value)],
 ) -> Result<bool> {
     const DOCUMENTS: usize = 20;
     const WORDS: usize = 25;
-    let is_word =
-        |word: &&str| word.len() <= 40 && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let probe = |(hit, value): &(&Hit, Value)| {
-        let words = value.as_str()?.split_whitespace().filter(is_word).take(WORDS);
+    let is_word = |word: &&str| {
+        (1..=40).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    let probe = |(hit, value): &(Hit, Value)| {
+        // The standard analyzer always splits at these, but not always at a dot or a colon.
+        let words = value.as_str()?.split(|c: char| c.is_whitespace() || "=/-()[]<>\"".contains(c));
+        let words = words.filter(is_word).take(WORDS);
         let words =
             Vec::from_iter(words.map(|word| dsl::terms(&field.name, [word.to_lowercase()])));
         let document =
@@ -115,7 +142,7 @@ async fn has_all_words(
     };
     let probes = Vec::from_iter(sample.iter().filter_map(probe).take(DOCUMENTS));
     if probes.is_empty() {
-        return Ok(sample.is_empty());
+        return Ok(false);
     }
     let count = probes.len() as u64;
     Ok(selection.indices.aggregate(any(probes), json!({})).await?.0 >= count)

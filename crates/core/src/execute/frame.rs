@@ -89,7 +89,17 @@ impl<'a> Projection<'a> {
             let Some(field) = field.as_ref().filter(|field| !field.path.is_empty()) else {
                 let whole =
                     rows.as_ref().filter(|_| field.is_none()).unwrap_or_else(|| &columns[*source]);
-                frame.push(whole.clone(), Search { is_found: true, ..search });
+                // A dotted column may be filled from nested objects, whose text shows no secret.
+                let is_dotted =
+                    |field: &&Field| field.column.contains('.') && !field.column.ends_with(')');
+                let whole = match field.as_ref().filter(|_| self.masking.is_done).filter(is_dotted)
+                {
+                    Some(field) => {
+                        Cow::Owned(self.masking.by_path(Cells::clone(whole), batch.len, field)?)
+                    }
+                    None => whole.clone(),
+                };
+                frame.push(whole, Search { is_found: true, ..search });
                 continue;
             };
             self.masking.cancel.check()?;

@@ -84,7 +84,7 @@ impl Masking<'_> {
     }
 
     /// Masks values that were taken out of JSON, by each segment of their name.
-    pub(crate) fn by_path(&self, mut cells: Cells, len: usize, field: &Field) -> Result<Cells> {
+    pub(super) fn by_path(&self, mut cells: Cells, len: usize, field: &Field) -> Result<Cells> {
         for name in field.segments().filter(|name| self.names_a_secret(name)) {
             cells =
                 self.mask_rows((name, &cells), None, &Vec::from_iter(0..len), len)?.into_owned();

@@ -137,7 +137,7 @@ impl Term {
 impl Field {
     /// The column's name, then each key of the path.
     pub(crate) fn segments(&self) -> impl Iterator<Item = &str> {
-        [&self.column].into_iter().chain(&self.path).map(String::as_str)
+        self.column.split('.').chain(self.path.iter().map(String::as_str))
     }
 
     pub fn name(&self) -> String {

@@ -8,11 +8,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::columns::{self, MAX_FIELDS};
 use super::rows;
-use crate::execute::Masking;
 use crate::masked::MaskedLog;
 use crate::{
-    BatchSink, BulkScan, Cancel, Chunk, Chunks, Field, Figures, Query, Result, Rows, Scan, Schema,
-    Table, execute,
+    BatchSink, BulkScan, Cancel, Chunk, Chunks, Figures, Query, Result, Rows, Scan, Schema, Table,
+    execute,
 };
 
 pub(super) struct LogTable {
@@ -66,16 +65,6 @@ impl Table for LogTable {
                     true => rows::json(&entries, &self.named, &self.log.parser()),
                     false => rows::columns(&entries, &names, &self.log.parser()),
                 };
-                let masking = Masking { mask: &self.log.mask, is_done: true, cancel: scan.cancel };
-                // `password.new` may come from a nested object, whose text does not show it to be a secret.
-                for (cells, name) in
-                    batch.columns.iter_mut().zip(&names).filter(|(_, name)| name.contains('.'))
-                {
-                    let mut path = name.split('.').map(str::to_owned);
-                    let field =
-                        Field { column: path.next().unwrap_or_default(), path: path.collect() };
-                    *cells = masking.by_path(std::mem::take(cells), batch.len, &field)?;
-                }
                 batch.partials = entries.partials;
                 sink(&batch).map(drop)
             };

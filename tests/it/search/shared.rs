@@ -93,7 +93,7 @@ fn a_stale_hit_shows_nothing_that_is_now_gone_hidden_or_masked() {
             [[resources]]\nuri = 'motto://'\ntext = 'tea {motto}'\ndescription = 'About {motto}'\n"
         )
     };
-    let body = "Some filler.\n\n".repeat(900) + "Steep the tea.\n";
+    let body = "Some filler.\n\n".repeat(2000) + "Steep the tea.\n";
     let shared = Shared::new(
         "",
         &[
@@ -142,6 +142,36 @@ fn a_stale_hit_shows_nothing_that_is_now_gone_hidden_or_masked() {
         .for_each(|kept| assert_has(&after, kept));
     for query in ["old3 old9", "\"hot tea\""] {
         assert!(ranked(&mut scratch.serve(), query).is_empty(), "{query}");
+    }
+}
+
+#[test]
+#[ignore = "needs OpenSearch"]
+fn a_hit_in_a_long_file_is_right_whatever_has_changed_before_it() {
+    let methods =
+        |template: &str| String::from_iter((0..900).map(|n| template.replace('N', &n.to_string())));
+    let files = [
+        (
+            "docs/a.py",
+            format!("class Old:\n{}", methods("    def stepN(self):\n        return pourN\n\n")),
+        ),
+        (
+            "docs/a.rs",
+            format!("impl Old {{\n{}}}\n", methods("    fn stepN() {\n        pourN\n    }\n\n")),
+        ),
+    ];
+    let shared = Shared::new("", &files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    shared.index();
+    let mut session = shared.scratch.serve();
+    for (name, start) in [("Old", ""), ("New", ""), ("Old", "\n")] {
+        for (path, text) in &files {
+            shared.scratch.write(path, format!("{start}{}", text.replace("Old", name)));
+        }
+        let hits = session.json("search:///?q=pour800")["hits"].take();
+        assert_eq!(column(&hits, "section"), [(); 2].map(|()| format!("{name}.step800")));
+        for uri in column(&hits, "uri") {
+            assert_has(session.text(&uri).lines().next().unwrap(), "step800");
+        }
     }
 }
 

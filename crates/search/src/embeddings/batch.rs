@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use resourcery_core::Result;
 
 use super::{Embedder, pieces};
-use crate::index::{Entry, Label, VectorEntry};
+use crate::index::{Entry, Label, Shortcut, VectorEntry};
 use crate::role::Role;
 use crate::vector::Vector;
 
@@ -25,16 +25,22 @@ pub(crate) struct Waiting {
     pub(crate) entry: Entry<'static>,
     /// Whether the endpoint would not take one of its texts.
     pub(crate) lacks_vectors: bool,
-    /// For each vector, the digests of its text and its chunk.
-    pieces: Vec<(u64, u64, Role)>,
+    /// For each vector, the digests of its text and its chunk, and the rest of its entry.
+    pieces: Vec<(u64, u64, Role, Option<Box<Shortcut>>)>,
 }
 
 impl Batch {
     pub(crate) fn push(&mut self, label: Label, entry: Entry, is_new: bool) {
         let chunks = Vec::from_iter(entry.chunks.iter().map(|one| (one.digest(), one.record.role)));
+        let shortcuts = Vec::from_iter(entry.shortcuts());
         let pieces = Vec::from_iter(pieces(&entry).into_iter().map(|piece| {
             self.texts.insert(piece.digest, piece.text);
-            (piece.digest, chunks[piece.chunk].0, chunks[piece.chunk].1)
+            let shortcut = shortcuts.get(piece.chunk).zip(piece.passage).map(|(whole, passage)| {
+                let mut shortcut = Box::new(whole.clone());
+                shortcut.record.passages = vec![whole.record.passages[passage].clone()];
+                shortcut
+            });
+            (piece.digest, chunks[piece.chunk].0, chunks[piece.chunk].1, shortcut)
         }));
         let Entry { places, pointer, vectors, .. } = entry;
         let entry = Entry { places, pointer, vectors, marks: Vec::new(), chunks: Vec::new() };
@@ -61,10 +67,17 @@ impl Batch {
         let made = digests.into_iter().zip(embedder.all(&missing).await?);
         vectors.extend(made.filter_map(|(digest, vector)| Some((digest, vector?))));
         for Waiting { entry, pieces, lacks_vectors, .. } in &mut self.docs {
-            entry.vectors.extend(pieces.iter().filter_map(|&(digest, chunk, role)| {
-                Some(VectorEntry { digest, chunk, role, vector: vectors.get(&digest)?.clone() })
+            let count = pieces.len();
+            entry.vectors.extend(pieces.drain(..).filter_map(|(digest, chunk, role, shortcut)| {
+                Some(VectorEntry {
+                    digest,
+                    chunk,
+                    role,
+                    shortcut,
+                    vector: vectors.get(&digest)?.clone(),
+                })
             }));
-            *lacks_vectors = entry.vectors.len() < pieces.len();
+            *lacks_vectors = entry.vectors.len() < count;
         }
         Ok(self.docs)
     }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use resourcery_core::{Markup, Result, Uri};
 
-use super::{Mark, Pointer, Record};
+use super::{Mark, Pointer, Record, Shortcut};
 use crate::corpus::{DocAddress, DocText, SearchDoc, TextKind};
 use crate::digest::digest;
 use crate::passage::{self, Chunk, Defined, Layout, Passage};
@@ -55,6 +55,8 @@ pub(crate) struct VectorEntry {
     pub(crate) digest: u64,
     /// The [`ChunkEntry::digest`] of the chunk that has the text.
     pub(crate) chunk: u64,
+    /// Its record has only the vector's passage.
+    pub(crate) shortcut: Option<Box<Shortcut>>,
     pub(crate) role: Role,
     pub(crate) vector: Vector,
 }
@@ -147,6 +149,7 @@ impl<'a> Entry<'a> {
             pointer: Pointer {
                 address: DocAddress::of(doc, scope),
                 digest: 0,
+                shortcut: None,
                 has_about: !doc.about.is_empty(),
                 failure: text.as_ref().err().map(coverage::reason),
             },

@@ -7,6 +7,7 @@ pub(crate) mod embedded;
 mod entry;
 pub(crate) mod opensearch;
 mod score;
+mod shortcut;
 mod stored;
 mod writer;
 
@@ -15,6 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use entry::{ChunkEntry, Entry, VectorEntry, Zone};
 use resourcery_core::{Cancel, Result, Uri};
+pub(crate) use shortcut::{Shortcut, Span};
 pub(crate) use stored::{Pointer, Record, Stored};
 pub(crate) use writer::Writer;
 

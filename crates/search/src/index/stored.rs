@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Shortcut;
 use crate::corpus::DocAddress;
 use crate::passage::Passage;
 use crate::role::Role;
@@ -21,6 +22,7 @@ pub(crate) struct Pointer {
     pub(crate) address: DocAddress,
     /// See [`ChunkEntry::digest`](super::ChunkEntry::digest) and [`VectorEntry::digest`](super::VectorEntry::digest).
     pub(crate) digest: u64,
+    pub(crate) shortcut: Option<Box<Shortcut>>,
     pub(crate) has_about: bool,
     /// Why the document could not be read.
     pub(crate) failure: Option<String>,

@@ -4,8 +4,9 @@ use resourcery_core::{Result, blocking};
 
 use super::candidates::{Candidate, Lookup};
 use super::hit::{self, Chunk};
+use crate::digest::digest;
 use crate::embeddings::pieces;
-use crate::index::{ChunkEntry, Entry, Match, Pointer, Record, Stored};
+use crate::index::{ChunkEntry, Entry, Match, Pointer, Record, Shortcut, Span, Stored};
 use crate::query::Job;
 use crate::update::MAX_INDEXED;
 
@@ -32,17 +33,27 @@ pub(super) async fn chunks(
             Stored::Pointer(pointer) => pointers.push((pointer, score)),
             Stored::Record(mut record) => {
                 let text = match record.text.take() {
-                    None if !is_repeat => lines_of(job, &record).await,
+                    None if !is_repeat => {
+                        let Record { lines, indent, length, .. } = record;
+                        text_of(job, &record, Span { lines, indent, length, digest: 0 }).await
+                    }
                     stored => Some(stored.unwrap_or_default()),
                 };
                 chunks.extend(text.map(|text| Chunk { record, score, text, is_changed: false }));
             }
         }
     }
-    if let Some((first, best_score)) = pointers.first().cloned() {
+    for (pointer, score) in &pointers {
+        let Some(chunk) = by_shortcut(job, pointer).await else { break };
+        chunks.push(Chunk { score: *score, ..chunk });
+    }
+    if let Some((first, best_score)) =
+        pointers.first().filter(|_| chunks.len() < pointers.len()).cloned()
+    {
+        chunks.clear();
         let found = with_entry(job, first, move |entry| {
             let digests = Vec::from_iter(entry.chunks.iter().map(ChunkEntry::digest));
-            let place = |digest| digests.iter().position(|own| *own == digest);
+            let place = |wanted| digests.iter().position(|own| *own == wanted);
             let chunk = |at: usize, score| copy(&entry.chunks[at], score);
             match place(pointers[0].0.digest) {
                 Some(_) => Vec::from_iter(
@@ -75,9 +86,12 @@ pub(super) async fn passage(
     let Candidate { stored: Stored::Pointer(pointer), is_repeat, .. } = candidate else {
         return Ok(None);
     };
-    let digest = pointer.digest;
+    if let Some(chunk) = by_shortcut(job, &pointer).await {
+        return Ok((!is_repeat).then_some((chunk, Some(0))));
+    }
+    let wanted = pointer.digest;
     let found = with_entry(job, pointer, move |entry| {
-        let piece = pieces(entry).into_iter().find(|piece| piece.digest == digest)?;
+        let piece = pieces(entry).into_iter().find(|piece| piece.digest == wanted)?;
         (!is_repeat || piece.passage.is_none())
             .then(|| (copy(&entry.chunks[piece.chunk], 0.0), piece.passage))
     });
@@ -113,9 +127,20 @@ async fn with_entry<T: Send + 'static>(
     }
 }
 
-async fn lines_of(job: &Job, record: &Record) -> Option<String> {
-    let lines = job.corpus.read(&hit::uri_of(record, record.lines), MAX_INDEXED).await?;
+/// `None` if there is no shortcut, or the file has changed.
+async fn by_shortcut(job: &Job, pointer: &Pointer) -> Option<Chunk> {
+    let (Shortcut { record, spans }, mut first) = (pointer.shortcut.as_deref()?, None);
+    for span in spans {
+        let text =
+            text_of(job, record, *span).await.filter(|text| digest(&[text]) == span.digest)?;
+        first.get_or_insert(text);
+    }
+    Some(Chunk { record: record.clone(), score: 0.0, text: first?, is_changed: false })
+}
+
+async fn text_of(job: &Job, record: &Record, span: Span) -> Option<String> {
+    let lines = job.corpus.read(&hit::uri_of(record, span.lines), MAX_INDEXED).await?;
     let [start, end] =
-        [0, record.length].map(|offset| lines.floor_char_boundary(record.indent + offset));
+        [0, span.length].map(|offset| lines.floor_char_boundary(span.indent + offset));
     Some(lines[start..end].to_owned())
 }

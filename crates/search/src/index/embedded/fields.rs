@@ -80,7 +80,9 @@ impl Fields {
     fn document(&self, label: Label, entry: &Entry, at: usize) -> TantivyDocument {
         let size = entry.chunks.get(at).map_or(0, |chunk| chunk.text.len());
         let mut document = TantivyDocument::with_capacity(size + 256);
-        let pointer = |digest| Stored::Pointer(Pointer { digest, ..entry.pointer.clone() });
+        let pointer = |digest, shortcut| {
+            Stored::Pointer(Pointer { digest, shortcut, ..entry.pointer.clone() })
+        };
         let (role, stored) = match (entry.chunks.get(at), entry.vectors.get(at)) {
             (Some(chunk), _) => {
                 for (field, texts) in self.zones.iter().zip(&chunk.zones) {
@@ -92,9 +94,9 @@ impl Fields {
             (None, Some(one)) => {
                 document.add_u64(self.digest, one.digest);
                 document.add_bytes(self.vector, &one.vector.to_bytes());
-                (one.role, pointer(one.digest))
+                (one.role, pointer(one.digest, one.shortcut.clone()))
             }
-            (None, None) => (Role::Main, pointer(0)),
+            (None, None) => (Role::Main, pointer(0, None)),
         };
         let number = at % PART_CHUNKS;
         if number == 0 {

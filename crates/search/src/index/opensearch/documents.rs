@@ -124,19 +124,20 @@ pub(super) fn documents(
         "location": location.map(|location| keyword(location.nfc().collect())),
         "path": keyword(entry.pointer.address.title.to_ascii_lowercase()),
     });
-    let start = |kind: &str, digest: u64| {
+    let start = |kind: &str, digest: u64, shortcut| {
         let mut document = common.clone();
         document["kind"] = kind.into();
-        document["data"] = encoded(&Pointer { digest, ..entry.pointer.clone() }).into();
+        document["data"] = encoded(&Pointer { digest, shortcut, ..entry.pointer.clone() }).into();
         document
     };
+    let mut shortcuts = entry.shortcuts();
     let chunks = entry.chunks.iter().map(|chunk| {
-        let mut part = start("part", chunk.digest());
+        let mut part = start("part", chunk.digest(), shortcuts.next().map(Box::new));
         add_words(&mut part, chunk, words);
         (part, chunk.record.role)
     });
     let vectors = entry.vectors.iter().map(|one| {
-        let mut part = start("part", one.digest);
+        let mut part = start("part", one.digest, one.shortcut.clone());
         (part["digest"], part["chunk"]) = (hex(one.digest).into(), hex(one.chunk).into());
         part["vector"] = STANDARD.encode(one.vector.to_bytes()).into();
         if has_knn {
@@ -161,7 +162,7 @@ pub(super) fn documents(
             identified(&json, id, check)
         });
     }
-    let mut manifest = start("manifest", 0);
+    let mut manifest = start("manifest", 0, None);
     manifest["stamp"] = label.stamp.into();
     manifest["marks"] = entry.marks.iter().map(|mark| mark.term()).collect();
     let id = manifest_id(label.doc);

@@ -1,7 +1,7 @@
 //! The shared index, on OpenSearch's REST API. `resourcery index` writes it, and servers only search it.
 //!
 //! The cluster is given terms that we have split and stemmed, and a [`Pointer`](super::Pointer) for each
-//! chunk. It stores no text. The vectors are in a second index, so that another model rebuilds only that.
+//! chunk. It stores no passage. The vectors are in a second index, so that another model rebuilds only that.
 
 mod bulk;
 mod documents;

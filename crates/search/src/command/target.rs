@@ -178,6 +178,8 @@ impl Target {
             for (id, Gaps { reasons, .. }) in &gaps {
                 let list =
                     if failed.contains(id) { &mut report.failures } else { &mut report.warnings };
+                let is_unexplained = failed.contains(id) && reasons.is_empty();
+                list.extend(is_unexplained.then(|| "a source failed while it was read".to_owned()));
                 list.extend_from_slice(reasons);
             }
         }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OnceCell;
 
 use super::doc::{DocBody, SearchDoc};
-use super::gather::{Gatherer, Outcome, labelled};
+use super::gather::{Outcome, labelled};
+use super::gatherer::Gatherer;
 use super::listing::Listing;
 
 /// Where a document is. It holds no content, so it may be stored where it can go out of date.

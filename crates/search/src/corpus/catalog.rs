@@ -11,7 +11,7 @@ use resourcery_core::{
 use tokio::sync::OnceCell;
 
 use super::failures::Failures;
-use super::gather::Gatherer;
+use super::gatherer::Gatherer;
 use super::listing::Listing;
 use super::tree::is_within;
 use super::{Corpus, DECLARED_GROUP, DocAddress, Docs, Extent, SearchDoc, SearchScope};

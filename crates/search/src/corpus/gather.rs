@@ -4,26 +4,18 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use resourcery_core::{
-    Backing, Catalog, Contents, DocMeta, Error, ErrorKind, Limits, Mask, MaskedFile, Mounted,
-    PLAIN_TYPE, ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size,
-    uri_data,
+    Backing, Contents, DocMeta, Error, ErrorKind, Limits, MaskedFile, Mounted, PLAIN_TYPE,
+    ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size, uri_data,
 };
 
 use super::doc::{DocBody, DocReader, SearchDoc};
-use super::failures::Failures;
+use super::gatherer::Gatherer;
 use super::listing::{self, Listing};
 use super::tree::{Files, Naming, Tree, is_within};
 use super::{Docs, Unsearched};
 
 /// How many resources of one scope are read at once.
 const READ_AT_ONCE: usize = 8;
-
-pub(super) struct Gatherer<'a> {
-    pub(super) catalog: &'a Catalog,
-    pub(super) failures: &'a Arc<Failures>,
-    pub(super) within: Option<&'a Uri>,
-    pub(super) cx: &'a ReadContext,
-}
 
 /// The documents that one resource gave, and what it lacks.
 #[derive(Default)]
@@ -37,11 +29,6 @@ pub(super) struct Outcome {
 }
 
 impl Gatherer<'_> {
-    pub(super) fn reader(&self, mask: Mask) -> Arc<DocReader> {
-        let (formats, failures) = (self.catalog.inventory().formats.clone(), self.failures.clone());
-        Arc::new(DocReader { formats, failures, mask_fingerprint: mask.fingerprint(), mask })
-    }
-
     pub(super) async fn source(&self, index: usize) -> Result<Docs> {
         let mounted = &self.catalog.inventory().configured()[index];
         let (mount, info) = (&mounted.mount, mounted.source.info());

@@ -7,7 +7,7 @@ use resourcery_core::{
 };
 
 use super::doc::DocReader;
-use super::gather::Gatherer;
+use super::gatherer::Gatherer;
 
 pub(super) struct Listing {
     /// Each with its URI.

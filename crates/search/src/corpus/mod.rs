@@ -8,6 +8,7 @@ mod catalog;
 mod doc;
 mod failures;
 mod gather;
+mod gatherer;
 mod listing;
 mod tree;
 

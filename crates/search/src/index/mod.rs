@@ -16,8 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use entry::{ChunkEntry, Entry, VectorEntry, Zone};
 use resourcery_core::{Cancel, Result, Uri};
-pub(crate) use shortcut::{Shortcut, Span};
-pub(crate) use stored::{Pointer, Record, Stored};
+pub(crate) use stored::{Pointer, Record, Shortcut, Span, Stored};
 pub(crate) use writer::Writer;
 
 use crate::corpus::TextKind;

@@ -1,28 +1,9 @@
 //! Lets a hit in a long file be made from a few of its lines, if those have not changed.
 
-use serde::{Deserialize, Serialize};
-
-use super::{ChunkEntry, Entry, Record};
+use super::{ChunkEntry, Entry, Record, Shortcut, Span};
 
 /// A file of up to so many chunks is as quickly read whole.
 const SHORT_CHUNKS: usize = 2;
-
-/// A record that may be used once the file is seen to have all the text that it was made from.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Shortcut {
-    pub(crate) record: Record,
-    /// The chunk, and then the earlier ones that have its heading or the start of its class.
-    pub(crate) spans: Vec<Span>,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Span {
-    /// As in a [`Record`].
-    pub(crate) lines: Option<(u64, u64)>,
-    pub(crate) indent: usize,
-    pub(crate) length: usize,
-    pub(crate) digest: u64,
-}
 
 impl Span {
     fn of(chunk: &ChunkEntry) -> Self {

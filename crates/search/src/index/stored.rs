@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Shortcut;
 use crate::corpus::DocAddress;
 use crate::passage::Passage;
 use crate::role::Role;
@@ -26,6 +25,23 @@ pub(crate) struct Pointer {
     pub(crate) has_about: bool,
     /// Why the document could not be read.
     pub(crate) failure: Option<String>,
+}
+
+/// A record that may be used once the file is seen to have all the text that it was made from.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Shortcut {
+    pub(crate) record: Record,
+    /// The chunk, and then the earlier ones that have its heading or the start of its class.
+    pub(crate) spans: Vec<Span>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Span {
+    /// As in a [`Record`].
+    pub(crate) lines: Option<(u64, u64)>,
+    pub(crate) indent: usize,
+    pub(crate) length: usize,
+    pub(crate) digest: u64,
 }
 
 impl Stored {

@@ -1,7 +1,8 @@
 //! Reciprocal-rank fusion of the order by words and the order by meaning.
 
+use resourcery_core::Hit;
+
 use super::candidates::Candidate;
-use super::page::{ByWords, Ranked};
 use crate::question::Question;
 
 /// How many documents of each order take part.
@@ -13,6 +14,31 @@ const RANK_OFFSET: f32 = 3.0;
 const MEANING_WEIGHT: f32 = 0.5;
 /// Some passage is always the nearest. Below this cosine it is no hit, unless it has a word of the query.
 const MIN_COSINE: f32 = 0.3;
+
+/// A document in the final order.
+pub(super) struct Ranked {
+    pub(super) doc: u64,
+    pub(super) by_words: ByWords,
+    pub(super) by_meaning: Option<Candidate>,
+    /// Whether its meaning ranks it better than its words do.
+    pub(super) is_nearer: bool,
+}
+
+pub(super) enum ByWords {
+    None,
+    Unread(Candidate),
+    Hit(Hit),
+}
+
+impl Ranked {
+    pub(super) fn new(doc: u64, by_words: ByWords) -> Self {
+        Self { doc, by_words, by_meaning: None, is_nearer: false }
+    }
+
+    pub(super) fn unread(candidate: Candidate) -> Self {
+        Self::new(candidate.found.doc, ByWords::Unread(candidate))
+    }
+}
 
 pub(super) fn fuse(
     by_words: Vec<Ranked>,

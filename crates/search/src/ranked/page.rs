@@ -8,7 +8,7 @@ use resourcery_core::{Error, Hit, Result};
 use tokio::time::timeout_at;
 
 use super::candidates::{Candidate, Candidates, Lookup};
-use super::fusion::{self, FUSED};
+use super::fusion::{self, ByWords, FUSED, Ranked};
 use super::hit::{self, Chunk};
 use super::reading;
 use super::scorer::Scorer;
@@ -23,31 +23,6 @@ const REORDERED: usize = 10;
 const THOROUGH: usize = 3;
 /// How many documents are read at once. Each may have to be converted or fetched.
 const READ_AT_ONCE: usize = 4;
-
-/// A document in the final order.
-pub(super) struct Ranked {
-    pub(super) doc: u64,
-    pub(super) by_words: ByWords,
-    pub(super) by_meaning: Option<Candidate>,
-    /// Whether its meaning ranks it better than its words do.
-    pub(super) is_nearer: bool,
-}
-
-pub(super) enum ByWords {
-    None,
-    Unread(Candidate),
-    Hit(Hit),
-}
-
-impl Ranked {
-    pub(super) fn new(doc: u64, by_words: ByWords) -> Self {
-        Self { doc, by_words, by_meaning: None, is_nearer: false }
-    }
-
-    fn unread(candidate: Candidate) -> Self {
-        Self::new(candidate.found.doc, ByWords::Unread(candidate))
-    }
-}
 
 pub(super) struct Page<'a> {
     pub(super) job: &'a Job,

@@ -43,38 +43,40 @@ pub(super) async fn chunks(
             }
         }
     }
+    match followed(job, pointers).await {
+        Ok(found) => chunks.extend(found),
+        Err(error) => return Ok(Err(error)),
+    }
+    chunks.iter_mut().filter(|_| is_repeat).for_each(|chunk| chunk.text.clear());
+    Ok(Ok(chunks))
+}
+
+/// The chunks at `pointers`, which are of one document and come with their scores, best first.
+async fn followed(job: &Job, pointers: Vec<(Pointer, f32)>) -> Result<Vec<Chunk>> {
+    let mut chunks = Vec::new();
     for (pointer, score) in &pointers {
         let Some(chunk) = by_shortcut(job, pointer).await else { break };
         chunks.push(Chunk { score: *score, ..chunk });
     }
-    if let Some((first, best_score)) =
-        pointers.first().filter(|_| chunks.len() < pointers.len()).cloned()
-    {
-        chunks.clear();
-        let found = with_entry(job, first, move |entry| {
-            let digests = Vec::from_iter(entry.chunks.iter().map(ChunkEntry::digest));
-            let place = |wanted| digests.iter().position(|own| *own == wanted);
-            let chunk = |at: usize, score| copy(&entry.chunks[at], score);
-            match place(pointers[0].0.digest) {
-                Some(_) => Vec::from_iter(
-                    pointers
-                        .iter()
-                        .filter_map(|(one, score)| Some(chunk(place(one.digest)?, *score))),
-                ),
-                // The document has changed, so its words may be anywhere.
-                None => Vec::from_iter(
-                    (0..digests.len())
-                        .map(|at| Chunk { is_changed: true, ..chunk(at, best_score) }),
-                ),
-            }
-        });
-        match found.await {
-            Ok(found) => chunks.extend(found.into_iter().flatten()),
-            Err(error) => return Ok(Err(error)),
-        }
+    if chunks.len() == pointers.len() {
+        return Ok(chunks);
     }
-    chunks.iter_mut().filter(|_| is_repeat).for_each(|chunk| chunk.text.clear());
-    Ok(Ok(chunks))
+    let (best, best_score) = pointers[0].clone();
+    let found = with_entry(job, best, move |entry| {
+        let digests = Vec::from_iter(entry.chunks.iter().map(ChunkEntry::digest));
+        let unchanged = |(pointer, score): &(Pointer, f32)| {
+            let at = digests.iter().position(|own| *own == pointer.digest)?;
+            Some(copy(&entry.chunks[at], *score))
+        };
+        if digests.contains(&pointers[0].0.digest) {
+            return pointers.iter().filter_map(unchanged).collect();
+        }
+        // The best chunk has changed, so its words may be anywhere.
+        Vec::from_iter(
+            entry.chunks.iter().map(|chunk| Chunk { is_changed: true, ..copy(chunk, best_score) }),
+        )
+    });
+    Ok(found.await?.unwrap_or_default())
 }
 
 /// The chunk that has the text of a vector, with the index of the passage, or none for the description.

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::RemoteIndex;
-use super::lifecycle::is_transient;
+use super::admin::is_transient;
 use super::response::reason;
 
 /// Amazon's smaller instances take 10 MiB.

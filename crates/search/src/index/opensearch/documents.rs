@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unicode_normalization::UnicodeNormalization;
 
-use super::Model;
 use crate::digest::digest;
 use crate::index::{ChunkEntry, Entry, Label, Pointer, Zone, place_term};
 use crate::words::{Kind, Words};
@@ -22,6 +22,13 @@ pub(super) const ZONES: [&str; Zone::WEIGHTS.len()] =
     ["body", "file_name", "folders", "defined", "headings"];
 /// OpenSearch refuses a keyword of over 32,766 bytes.
 const MAX_KEYWORD_BYTES: usize = 30_000;
+
+/// What made the vectors of an index.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Model {
+    pub(super) name: String,
+    pub(super) dimensions: usize,
+}
 
 pub(super) fn hex(id: u64) -> String {
     format!("{id:016x}")

@@ -3,6 +3,7 @@
 //! The cluster is given terms that we have split and stemmed, and a [`Pointer`](super::Pointer) for each
 //! chunk. It stores no passage. The vectors are in a second index, so that another model rebuilds only that.
 
+mod admin;
 mod bulk;
 mod documents;
 mod lifecycle;
@@ -16,7 +17,7 @@ mod writer;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(crate) use lifecycle::{Model, RemoteIndex};
+pub(crate) use lifecycle::RemoteIndex;
 use resourcery_core::{Error, Result};
 use resourcery_fetch::Endpoint;
 pub(crate) use search::RemoteSearch;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Cluster;
-use super::lifecycle::is_transient;
+use super::admin::is_transient;
 use super::response::{Answer, reason, unreadable};
 
 const RETRY_DELAY: Duration = Duration::from_millis(100);

@@ -1,6 +1,6 @@
 //! What OpenSearch answers to a search.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -47,7 +47,7 @@ pub(super) struct Hit {
     pub(super) score: Option<f32>,
     fields: HashMap<String, [String; 1]>,
     /// The score of each named query.
-    pub(super) matched_queries: HashMap<String, f32>,
+    pub(super) matched_queries: BTreeMap<String, f32>,
 }
 
 pub(super) fn unreadable() -> Error {

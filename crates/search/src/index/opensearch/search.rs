@@ -1,6 +1,6 @@
 //! One search of the shared index.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -41,8 +41,8 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// By [`ChunkId`].
-    pointers: Vec<Pointer>,
+    /// By [`ChunkId`]. Most are never decoded.
+    pointers: Vec<Vec<u8>>,
     /// The first hits for some marks, by their terms, which came with the ranking.
     marked: HashMap<String, Vec<Hit>>,
     /// The digests of the best chunks.
@@ -82,9 +82,8 @@ impl RemoteSearch {
 
     /// The document of `hit` and an id for its pointer, unless its path is not wanted.
     fn keep(&self, hit: &Hit, paths: &PathFilter) -> Result<Option<(u64, ChunkId)>> {
-        let pointer: Pointer =
-            postcard::from_bytes(&hit.bytes("data")?).map_err(|_| unreadable())?;
-        if !paths.admits(hit.id("group")?, &pointer.address.title) {
+        let pointer = hit.bytes("data")?;
+        if !paths.is_all() && !paths.admits(hit.id("group")?, &decoded(&pointer)?.address.title) {
             return Ok(None);
         }
         let pointers = &mut lock(&self.0.state).pointers;
@@ -101,7 +100,7 @@ impl RemoteSearch {
             }
         }
         let score = |(doc, chunks): (u64, Vec<(ChunkId, &Hit)>)| {
-            let (mut strongest, mut best) = (HashMap::<&str, f32>::new(), 0.0_f32);
+            let (mut strongest, mut best) = (BTreeMap::<&str, f32>::new(), 0.0_f32);
             for (_, hit) in &chunks {
                 let factor = BM25_FACTOR * role_weight(hit, roles);
                 for (term, score) in &hit.matched_queries {
@@ -162,6 +161,10 @@ impl RemoteSearch {
     }
 }
 
+fn decoded(pointer: &[u8]) -> Result<Pointer> {
+    postcard::from_bytes(pointer).map_err(|_| unreadable())
+}
+
 fn sized(search: &Value, size: usize) -> Value {
     let mut search = search.clone();
     search["size"] = size.into();
@@ -194,8 +197,9 @@ impl Snapshot for RemoteSearch {
         let total = next().hits.total.value.max(1);
         let rarities =
             question.terms.iter().map(|_| rarity(next().hits.total.value, total)).collect();
-        let pointer = |hit: &Hit| postcard::from_bytes::<Pointer>(&hit.bytes("data").ok()?).ok();
-        let best = hits.iter().take(RERANKED.0).filter_map(pointer).map(|one| one.digest).collect();
+        let reranked = hits.iter().take(if model.is_some() { RERANKED.0 } else { 0 });
+        let best =
+            reranked.map(|hit| Ok(decoded(&hit.bytes("data")?)?.digest)).collect::<Result<_>>()?;
         let vectors = Status::of(&next()).ok().flatten();
         let state = &mut *lock(&self.0.state);
         (state.words, state.vectors, state.marked, state.best) =
@@ -246,7 +250,7 @@ impl Snapshot for RemoteSearch {
     }
 
     fn stored(&self, chunk: ChunkId) -> Result<Stored> {
-        let pointer = lock(&self.0.state).pointers.get(chunk as usize).cloned();
-        pointer.map(Stored::Pointer).ok_or_else(unreadable)
+        let pointers = &lock(&self.0.state).pointers;
+        decoded(pointers.get(chunk as usize).ok_or_else(unreadable)?).map(Stored::Pointer)
     }
 }

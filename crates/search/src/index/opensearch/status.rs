@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Cluster;
-use super::lifecycle::Meta;
+use super::admin::Meta;
 use super::response::{Answer, unreadable};
 use crate::corpus::{Extent, Gaps};
 use crate::index::FORMAT_VERSION;

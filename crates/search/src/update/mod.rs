@@ -5,7 +5,9 @@
 //! anything wrong. Its documents are replaced one by one, and those that are gone are removed last, so
 //! that searches miss nothing meanwhile and a moved passage keeps its vector.
 
-use std::collections::{HashMap, HashSet};
+mod survey;
+
+use std::collections::HashMap;
 use std::pin::pin;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -13,18 +15,16 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::future::{Either, select};
 use resourcery_core::{Cancel, Error, ErrorKind, Observer, Result, Watch, hash};
+use survey::{Backlog, Plan};
 use tokio::sync::{Notify, Semaphore};
 
-use crate::corpus::{Corpus, DocText, Docs, Gaps, SearchDoc, SearchScope};
+use crate::corpus::{Corpus, DocText, Gaps, SearchDoc, SearchScope};
 use crate::coverage::TOO_SLOW;
-use crate::digest::digest;
 use crate::embeddings::{Batch, Embedder};
-use crate::index::{Entry, Label, Labels, Writer};
+use crate::index::{Entry, Label, Writer};
 
 /// How much of one text is ranked.
 pub(crate) const MAX_INDEXED: usize = 16 * 1024 * 1024;
-/// If more files than this have changed, the rest are found by a second walk, to save memory.
-const MAX_HELD: usize = 1000;
 const OPENED_AT_ONCE: usize = 8;
 /// A run that adds more documents than this waits for its turn, and no search waits for its merges.
 const SMALL_RUN: usize = 1000;
@@ -83,26 +83,6 @@ pub(crate) struct Update {
     pub(crate) report: Box<dyn Fn(Event) + Send + Sync>,
 }
 
-/// The documents to add from one scope.
-struct Backlog {
-    scope: SearchScope,
-    held: Vec<(SearchDoc, Label)>,
-    /// The stamps of the files that are not held, by [`Label::doc`], and the second walk that finds them.
-    others: HashMap<u64, u64>,
-    second_walk: Option<Docs>,
-}
-
-/// What a survey found.
-#[derive(Default)]
-struct Plan {
-    backlogs: Vec<Backlog>,
-    /// What the index still has, though it has changed or gone.
-    obsolete: Labels,
-    /// The keys of the scopes from which nothing is removed.
-    kept: HashSet<u64>,
-    summary: Summary,
-}
-
 /// Runs long work on its own thread, so that it never delays the runtime's shutdown. A damaged index
 /// can cause a panic, which becomes an error.
 async fn on_thread<T: Send + 'static>(
@@ -157,6 +137,10 @@ impl Update {
         };
         for backlog in plan.backlogs.iter_mut().filter(|backlog| !backlog.others.is_empty()) {
             backlog.second_walk = self.corpus.docs(&backlog.scope, None, None).await.ok();
+            if backlog.second_walk.is_none() {
+                plan.kept.insert(backlog.scope.key());
+                plan.summary.failed.push(backlog.scope.id);
+            }
         }
         let this = self.clone();
         let summary = on_thread(move || this.apply(plan, total)).await?;
@@ -165,70 +149,6 @@ impl Update {
         }
         drop((writing, turn));
         on_thread(move || self.index.finish(&self.cancel)).await.map(|()| summary)
-    }
-
-    fn survey(&self, opened: Vec<(usize, Result<Docs>)>) -> Result<Plan> {
-        let has_pointers = self.has_pointers();
-        let current = self.scopes.iter().filter(|(_, watch)| watch.is_none());
-        let current: HashSet<u64> = current.map(|(scope, _)| scope.key()).collect();
-        let obsolete = self.index.labels(self.group, &self.known_groups, &self.cancel)?;
-        let (mut plan, mut all_gaps) = (Plan { obsolete, ..Plan::default() }, HashMap::new());
-        plan.obsolete.retain(|_, label| !current.contains(&label.scope));
-
-        for (at, docs) in opened {
-            let (scope, watch) = &self.scopes[at];
-            let (gaps, has_failed, lacks_docs) = match docs {
-                Ok(mut docs) => {
-                    let (gaps, has_failed) =
-                        (std::mem::take(&mut docs.gaps), !docs.failed.is_empty());
-                    let lacks_docs = docs.failed.iter().any(|(_, has_rows)| *has_rows);
-                    plan.backlogs.push(self.backlog(scope, docs, &mut plan.obsolete));
-                    (gaps, has_failed, lacks_docs)
-                }
-                Err(error) => (scope.unreadable(&error), true, true),
-            };
-            // What is down for a moment should not vanish, nor have to be sent and embedded again.
-            if has_pointers && lacks_docs {
-                plan.kept.insert(scope.key());
-            }
-            plan.summary.failed.extend(has_failed.then_some(scope.id));
-            watch.iter().filter(|_| !gaps.reasons.is_empty()).for_each(Watch::poll);
-            all_gaps.insert(scope.id, gaps);
-        }
-        if !has_pointers && !plan.obsolete.is_empty() {
-            self.index.remove(plan.obsolete.keys().copied(), &self.cancel)?;
-            self.index.commit(&self.cancel)?;
-        }
-        (self.report)(Event::Surveyed(all_gaps));
-        Ok(plan)
-    }
-
-    fn label(&self, scope: &SearchScope, doc: &SearchDoc, stamp: u64) -> Label {
-        let (group, scope) = (self.group, scope.key());
-        Label { group, scope, doc: scope ^ digest(&[&doc.uri, &doc.title]), stamp }
-    }
-
-    /// The new and changed documents of a scope. The unchanged ones are taken out of `obsolete`.
-    fn backlog(&self, scope: &SearchScope, mut docs: Docs, obsolete: &mut Labels) -> Backlog {
-        let (mut held, mut others) = (Vec::new(), HashMap::new());
-        let failed =
-            HashMap::<_, _>::from_iter(docs.failed.drain(..).filter(|_| self.has_pointers()));
-        for doc in docs.iter(&self.cancel) {
-            let stamp = doc.stamp().map_or(*THIS_PROCESS, |stamp| stamp >> UNUSED_STAMP_BITS);
-            let label = self.label(scope, &doc, stamp);
-            let is_current = |known: &Label| {
-                [stamp, stamp ^ *THIS_PROCESS].contains(&known.stamp)
-                    || failed.contains_key(&doc.uri)
-            };
-            if obsolete.get(&label.doc).is_some_and(is_current) {
-                obsolete.remove(&label.doc);
-            } else if held.len() < MAX_HELD || !doc.is_walked() {
-                held.push((doc, label));
-            } else {
-                others.insert(label.doc, stamp);
-            }
-        }
-        Backlog { scope: scope.clone(), held, others, second_walk: None }
     }
 
     /// The text of `doc`, or why it cannot be read. `None` if it is gone.

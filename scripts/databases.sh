@@ -21,7 +21,7 @@ start_databases() {
 start_database_variants() {
   system_packages pgbouncer pgbouncer
   install_ed25519
-  install_mysql57
+  conda_package mysql57 bin/mysqld mysql=5.7
   start_servers pgbouncer mysql57
 }
 
@@ -140,15 +140,6 @@ install_ed25519() {
     dpkg --extract "$databases"/mariadb-server_*.deb "$unpacked"
   fi
   cp "$unpacked/$plugin" "$databases/plugins"
-}
-
-install_mysql57() {
-  [ ! -x "$tools/mysql57/bin/mysqld" ] || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "Install micromamba, or MySQL 5.7 as $tools/mysql57/bin/mysqld." >&2
-    return 1
-  fi
-  micromamba create --yes --quiet --prefix "$tools/mysql57" --channel conda-forge mysql=5.7
 }
 
 # It runs as this user, since another may not be able to reach the checkout.

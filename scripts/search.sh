@@ -2,12 +2,7 @@
 # shellcheck shell=bash disable=SC2154 # `tools` and `databases` are set by the other scripts.
 
 install_opensearch() {
-  [ ! -x "$tools/opensearch/bin/opensearch" ] || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "Install micromamba, or OpenSearch 3 as $tools/opensearch/libexec/opensearch." >&2
-    return 1
-  fi
-  micromamba create --yes --quiet --prefix "$tools/opensearch" --channel conda-forge opensearch=3.5
+  conda_package opensearch libexec/opensearch/bin/opensearch opensearch=3.5
 }
 
 # opensearch_node FOLDER HEAP SETTING...: starts a node that keeps all of its files in FOLDER, and writes

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use resourcery_core::Error;
+use resourcery_core::{Error, Unsearched};
 
 use crate::answer::Found;
-use crate::corpus::{Gaps, TextKind, Unsearched};
+use crate::corpus::{Gaps, TextKind};
 use crate::query::Query;
 use crate::snippet;
 

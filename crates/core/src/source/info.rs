@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
 use super::database::Database;
 use super::entry::Entry;
@@ -127,17 +128,17 @@ impl DocMeta {
 }
 
 /// Content that search leaves out on purpose.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Unsearched {
     /// What is left out, such as `rows`.
     pub what: Cow<'static, str>,
     /// How to look there instead.
-    pub how: &'static str,
+    pub how: Cow<'static, str>,
 }
 
 impl Unsearched {
     /// Content that `grep` can look in.
     pub fn new(what: impl Into<Cow<'static, str>>) -> Self {
-        Self { what: what.into(), how: "read with ?grep=TEXT" }
+        Self { what: what.into(), how: "read with ?grep=TEXT".into() }
     }
 }

@@ -186,7 +186,7 @@ impl Target {
         let Some((index, status)) = &mut open.remote else {
             return interruption.map_or(Ok(()), Err);
         };
-        let refusal = std::mem::take(&mut *lock(&index.refusals)).pop();
+        let refusal = lock(&index.refusal).take();
         let is_first =
             open.updated.insert(group.start, failed.is_empty() && refusal.is_none()).is_none();
         let before = status.scopes.clone();

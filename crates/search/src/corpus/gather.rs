@@ -5,14 +5,15 @@ use std::sync::Arc;
 use futures::StreamExt;
 use resourcery_core::{
     Backing, Contents, DocMeta, Error, ErrorKind, Limits, MaskedFile, Mounted, PLAIN_TYPE,
-    ReadContext, Result, Searchable, Uri, blocking, count_markers, format_size, uri_data,
+    ReadContext, Result, Searchable, Unsearched, Uri, blocking, count_markers, format_size,
+    uri_data,
 };
 
+use super::Docs;
 use super::doc::{DocBody, DocReader, SearchDoc};
 use super::gatherer::Gatherer;
 use super::listing::{self, Listing};
 use super::tree::{Files, Naming, Tree, is_within};
-use super::{Docs, Unsearched};
 
 /// How many resources of one scope are read at once.
 const READ_AT_ONCE: usize = 8;
@@ -34,14 +35,13 @@ impl Gatherer<'_> {
         let (mount, info) = (&mounted.mount, mounted.source.info());
         let has_content = mounted.is_searched(self.within.is_some());
         let unsearched = if has_content { info.never_searched } else { Some(info.unsearched) };
-        let unsearched = unsearched.map(|one| Unsearched {
-            what: format!("{} of {mount}", one.what),
+        let unsearched = unsearched.map(|Unsearched { what, how }| Unsearched {
+            what: format!("{what} of {mount}").into(),
             how: if !has_content && mounted.is_searched(true) {
-                "name it in `in`"
+                "name it in `in`".into()
             } else {
-                one.how
-            }
-            .to_owned(),
+                how
+            },
         });
         let mut docs = if let Contents::Files = info.contents {
             let (base, path) = self.start_in(mounted);
@@ -125,11 +125,7 @@ impl Gatherer<'_> {
 
     pub(super) async fn declared(&self, index: usize) -> Result<Docs> {
         let declared = &self.catalog.inventory().declared[index];
-        let unsearched = || {
-            let resourcery_core::Unsearched { what, how } =
-                resourcery_core::Unsearched::new(declared.template.to_string());
-            Unsearched { what: what.into(), how: how.to_owned() }
-        };
+        let unsearched = || Unsearched::new(declared.template.to_string());
         let Some(mut listing) = self.list_declared(index).await? else {
             let mut docs = Docs { tree: self.files_behind(index).await, ..Docs::default() };
             docs.gaps.unsearched =

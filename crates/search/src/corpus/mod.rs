@@ -19,7 +19,7 @@ use async_trait::async_trait;
 pub(crate) use catalog::CatalogCorpus;
 pub(crate) use doc::{DocText, SearchDoc, TextKind};
 pub(crate) use failures::Failures;
-use resourcery_core::{Cancel, Error, Pattern, Result, Uri, Watch};
+use resourcery_core::{Cancel, Error, Pattern, Result, Unsearched, Uri, Watch};
 use serde::{Deserialize, Serialize};
 use tree::Tree;
 
@@ -163,14 +163,6 @@ pub(crate) struct Gaps {
     pub(crate) reasons: Vec<String>,
     /// What is left out on purpose.
     pub(crate) unsearched: Option<Unsearched>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Unsearched {
-    /// Such as `rows of db:///`.
-    pub(crate) what: String,
-    /// How to look there instead.
-    pub(crate) how: String,
 }
 
 /// The documents of one scope.

@@ -32,12 +32,16 @@ pub(crate) struct Waiting {
 impl Batch {
     pub(crate) fn push(&mut self, label: Label, entry: Entry, is_new: bool) {
         let chunks = Vec::from_iter(entry.chunks.iter().map(|one| (one.digest(), one.record.role)));
-        let shortcuts = Vec::from_iter(entry.shortcuts());
+        let mut shortcuts = Vec::from_iter(entry.shortcuts());
+        shortcuts.iter_mut().for_each(|shortcut| shortcut.record.passages.clear());
         let pieces = Vec::from_iter(pieces(&entry).into_iter().map(|piece| {
             self.texts.insert(piece.digest, piece.text);
-            let shortcut = shortcuts.get(piece.chunk).zip(piece.passage).map(|(whole, passage)| {
-                let mut shortcut = Box::new(whole.clone());
-                shortcut.record.passages = vec![whole.record.passages[passage].clone()];
+            let shortcut = shortcuts.get(piece.chunk).zip(piece.passage).map(|(bare, passage)| {
+                let mut shortcut = Box::new(bare.clone());
+                shortcut
+                    .record
+                    .passages
+                    .push(entry.chunks[piece.chunk].record.passages[passage].clone());
                 shortcut
             });
             (piece.digest, chunks[piece.chunk].0, chunks[piece.chunk].1, shortcut)

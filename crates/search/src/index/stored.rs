@@ -6,11 +6,11 @@ use crate::corpus::DocAddress;
 use crate::passage::Passage;
 use crate::role::Role;
 
-/// What an index stores for a chunk or a vector.
+/// What an index stores for a chunk or a vector. For writing, `R` may be a reference.
 #[derive(Serialize, Deserialize)]
-pub(crate) enum Stored {
+pub(crate) enum Stored<R = Record> {
     /// Only the embedded index of words stores these, since it is brought up to date before each search.
-    Record(Record),
+    Record(R),
     Pointer(Pointer),
 }
 

@@ -54,11 +54,10 @@ impl Lookup {
     /// Loads the first batch of `rest`. It blocks.
     pub(super) fn load(&self, mut rest: Matches) -> Result<Candidates> {
         let with_stored = |found: Result<Match>| {
-            found.and_then(|found| Ok((self.snapshot.stored(found.chunks[0].0)?, found)))
+            let found = found?;
+            self.snapshot.stored(found.chunks[0].0).map(|stored| (found, stored))
         };
-        let batch = rest.by_ref().take(BATCH).map(with_stored);
-        let loaded: Vec<_> =
-            batch.map(|one| one.map(|(stored, found)| (found, stored))).collect::<Result<_>>()?;
+        let loaded: Vec<_> = rest.by_ref().take(BATCH).map(with_stored).collect::<Result<_>>()?;
         let rest = Some(rest).filter(|_| loaded.len() == BATCH);
         Ok(Candidates { lookup: self.clone(), loaded: loaded.into_iter(), rest })
     }

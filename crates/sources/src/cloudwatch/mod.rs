@@ -83,8 +83,10 @@ impl CloudWatch {
 impl Source for CloudWatch {
     fn info(&self) -> Info<'_> {
         let summary = "CloudWatch logs. Add ?since=15m, ?level=warn or ?as=patterns to a group";
-        let unsearched =
-            Unsearched { what: "entries".into(), how: "read a group with ?since=1h&grep=TEXT" };
+        let unsearched = Unsearched {
+            what: "entries".into(),
+            how: "read a group with ?since=1h&grep=TEXT".into(),
+        };
         Info { unsearched, ..Info::new(summary, Root::Typed(JSON_TYPE)) }
     }
 

@@ -103,7 +103,7 @@ impl Source for Git {
         Info {
             contents: Contents::Docs(self),
             is_local: true,
-            unsearched: Unsearched { what: "commits and files".into(), how },
+            unsearched: Unsearched { what: "commits and files".into(), how: how.into() },
             never_searched: Some(Unsearched::new("files and patches")),
             ..Info::new(summary, Root::Probed(self))
         }

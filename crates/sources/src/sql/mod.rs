@@ -152,7 +152,7 @@ impl Source for Sql {
             contents: Contents::Docs(self),
             unsearched: Unsearched {
                 what: "rows".into(),
-                how: "read a table with ?where=COLUMN.like.*TEXT*",
+                how: "read a table with ?where=COLUMN.like.*TEXT*".into(),
             },
             database: Some(self),
             ..Info::new(summary, Root::Typed(PLAIN_TYPE))

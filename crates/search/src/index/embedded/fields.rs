@@ -89,7 +89,7 @@ impl Fields {
                     texts.iter().for_each(|text| document.add_text(*field, text));
                 }
                 chunk.names.iter().for_each(|name| document.add_text(self.name, name));
-                (chunk.record.role, Stored::Record(chunk.record.clone()))
+                (chunk.record.role, Stored::Record(&chunk.record))
             }
             (None, Some(one)) => {
                 document.add_u64(self.digest, one.digest);

@@ -40,11 +40,10 @@ struct Outcome {
     error: Option<Value>,
 }
 
-/// Sends `actions`, and returns the reason for each that the cluster refuses on its own account.
-pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Result<Vec<String>> {
+/// Sends `actions`, and returns the reason for the first that the cluster refuses on its own account.
+pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Result<Option<String>> {
     let target = format!("/{}/_bulk?require_alias=true", index.write_alias());
-    let (mut delays, mut max_bytes, mut refusals) =
-        (PATIENT_BACKOFF.build(), MAX_BULK_BYTES, Vec::new());
+    let (mut delays, mut max_bytes, mut refusal) = (PATIENT_BACKOFF.build(), MAX_BULK_BYTES, None);
     let fail =
         |why| Error::failed(format!("{} took no more: {why}", index.cluster.endpoint.host()));
     while !actions.is_empty() {
@@ -72,7 +71,7 @@ pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Resul
             };
             last_reason = reason(&error);
             match status {
-                400 => refusals.push(last_reason.clone()),
+                400 => refusal = refusal.or_else(|| Some(last_reason.clone())),
                 _ if is_transient(status) || status == 409 => again.push(action),
                 _ => return Err(fail(last_reason)),
             }
@@ -85,5 +84,5 @@ pub(super) async fn send(index: &RemoteIndex, mut actions: Vec<Action>) -> Resul
             actions.splice(..0, again);
         }
     }
-    Ok(refusals)
+    Ok(refusal)
 }

@@ -25,8 +25,8 @@ pub(crate) struct RemoteIndex {
     pub(super) meta: Meta,
     /// The index that the alias points to, if this one is to replace it.
     pub(super) replaced: Option<(String, Meta)>,
-    /// Why the cluster refused documents. The next update sends those again.
-    pub(crate) refusals: Mutex<Vec<String>>,
+    /// Why the cluster last refused a document. The next update sends it again.
+    pub(crate) refusal: Mutex<Option<String>>,
 }
 
 impl RemoteIndex {
@@ -89,7 +89,7 @@ impl RemoteIndex {
             name,
             meta,
             replaced,
-            refusals: Mutex::default(),
+            refusal: Mutex::default(),
         };
         if number == 0 {
             // Part of a first index is better than none, and servers say what it lacks.

@@ -60,8 +60,9 @@ impl Batch {
         }
         // Writing comes first, so that a search never misses a document that is being replaced.
         let writes = self.documents.into_iter().map(|(id, json)| Action::write(&id, &json));
-        let refusals = bulk::send(&index, writes.chain(deletions).collect()).await?;
-        lock(&index.refusals).extend(refusals.into_iter().take(1));
+        if let Some(why) = bulk::send(&index, writes.chain(deletions).collect()).await? {
+            *lock(&index.refusal) = Some(why);
+        }
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod clients;
 mod cloudwatch;
 mod code;
 mod config;
+mod containers;
 mod declared;
 mod documents;
 mod examples;

@@ -8,7 +8,7 @@ use crate::harness::*;
 type Change = (&'static str, fn(&Scratch));
 type Case = (&'static str, fn() -> Fixture, Option<Change>);
 
-const CASES: [Case; 7] = [
+const CASES: [Case; 9] = [
     ("folder", behaviour::folder, Some(("docs:///long.md", add_line))),
     ("single file", behaviour::single_file, Some(("one:///", add_line))),
     ("declared", behaviour::declared, Some(("page://long", add_line))),
@@ -17,6 +17,8 @@ const CASES: [Case; 7] = [
         crate::logs::fixture,
         Some(("logs:///app", |scratch| scratch.append("logs/app.log", "more\n"))),
     ),
+    ("tar.gz", crate::containers::tar_fixture, None),
+    ("mail", crate::containers::mail_fixture, None),
     ("env and system", crate::machine::fixture, None),
     (
         "git",

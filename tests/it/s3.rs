@@ -138,6 +138,40 @@ fn the_tail_of_a_huge_object_is_a_few_ranges_of_one_version() {
 }
 
 #[test]
+fn one_member_of_a_zip_costs_about_its_own_bytes() {
+    let names = Vec::from_iter((0..2000).map(|number| format!("{number}.log")));
+    let text = numbered(2000);
+    let files = Vec::from_iter(names.iter().map(|name| (&**name, &text)));
+    let zip = crate::containers::zip_with(&files, zip::CompressionMethod::Stored);
+    let (size, fetched) = (zip.len(), Arc::new(AtomicU64::new(0)));
+    let count = fetched.clone();
+    let upstream = Upstream::start(move |asked| {
+        let facts = "ETag: \"v1\"\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT\n";
+        match asked.headers.get("range") {
+            _ if asked.target.contains("list-type") => answer(200, "", "<ListBucketResult/>"),
+            _ if !asked.target.ends_with("/a.zip") => answer(404, "", ""),
+            None => {
+                format!("HTTP/1.1 200 OK\n{facts}Content-Length: {size}\nConnection: close\n\n")
+                    .replace('\n', "\r\n")
+                    .into_bytes()
+            }
+            Some(range) => {
+                let (first, last) = range["bytes=".len()..].split_once('-').unwrap();
+                let body = &zip[first.parse::<usize>().unwrap()..=last.parse().unwrap()];
+                count.fetch_add(body.len() as u64, Ordering::Relaxed);
+                answer(206, &format!("{facts}Content-Range: bytes {first}-{last}/{size}\n"), body)
+            }
+        }
+    });
+    let (_scratch, mut session) = serve(&upstream.url, "");
+    assert_eq!(session.text("lake:///a.zip/1000.log"), text);
+    assert_eq!(session.json("lake:///a.zip?as=stats")["files"], 2000);
+    // The first block, the directory and the member, each rounded to blocks of 128 KiB.
+    let fetched = fetched.load(Ordering::Relaxed);
+    assert!(size > 30 << 20 && fetched <= 6 * (128 << 10), "{fetched} of {size}");
+}
+
+#[test]
 fn a_refusal_says_what_is_needed_and_echoes_nothing() {
     let denial =
         "<Error><Code>AccessDenied</Code><AWSAccessKeyId>classified</AWSAccessKeyId></Error>";

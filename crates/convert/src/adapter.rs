@@ -9,6 +9,7 @@ use resourcery_core::{
 
 use crate::definition::{Original, Reader};
 use crate::job::{Job, JobOutput};
+use crate::mail::attachments;
 use crate::picture::{self, FittedImage};
 use crate::pool::{self, Pool};
 use crate::registry::FORMATS;
@@ -29,13 +30,14 @@ pub fn formats(program: Option<PathBuf>) -> Vec<Arc<dyn Format>> {
 impl Adapter {
     /// Runs `job`, and adds `notices` to those of its result.
     fn run(&self, job: Job, notices: Vec<String>, cancel: &Cancel) -> Result<Content> {
-        let is_image = matches!(job, Job::Image { .. });
+        let kind = self.kind();
+        let (is_image, is_container) = (kind == FormatKind::Image, kind == FormatKind::Container);
         let outcome = match &self.pool {
             Some(pool) => cancel.wait_for(pool.run(job))?,
             None => job.run(),
         };
         match outcome.map_err(Error::invalid)? {
-            JobOutput::Document(mut document) if !is_image => {
+            JobOutput::Document(mut document) if !is_image && !is_container => {
                 document.notices.extend(notices);
                 Ok(Content::Document(document))
             }
@@ -45,6 +47,7 @@ impl Adapter {
                     ..Item::blob(bytes).with_type(mime_type)
                 }))
             }
+            JobOutput::Attachments(found) if is_container => attachments::to_container(found),
             _ => Err(pool::malformed_response()),
         }
     }
@@ -72,6 +75,12 @@ impl Format for Adapter {
                 let (text, notices) =
                     input.text(declared(&input.probe.head), Input::MAX_DOCUMENT, ADVICE)?;
                 (text.into_bytes(), notices)
+            }
+            Reader::Attachments => {
+                let _memory =
+                    cancel.reserve_memory(3 * Input::MAX_DOCUMENT.min(input.size() as usize))?;
+                let job = Job::Attachments(input.bytes(Input::MAX_DOCUMENT, ADVICE)?);
+                return self.run(job, Vec::new(), cancel);
             }
             Reader::Image => {
                 let (bytes, room) =

@@ -26,6 +26,8 @@ pub(crate) enum Reader {
     Text(ConvertDocument, fn(&[u8]) -> Option<&'static Encoding>),
     /// By scaling it down in a child process, if it is too large.
     Image,
+    /// By finding the attachments of a mail in a child process.
+    Attachments,
 }
 
 type ConvertDocument = fn(Original) -> Outcome<Document>;

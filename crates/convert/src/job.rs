@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Outcome;
 use crate::definition::{Original, Reader};
+use crate::mail::attachments::{self, Attachment};
 use crate::picture::{self, FittedImage};
 use crate::registry::FORMATS;
 
@@ -21,12 +22,14 @@ pub(crate) enum Job {
         bytes: Vec<u8>,
         room: usize,
     },
+    Attachments(Vec<u8>),
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum JobOutput {
     Document(Document),
     Image(FittedImage),
+    Attachments(Vec<Attachment>),
 }
 
 impl Job {
@@ -41,6 +44,7 @@ impl Job {
                 }
             }
             Self::Image { bytes, room } => picture::fit(&bytes, room).map(JobOutput::Image),
+            Self::Attachments(mail) => attachments::find(&mail).map(JobOutput::Attachments),
         };
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
             Err("its converter crashed on it, so it is probably damaged; save it afresh".to_owned())

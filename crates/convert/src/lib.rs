@@ -1,16 +1,18 @@
-//! The file formats: documents, web pages, images and structured data.
+//! The file formats: documents, mail, archives, web pages, images and structured data.
 //!
 //! Documents and images go through large, young parsers. So they can be read in a child process,
 //! where a crash, a hang or a memory blow-up costs only one request. Structured data is read in this
 //! process, under limits of size and depth, so that it can be streamed.
 
 mod adapter;
+mod archive;
 mod damage;
 mod data;
 mod definition;
 mod document;
 mod header;
 mod job;
+mod mail;
 mod media;
 mod merged;
 mod picture;

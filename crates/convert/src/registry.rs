@@ -1,7 +1,7 @@
 //! The list of formats.
 
 use crate::definition::Definition;
-use crate::{data, document, media, picture, workbook};
+use crate::{archive, data, document, mail, media, picture, workbook};
 
 /// Every format. A new one takes a module and a line here. If two formats have equal evidence for a
 /// file, the earlier one wins.
@@ -9,6 +9,12 @@ pub(crate) static FORMATS: &[&Definition] = &[
     &document::FORMAT,
     &document::notebook::FORMAT,
     &document::html::FORMAT,
+    &mail::MESSAGE,
+    &mail::ATTACHMENTS,
+    &mail::MAILBOX,
+    &mail::MAILBOX_MESSAGES,
+    &archive::tar::FORMAT,
+    &archive::zip::FORMAT,
     &data::json::FORMAT,
     &data::lines::FORMAT,
     &data::yaml::FORMAT,

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::uri::escape::{self, Unit};
-use crate::{Error, Result, Uri, hash};
+use crate::{Error, Result, Uri, hash, is_container_name};
 
 /// The most segments of a pattern. Matching keeps one bit for each position in the pattern.
 const MAX_PATTERN_SEGMENTS: usize = 63;
@@ -46,12 +46,15 @@ pub struct Permission {
     pub is_allowed: bool,
     /// Whether something below the URI may be allowed.
     pub is_above: bool,
+    /// Whether something above the URI is allowed. If that is an archive, so are its members.
+    pub is_below: bool,
     /// Whether the URI and everything below it is allowed.
     pub is_whole: bool,
 }
 
 impl Permission {
-    pub(crate) const ALL: Self = Self { is_allowed: true, is_above: true, is_whole: true };
+    pub(crate) const ALL: Self =
+        Self { is_allowed: true, is_above: true, is_below: true, is_whole: true };
 
     /// Whether the caller may know that the URI exists.
     pub fn is_visible(self) -> bool {
@@ -102,8 +105,9 @@ impl Allow {
                 positions | (positions & u64::from(*segment == Segment::AnyDepth) << at) << 1
             })
         };
-        let mut positions = skip(1);
+        let (end, mut positions, mut is_below) = (self.segments.len(), skip(1), false);
         for name in path {
+            is_below |= positions >> end & 1 == 1;
             let fits = |texts| name.is_none_or(|name| matches_wildcards(texts, &normalized(name)));
             let mut next = 0;
             for (at, segment) in segments().filter(|(at, _)| positions >> at & 1 == 1) {
@@ -114,10 +118,10 @@ impl Allow {
             }
             positions = skip(next);
         }
-        let end = self.segments.len();
         Permission {
             is_allowed: positions >> end & 1 == 1,
             is_above: positions & !(1 << end) != 0,
+            is_below,
             is_whole: self.segments.last() == Some(&Segment::AnyDepth)
                 && positions >> (end - 1) & 1 == 1,
         }
@@ -163,6 +167,8 @@ impl Allow {
                 }
             }
         }
+        // The members of an allowed archive are allowed too.
+        all.extend(all.last().is_some_and(|last| is_container_name(last)).then(String::new));
         all
     }
 }
@@ -216,6 +222,7 @@ impl Caller {
         for permission in self.allow.iter().map(|allow| allow.permission(scheme, path)) {
             union.is_allowed |= permission.is_allowed;
             union.is_above |= permission.is_above;
+            union.is_below |= permission.is_below;
             union.is_whole |= permission.is_whole;
         }
         union
@@ -239,6 +246,7 @@ mod tests {
             ("x:///a/*.md", "x/a/*.md"),
             ("x:///**/a*b/c", "x*/a*b/c"),
             ("x:///zoe\u{308}/**", "x/zo\u{eb}*"),
+            ("x:///*.zip", "x/*.zip*"),
             ("x:///", "x"),
             ("**", "**"),
         ] {
@@ -262,7 +270,7 @@ mod tests {
             ("x:///a%2A", "x:///ab", ""),
             ("**", "y:///a", "allowed above whole"),
         ] {
-            let Permission { is_allowed, is_above, is_whole } = permission(pattern, uri);
+            let Permission { is_allowed, is_above, is_whole, .. } = permission(pattern, uri);
             let words = [(is_allowed, "allowed"), (is_above, "above"), (is_whole, "whole")];
             let found = Vec::from_iter(words.iter().filter(|word| word.0).map(|word| word.1));
             assert_eq!(found.join(" "), expected, "{pattern} {uri}");

@@ -18,6 +18,7 @@ mod caller;
 mod catalog;
 mod change;
 mod code_role;
+mod compression;
 mod content;
 mod declared;
 mod error;
@@ -63,10 +64,13 @@ pub use catalog::{
 };
 pub use change::{Subject, subscribable};
 pub use code_role::CodeRole;
+pub use compression::{Compression, without_compression_suffix};
+pub use content::container::{Container, ContainerEntry, Member, MemberBytes};
 pub use content::folder::{Child, ChildKind, Folder, StoredFile, complete_path, typed_folder};
 use content::media;
 pub use content::media::{
-    FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, type_of_name,
+    FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, is_container_name,
+    type_of_name,
 };
 pub use content::table::level::parse_level;
 pub use content::table::{
@@ -76,9 +80,9 @@ pub use content::table::{
     Time, TimeStyle, TimeUnit, TotalRow, Value as Cell, Wrapper, total_label,
 };
 pub use content::{
-    Body, BodyReader, Content, Document, Entries, Focus, Item, Json, LazyText, Log, LogChunk,
-    LogChunks, LogQuestion, Markup, OpenedLog, OpenedText, Page as DocumentPage, Version, Wanted,
-    is_too_recent,
+    Body, BodyReader, Content, Document, Entries, FileOrigin, Focus, Item, Json, LazyText, Log,
+    LogChunk, LogChunks, LogQuestion, Markup, MemberRules, OpenedLog, OpenedText,
+    Page as DocumentPage, Version, Wanted, is_too_recent,
 };
 pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,
@@ -94,7 +98,7 @@ pub use markdown::{table_header, table_row};
 pub use mask::Mask;
 pub use masked::{
     FileText, FileWalk, Formats, MaskedCode, MaskedDocument, MaskedFile, MaskedFolder, MaskedText,
-    UnopenedFile, VisitedFolder, heading_starts, language_names, name_parts,
+    UnopenedFile, VisitedFolder, heading_starts, language_names, name_parts, unpack_error,
 };
 pub use mount::Mount;
 pub use nearest::{did_you_mean, nearest};
@@ -106,7 +110,9 @@ pub use problem::{Location, Origin, Problem, Severity};
 pub use readme::{first_sentence, is_readme};
 pub use reply::{Data, FolderEntry, Part, Reply};
 pub use resource::{Audience, Facts, Icon, Metadata, Resource, timestamp};
-pub use secrets::{CONFIGURED_MARKER, Masker, Syntax, count_markers, is_secret_name};
+pub use secrets::{
+    CONFIGURED_MARKER, Masker, Syntax, count_markers, is_secret_file, is_secret_name,
+};
 pub use source::{
     Argument, Contents, Database, DeclaredQuery, DiscoverRoutes, DocMeta, Entry, Info,
     ListPosition, Mounted, Paging, ProbeRoot, Refresh, Request, RequiredAccess, Root, Route,

@@ -14,7 +14,7 @@ pub fn is_readme(name: &str) -> bool {
 }
 
 pub(crate) fn summary(readme: &UnopenedFile, cancel: &Cancel) -> Option<String> {
-    first_sentence(&readme.open().ok()?.text(README_BYTES, cancel).ok()?.text)
+    first_sentence(&readme.open(cancel).ok()?.text(README_BYTES, cancel).ok()?.text)
 }
 
 /// The start of an early paragraph that says what something is, or else of the first that is prose.

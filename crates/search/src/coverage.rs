@@ -120,6 +120,9 @@ impl Coverage {
 fn why_missed(kind: TextKind, query: &Query) -> Option<&'static str> {
     match kind {
         TextKind::Binary => Some("Binary files are not searched"),
+        TextKind::Packed => Some(
+            "Archives, mail and compressed files over 32 MiB are searched only if `in` names one, with mode=literal or regex",
+        ),
         TextKind::Scanned => Some("Scanned pages are not searched"),
         TextKind::Malformed if !query.text.is_ascii() => Some(
             "Text that is not UTF-8 matches only where it is ASCII, unless its source sets `encoding`",

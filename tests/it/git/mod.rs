@@ -118,3 +118,17 @@ pub(crate) fn fixture() -> Fixture {
         _scratch: Some(repo.scratch),
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_archive_opens_at_any_revision() {
+    let repo = Repo::new();
+    for text in ["old", "new"] {
+        repo.write("a.zip", crate::containers::zip(&[("in/a.md", text), ("in/b.draft", text)]));
+        repo.commit(text);
+    }
+    let mut session = repo.serve("repo", "exclude = '*.draft'");
+    assert_eq!(session.text("git:///files/a.zip/in/a.md"), "new");
+    let uris = column(&session.json("git:///files/a.zip/in?rev=HEAD~1")["entries"], "uri");
+    assert_eq!(Vec::from_iter(uris.iter().map(|uri| session.text(uri))), ["old"]);
+}

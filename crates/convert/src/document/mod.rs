@@ -32,16 +32,19 @@ const TYPES: [&str; 9] = [
     "application/vnd.oasis.opendocument.",
 ];
 
+pub(crate) fn is_document_type(mime_type: &str) -> bool {
+    TYPES.iter().any(|known| essence(mime_type).starts_with(known))
+}
+
 fn recognise(probe: &Probe) -> Option<Evidence> {
-    let is_known =
-        |mime_type: &str| TYPES.iter().any(|known| essence(mime_type).starts_with(known));
     // An empty file counts as text, but one named `.pdf` should be reported as a damaged document.
-    let is_emptied = probe.head.is_empty() && type_of_name(&probe.name).is_some_and(is_known);
+    let is_emptied =
+        probe.head.is_empty() && type_of_name(&probe.name).is_some_and(is_document_type);
     if starts_with(probe, "%PDF-") || starts_with(probe, "{\\rtf") || is_emptied {
         return Some(Evidence::Signature);
     }
     (!probe.is_text)
-        .then(|| if is_known(&probe.mime_type) { Evidence::Type } else { Evidence::Guess })
+        .then(|| if is_document_type(&probe.mime_type) { Evidence::Type } else { Evidence::Guess })
 }
 
 fn convert(Original { bytes, name, sheet, .. }: Original) -> Outcome<Document> {

@@ -43,6 +43,7 @@ pub use summary::SummaryLine;
 
 use crate::pager::{Continuation, Pager};
 use crate::uri::{PAGE_PARAM, escape};
+use crate::views::Opens;
 use crate::{
     Budget, Call, Caller, Error, Limits, Mounted, Paging, Problem, Reply, Resource, Result, Syntax,
     Uri,
@@ -151,13 +152,22 @@ impl Catalog {
     /// Reads one part of a resource. If `uri` is a path, the error has the URI that it
     /// [means](Error::meant).
     pub async fn read(&self, uri: &str, budget: Budget) -> Result<Reply> {
+        self.read_opening(uri, budget, Opens::Nothing).await
+    }
+
+    /// As [`Catalog::read`], but an archive or a mail gives its entries, as a folder does.
+    pub async fn read_as_folder(&self, uri: &str, budget: Budget) -> Result<Reply> {
+        self.read_opening(uri, budget, Opens::Containers).await
+    }
+
+    async fn read_opening(&self, uri: &str, budget: Budget, opens: Opens) -> Result<Reply> {
         let error = match Uri::parse(uri) {
             Err(error) => error,
             Ok(mut parsed) => {
                 let from = Continuation::take_from(&mut parsed)?;
                 let mut pager = self.inventory.pager(parsed, budget);
                 pager.from = from;
-                match self.resolver().in_time(self.read_part(pager, uri)).await {
+                match self.resolver().in_time(self.read_part(pager, uri, opens)).await {
                     Err(miss) if miss.is_not_found() => miss,
                     outcome => return outcome,
                 }
@@ -166,10 +176,11 @@ impl Catalog {
         Err(Box::pin(self.completer().describe_miss(uri, error)).await)
     }
 
-    async fn read_part(&self, mut pager: Pager, spelled: &str) -> Result<Reply> {
+    async fn read_part(&self, mut pager: Pager, spelled: &str, opens: Opens) -> Result<Reply> {
         let mut target = pager.uri.clone();
         let mut cx = ReadContext::default();
         let page = target.take_param(PAGE_PARAM);
+        cx.opens = opens;
         cx.paging = Paging { page, is_later_part: pager.from.is_some() };
         let resolved = self.resolver().resolve(&target, &cx).await?;
         let is_composite = resolved.is_composite();

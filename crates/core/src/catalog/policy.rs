@@ -142,7 +142,8 @@ impl<'a> Policy<'a> {
                     self.restricted_in(&self.inventory.sources[*index]).is_none()
                 }
                 RequiredAccess::Uri if !is_tree => permission.is_allowed,
-                RequiredAccess::Uri | RequiredAccess::AnythingBelow => permission.is_visible(),
+                RequiredAccess::Uri => permission.is_visible() || permission.is_below,
+                RequiredAccess::AnythingBelow => permission.is_visible(),
             },
         }
     }

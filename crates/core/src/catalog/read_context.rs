@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::limits::{MAX_NESTING, MAX_STEPS};
+use crate::views::Opens;
 use crate::watch::{Topic, Topics};
 use crate::{Declared, Error, Mounted, Paging, Refresh, Result, Watch, lock};
 
@@ -18,6 +19,7 @@ pub struct ReadContext {
     /// Whether one of those resources has `redact = false`.
     pub(super) is_unmasked: bool,
     pub(super) paging: Paging,
+    pub(super) opens: Opens,
     /// How many statements across sources the read has come through.
     pub(super) statements: usize,
     /// Present if the read is for search.
@@ -77,6 +79,11 @@ impl ReadContext {
         Self { watch, ..Self::default() }
     }
 
+    /// The same read, which wants the files that `opens` covers as folders.
+    pub(super) fn opening(&self, opens: Opens) -> Self {
+        Self { opens, ..self.clone() }
+    }
+
     /// The context for reading what `declared`, at `index`, is made from.
     pub fn through(&self, index: usize, declared: &Declared) -> Result<Self> {
         if self.aliases.len() >= MAX_NESTING {
@@ -94,7 +101,7 @@ impl ReadContext {
     /// The context for reading a statement's tables. Unless it `keeps_access`, they are read as if
     /// the caller had asked for them.
     pub(super) fn within_statement(&self, keeps_access: bool) -> Self {
-        let mut inner = Self { paging: Paging::default(), ..self.clone() };
+        let mut inner = Self { paging: Paging::default(), ..self.opening(Opens::Archives) };
         inner.statements += 1;
         if !keeps_access {
             (inner.aliases, inner.is_unmasked) = (Vec::new(), false);

@@ -72,7 +72,21 @@ impl Body {
         Ok(Self { version: Some(version), ..Self::bytes(bytes) })
     }
 
-    pub(crate) fn size(&self) -> u64 {
+    pub(crate) fn with_version(self, version: Version) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// The bytes in `range`, as a body of their own. A small one is read at once.
+    pub(crate) fn slice(&self, range: Range<u64>, version: Version) -> Result<Self> {
+        let size = range.end.checked_sub(range.start).filter(|_| range.end <= self.size);
+        let size = size.ok_or_else(|| Error::invalid("its archive is truncated; get it again"))?;
+        if size <= SMALL_BODY as u64 {
+            return Ok(Self::bytes(self.read(range)?).with_version(version));
+        }
+        Ok(Self::reader(self.reader_at(range.start).take(size), size, version))
+    }
+
+    pub fn size(&self) -> u64 {
         self.size
     }
 
@@ -90,7 +104,7 @@ impl Body {
     }
 
     /// The bytes in `range`, clipped to the body.
-    pub(crate) fn read(&self, range: Range<u64>) -> Result<Bytes> {
+    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
         let end = range.end.min(self.size);
         let start = range.start.min(end);
         let reader = match &self.storage {

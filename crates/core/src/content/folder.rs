@@ -50,7 +50,7 @@ pub trait StoredFile: Send + Sync {
     /// A number that changes whenever the file's text may have changed.
     fn stamp(&self) -> Result<u64>;
 
-    fn open(&self) -> Result<Item>;
+    fn open(&self, cancel: &Cancel) -> Result<Item>;
 }
 
 #[derive(Clone, Debug)]
@@ -156,6 +156,15 @@ impl<'a> Walk<'a> {
             for child in subfolders {
                 self.waiting.push_back((visit.path_of(child), visit.folder.subfolder(child)));
             }
+        }
+    }
+
+    /// Adds a folder at `path`, in its place in the order, unless that is too deep.
+    pub(crate) fn add(&mut self, path: Vec<String>, folder: Box<dyn Folder>) {
+        if path.len() < self.depth {
+            let at =
+                self.waiting.partition_point(|(own, _)| (own.len(), own) < (path.len(), &path));
+            self.waiting.insert(at, (path, folder));
         }
     }
 

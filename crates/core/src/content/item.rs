@@ -1,12 +1,12 @@
 //! A body, with what its source knows about it.
 
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use encoding_rs::Encoding;
 
-use super::{Body, media};
-use crate::{Result, Syntax};
+use super::{Body, FileOrigin, is_too_recent, media};
+use crate::{Result, Syntax, hash};
 
 /// Text or binary content, such as a file.
 #[derive(Clone, Default)]
@@ -29,6 +29,7 @@ pub struct Item {
     pub stats: Option<String>,
     /// The path below the source's root after following links.
     pub real_path: Option<PathBuf>,
+    pub origin: FileOrigin,
     /// The URL that relative links in the content are resolved against.
     pub address: Option<String>,
     /// Whether a plain read converts a document to text, as for a web page.
@@ -64,6 +65,18 @@ impl Item {
     pub fn detect_type(self) -> Result<String> {
         let head = self.body.read(0..media::HEAD as u64)?;
         Ok(self.media_type(self.has_text(&head), &head))
+    }
+
+    /// A number that changes whenever the text may have changed. It is new on each call while the
+    /// file's time is too recent to be trusted.
+    pub(crate) fn stamp(&self) -> Result<u64> {
+        let Self { body, name, mime_type, address, modified, .. } = self;
+        let Some(version) = body.version else {
+            // A body without a version is in memory.
+            return Ok(hash((body.read(0..body.size())?, name, mime_type, address)));
+        };
+        let now = is_too_recent(*modified).then(Instant::now);
+        Ok(hash((version, body.size(), name, mime_type, address, now)))
     }
 
     pub(crate) fn has_text(&self, head: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use crate::{Error, Result};
+use crate::{Error, Result, without_compression_suffix};
 
 pub const FOLDER_TYPE: &str = "inode/directory";
 pub const JSON: &str = "application/json";
@@ -11,7 +11,7 @@ pub(crate) const MARKDOWN: &str = "text/markdown";
 pub(super) const RST: &str = "text/x-rst";
 pub(super) const ASCIIDOC: &str = "text/asciidoc";
 pub(crate) const CSV: &str = "text/csv";
-const BINARY: &str = "application/octet-stream";
+pub(crate) const BINARY: &str = "application/octet-stream";
 
 /// How many bytes from the start of a body are used to detect its type.
 pub(crate) const HEAD: usize = 8 * 1024;
@@ -61,6 +61,22 @@ pub fn type_of_name(name: &str) -> Option<&'static str> {
     })
 }
 
+/// Whether `name` is that of a zip or tar file, compressed or not.
+pub(crate) fn is_archive_name(name: &str) -> bool {
+    has_extension(name, &["zip", "tar"])
+}
+
+/// Whether `name` is that of an archive, a mail or a mailbox, compressed or not.
+pub fn is_container_name(name: &str) -> bool {
+    has_extension(name, &["zip", "tar", "eml", "mbox"])
+}
+
+fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    let inner = without_compression_suffix(name);
+    let own = inner.as_deref().unwrap_or(name).rsplit_once('.').map_or("", |(_, own)| own);
+    extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
+}
+
 /// Whether a body that starts with `head` is text, given the encoding that its source expects.
 pub(crate) fn is_text(head: &[u8], expected: Option<&'static Encoding>) -> bool {
     if Encoding::for_bom(head).is_some() {
@@ -94,7 +110,7 @@ pub(crate) fn binary_type(name: &str, head: &[u8]) -> &'static str {
 
 fn is_textual(media_type: &str) -> bool {
     media_type.starts_with("text/")
-        || ["json", "jsonl", "xml", "yaml", "toml", "sql", "script", "rtf", "rfc822"]
+        || ["json", "jsonl", "xml", "yaml", "toml", "sql", "script", "rtf", "rfc822", "mbox"]
             .iter()
             .any(|ending| media_type.ends_with(ending))
 }

@@ -1,22 +1,26 @@
 //! The data model: what sources and formats give, before any masking or view.
 
 mod body;
+pub(crate) mod container;
 mod document;
 pub(crate) mod folder;
 mod item;
 mod lazy;
 mod log;
 pub(crate) mod media;
+mod origin;
 pub(crate) mod table;
 
 use std::sync::Arc;
 
 pub use body::{Body, BodyReader, Version, is_too_recent};
+use container::Container;
 pub use document::{Document, Json, Markup, Page};
 use folder::Folder;
 pub use item::Item;
 pub use lazy::{Focus, LazyText, OpenedText, Wanted};
 pub use log::{Entries, Log, LogChunk, LogChunks, LogQuestion, OpenedLog};
+pub use origin::{FileOrigin, MemberRules};
 use table::{Column, Query, Table};
 
 #[expect(clippy::large_enum_variant, reason = "a request holds only one at a time")]
@@ -32,6 +36,8 @@ pub enum Content {
     Document(Document),
     /// A folder, which the pipeline lists and walks.
     Folder(Box<dyn Folder>),
+    /// The index of an archive or a mail. Only a [`Format`](crate::Format) gives this.
+    Container(Container),
     /// Several bodies, which share the budget.
     Bundle(Vec<Item>),
 }
@@ -57,7 +63,9 @@ impl Content {
             Self::Bundle(items) => Self::Bundle(items.clone()),
             Self::Text(text) => Self::Text(text.clone()),
             Self::Table(table, query) => Self::Table(table.clone(), query.clone()),
-            Self::Json(_) | Self::Document(_) | Self::Folder(_) => return None,
+            Self::Json(_) | Self::Document(_) | Self::Folder(_) | Self::Container(_) => {
+                return None;
+            }
         })
     }
 

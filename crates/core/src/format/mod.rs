@@ -46,6 +46,8 @@ pub enum FormatKind {
     Json,
     /// A [`Content::Json`] object of further fields for `as=meta`, such as an image's width.
     Metadata,
+    /// A [`Content::Container`], whose members are read as the files of a folder.
+    Container,
     /// [`Content::Bytes`] that a model accepts as an image, within [`Input::room`].
     Image,
 }

@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
-use futures::executor::block_on;
 use moka::future::Cache;
 use moka::policy::EvictionPolicy;
+use pollster::block_on;
 
 use crate::{Cancel, Error, Result};
 
@@ -49,7 +49,8 @@ impl ResultCache {
                 let value = value.map_err(|error| cancel.check().is_ok().then_some(error))?;
                 Ok::<Entry, Option<Error>>((value.clone(), size(&value)))
             };
-            // Not on the runtime, where `compute` could not block on its own async work.
+            // Not on the runtime, where `compute` could not block on its own async work. This
+            // `block_on` can nest, so `compute` may use another cache.
             match block_on(entries.try_get_with(key, fill)).map_err(Arc::unwrap_or_clone) {
                 Ok((value, _)) => {
                     block_on(entries.run_pending_tasks());

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
 use encoding_rs::{Encoding, UTF_8};
 use resourcery_loglines::Format;
@@ -13,13 +13,13 @@ use super::scanner::{LinePlace, Scanner};
 use crate::limits::SMALL_BODY;
 use crate::{
     Cancel, Evidence, FormatKind, Input, Item, Mask, Pattern, Probe, Result, Syntax, Version, hash,
-    is_too_recent, media,
+    media,
 };
 
 /// A body that gives only masked text. Its methods may block.
 #[derive(Clone)]
 pub struct MaskedFile {
-    item: Item,
+    pub(super) item: Item,
     pub(crate) mask: Mask,
     /// Whether the file is converted only if a view asks for that.
     pub(crate) is_raw: bool,
@@ -79,6 +79,11 @@ impl MaskedFile {
     pub(super) fn of_masked(item: Item, mask: Mask) -> Self {
         let item = Item { is_text: Some(true), syntax: Some(Syntax::Masked), ..item };
         Self { is_raw: true, ..Self::new(item, mask) }
+    }
+
+    /// The same read of another item.
+    pub(super) fn with_item(&self, item: Item) -> Self {
+        Self { item, probe: OnceLock::new(), ..self.clone() }
     }
 
     pub(crate) fn set_encoding(&mut self, encoding: Option<&'static Encoding>) {
@@ -142,16 +147,9 @@ impl MaskedFile {
         self.item.notices.drain(..).map(|notice| self.mask.message(&notice)).collect()
     }
 
-    /// A number that changes whenever the text may have changed. It is new on each call while the
-    /// file's time is too recent to be trusted.
+    /// A number that changes whenever the text may have changed.
     pub fn stamp(&self) -> Result<u64> {
-        let Item { body, name, mime_type, address, modified, .. } = &self.item;
-        let Some(version) = body.version else {
-            // A body without a version is in memory.
-            return Ok(hash((body.read(0..body.size())?, name, mime_type, address)));
-        };
-        let now = is_too_recent(*modified).then(Instant::now);
-        Ok(hash((version, body.size(), name, mime_type, address, now)))
+        self.item.stamp()
     }
 
     /// The key under which the result of opening the file is cached.
@@ -229,6 +227,7 @@ impl MaskedFile {
         let is_plain = |bytes: &[u8]| {
             // PDF and RTF start with `%` and `{`, and a byte-order mark is not ASCII.
             bytes.first().is_some_and(|first| first.is_ascii() && !b"%{".contains(first))
+                && !may_be_mail(bytes)
                 && (pattern.source.is_ascii() || str::from_utf8(bytes).is_ok())
                 && memchr::memchr(0, &bytes[..bytes.len().min(512)]).is_none()
         };
@@ -252,4 +251,11 @@ impl MaskedFile {
         scanner.scan(&mut reader, start, &mut |line| visit(line.address.number, line.text))?;
         scanner.may_miss(&mut reader)
     }
+}
+
+/// Whether `bytes` start as a mailbox or a header does. The text of a mail may be encoded.
+fn may_be_mail(bytes: &[u8]) -> bool {
+    let mut start = bytes.trim_ascii_start().iter();
+    bytes.starts_with(b"From ")
+        || start.find(|byte| !byte.is_ascii_alphanumeric() && **byte != b'-') == Some(&b':')
 }

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::container::MemberFolder;
 use super::file::MaskedFile;
+use super::formats::Formats;
 use crate::content::folder::{Visit, Walk, sorted_children};
 use crate::{
     Cancel, Child, Entry, Facts, Folder, ListPosition, Mask, Result, StoredFile, uri_data,
@@ -97,6 +99,21 @@ impl MaskedFolder {
     }
 }
 
+impl MaskedFile {
+    /// If the file is an archive or a mail: its members, and whether it has text besides those.
+    pub fn members(
+        &self,
+        formats: &Arc<Formats>,
+        cancel: &Cancel,
+    ) -> Result<Option<(MaskedFolder, bool)>> {
+        let root = MemberFolder::of_item(self.item.clone(), "", formats, cancel)?;
+        Ok(root.map(|root| {
+            let has_own_text = root.has_own_text();
+            (MaskedFolder::new(Box::new(root), self.mask.clone()), has_own_text)
+        }))
+    }
+}
+
 impl FileWalk<'_> {
     pub fn next_folder(&mut self) -> Result<Option<VisitedFolder>> {
         let Some(Visit { path, folder, children }) = self.walk.next_folder()? else {
@@ -104,6 +121,22 @@ impl FileWalk<'_> {
         };
         self.notice = self.notice.take().or_else(|| folder.notice());
         Ok(Some(VisitedFolder { path, children, folder, mask: self.mask.clone() }))
+    }
+
+    /// Makes the walk go through `child` of the last folder as well, if it is an archive or a mail.
+    /// Returns whether its members are all that there is to read in it.
+    pub fn enter(
+        &mut self,
+        folder: &VisitedFolder,
+        child: &Child,
+        formats: &Arc<Formats>,
+        cancel: &Cancel,
+    ) -> Result<bool> {
+        let Some(file) = folder.folder.file(child) else { return Ok(false) };
+        let Some(root) = MemberFolder::for_walk(file, formats, cancel)? else { return Ok(false) };
+        let has_own_text = root.has_own_text();
+        self.walk.add(folder.path_of(child), Box::new(root));
+        Ok(!has_own_text)
     }
 
     /// The URI by which the caller can read the file at `path`, if there is one.
@@ -137,7 +170,7 @@ impl VisitedFolder {
         [self.path.as_slice(), std::slice::from_ref(&child.name)].concat()
     }
 
-    pub(crate) fn facts(&self, child: &Child) -> Option<Facts> {
+    pub fn facts(&self, child: &Child) -> Option<Facts> {
         self.folder.facts(child)
     }
 
@@ -153,7 +186,7 @@ impl UnopenedFile {
         self.0.stamp()
     }
 
-    pub fn open(&self) -> Result<MaskedFile> {
-        Ok(MaskedFile::new(self.0.open()?, Mask::clone(&self.1)))
+    pub fn open(&self, cancel: &Cancel) -> Result<MaskedFile> {
+        Ok(MaskedFile::new(self.0.open(cancel)?, Mask::clone(&self.1)))
     }
 }

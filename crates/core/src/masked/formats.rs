@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::cache::ResultCache;
+use super::container::MAX_UNPACKED;
 use crate::format::LightMarkup;
 use crate::{Error, Evidence, Format, FormatKind, Probe};
 
@@ -15,14 +16,19 @@ pub struct Formats {
     pub(super) data: ResultCache,
     /// What maps know of source files.
     pub(crate) code: ResultCache,
+    /// The indexes of archives and mail.
+    pub(super) containers: ResultCache,
+    /// Decompressed files and members, which are in temporary files unless they are small.
+    pub(super) unpacked: ResultCache,
 }
 
 impl Formats {
-    /// Caches up to `capacity` bytes of documents, and as many each of data and of code.
+    /// Caches up to `capacity` bytes of documents, and as many each of data, code and containers.
     pub(crate) fn new(mut all: Vec<Arc<dyn Format>>, capacity: usize) -> Self {
         all.push(Arc::new(LightMarkup));
-        let [documents, data, code] = [capacity; 3].map(ResultCache::new);
-        Self { all, documents, data, code }
+        let [documents, data, code, containers] = [capacity; 4].map(ResultCache::new);
+        let unpacked = ResultCache::new(usize::try_from(MAX_UNPACKED).unwrap_or(usize::MAX));
+        Self { all, documents, data, code, containers, unpacked }
     }
 
     /// Among the formats of these `kinds`, the one with the best evidence. The first wins a tie.

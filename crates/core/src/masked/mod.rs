@@ -7,6 +7,7 @@
 mod cache;
 mod checksum;
 mod code;
+mod container;
 mod context;
 mod document;
 mod entries;
@@ -29,6 +30,8 @@ mod text_log;
 
 pub(crate) use checksum::{LOOKAHEAD, ResumeChecksum};
 pub use code::{MaskedCode, language_names, name_parts};
+pub use container::unpack_error;
+pub(crate) use container::{Inside, MemberFolder};
 pub(crate) use context::Context;
 pub use document::MaskedDocument;
 pub(crate) use file::ReadPage;
@@ -77,6 +80,7 @@ impl Masked {
                 Self::Document(MaskedDocument::new(document, mask, cancel)?)
             }
             Content::Folder(folder) => Self::Folder(MaskedFolder::new(folder, mask)),
+            Content::Container(_) => return Err(open::wrong_content()),
             Content::Bundle(_) => return Err(Error::failed("a bundle is masked member by member")),
         })
     }

@@ -22,7 +22,7 @@ pub(crate) enum MaskedData {
     Json(MaskedJson),
 }
 
-fn wrong_content() -> Error {
+pub(super) fn wrong_content() -> Error {
     Error::failed("its format gave another kind of content than it declared")
 }
 
@@ -61,6 +61,11 @@ impl MaskedFile {
     /// Converts the file to Markdown, or takes the result from the cache.
     pub fn to_document(&self, formats: &Formats, cancel: &Cancel) -> Result<MaskedDocument> {
         let probe = self.probe()?;
+        if self.is_archive(formats)? {
+            return Err(Error::invalid(
+                "this is an archive, and no document; `as=tree` lists its files",
+            ));
+        }
         let (format, _) = formats.find(probe, &FormatKind::WITH_HEADINGS).ok_or_else(|| {
             formats.unrecognised(format!("this is {}, which is no document", probe.mime_type))
         })?;

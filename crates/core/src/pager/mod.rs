@@ -84,7 +84,8 @@ impl Pager {
     /// Whether rendering takes less time than handing the work to another thread would.
     fn is_quick(&self, resolved: &Resolved) -> Result<bool> {
         let Found::One(Masked::Bytes(file)) = &resolved.found else { return Ok(false) };
-        if !file.is_small() || file.prefers_text() || resolved.plan.cost() > Cost::Seek {
+        let may_convert = file.prefers_text() || file.may_be_compressed();
+        if !file.is_small() || may_convert || resolved.plan.cost() > Cost::Seek {
             return Ok(false);
         }
         Ok(self.budget.image.is_none()

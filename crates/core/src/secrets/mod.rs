@@ -4,6 +4,7 @@
 //! side. So a view can seek and mask only what it shows, and all views find the same secrets.
 
 mod assignment;
+mod file_names;
 mod finder;
 mod harmless;
 mod names;
@@ -24,6 +25,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use file_names::is_secret_file;
 pub use names::is_secret_name;
 use regex::bytes::{Regex, RegexBuilder};
 use shapes::Shape;

@@ -70,6 +70,9 @@ pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
     }
     let advice = match file.document_kind(cx.formats)? {
         Some(_) => "`as=text`",
+        None if file.is_archive(cx.formats)? => {
+            "`as=tree` for the files in this archive, or search them with `in`"
+        }
         None if file.is_binary_table(cx.formats)? => "`as=json` or `as=csv` for its rows",
         None => "`encoding=utf-8` to treat it as text, or try `as=meta`",
     };

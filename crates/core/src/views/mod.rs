@@ -32,7 +32,7 @@ mod tree;
 mod unknown;
 mod view;
 
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Opens, Plan};
 pub(crate) use view::{Cost, Needs};
 
 /// Every view. Conversions apply in this order, whatever their order in a URI. Views of lines come

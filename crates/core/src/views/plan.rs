@@ -6,7 +6,10 @@ use encoding_rs::Encoding;
 
 use super::unknown::unknown_parameter;
 use super::view::{Args, Argument, Cost, Needs, View};
-use super::{VIEWS, csv, entries, input, meta, options, query, rows};
+use super::{
+    VIEWS, csv, entries, input, json, map, meta, options, outline, query, rows, select, stats,
+    table, tree,
+};
 use crate::masked::{Context, Masked, RowFormat};
 use crate::{Error, Result, Uri, Value, Vars, did_you_mean, media};
 
@@ -21,6 +24,23 @@ pub(crate) struct Plan {
     /// than the alias gives.
     drops_default_limit: bool,
     pub(crate) encoding: Option<&'static Encoding>,
+}
+
+/// Which files a read wants as folders of their members.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Opens {
+    #[default]
+    Nothing,
+    /// The view applies to a mail's own text too, so only an archive is opened.
+    Archives,
+    Containers,
+}
+
+impl Opens {
+    /// Whether a file with this name is opened as a folder, if it is a container.
+    pub(crate) fn covers(self, name: &str) -> bool {
+        self == Self::Containers || (self == Self::Archives && media::is_archive_name(name))
+    }
 }
 
 impl Plan {
@@ -145,6 +165,28 @@ impl Plan {
         self.views.first().is_some_and(|args| args.view.name == meta::VIEW.name)
     }
 
+    /// Which files the first view wants as folders. `None` if there is no view.
+    pub(crate) fn opens(&self) -> Option<Opens> {
+        let first = self.views.first()?.view.name;
+        let is_in = |views: &[&View]| views.iter().any(|view| view.name == first);
+        let of_entries = [&json::VIEW, &select::VIEW, &query::VIEW, &table::VIEW, &csv::VIEW];
+        Some(if is_in(&[&tree::VIEW, &map::VIEW]) {
+            Opens::Containers
+        } else if is_in(&[&stats::VIEW, &outline::VIEW]) || is_in(&of_entries) {
+            Opens::Archives
+        } else {
+            Opens::Nothing
+        })
+    }
+
+    /// Whether a compressed file is read as what is in it. `as=meta` describes the stored file.
+    fn decompresses(&self, cx: &Context) -> bool {
+        match self.is_plain() && self.encoding.is_none() {
+            true => cx.converts_documents && self.views.is_empty(),
+            false => !self.starts_with_meta(),
+        }
+    }
+
     pub(crate) fn needs(&self, needs: Needs) -> bool {
         self.views.iter().any(|args| args.view.needs == needs)
     }
@@ -171,6 +213,12 @@ impl Plan {
     pub(crate) fn apply(&self, mut content: Masked, cx: &mut Context) -> Result<Masked> {
         if let Some(option) = self.loose_options.first().and_then(|(view, _)| view.option) {
             return Err(Error::invalid(option.alone));
+        }
+        if let Masked::Bytes(file) = &mut content
+            && self.decompresses(cx)
+            && let Some(inner) = file.decompressed(cx.formats, cx.cancel)?
+        {
+            *file = inner;
         }
         if let (Masked::Table(table), true) = (&mut content, self.drops_default_limit) {
             table.drop_default_limit();

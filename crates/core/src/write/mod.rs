@@ -95,6 +95,8 @@ fn file(file: MaskedFile, slice: Slice, cx: &mut Context) -> Result<Written> {
     cx.notify((is_table && !file.is_raw).then(|| {
         "To read this table, add `as=json` for its rows, `as=meta` for its columns, or ask it with `columns` and `where`.".to_owned()
     }));
+    let advice = file.unpacking_advice(cx.formats)?;
+    cx.notify(advice.filter(|_| !file.is_raw).map(str::to_owned));
     let file = match file.fit_image(cx)? {
         Some(image) => image,
         None if file.size() > cx.budget.blob as u64 => {
@@ -104,7 +106,9 @@ fn file(file: MaskedFile, slice: Slice, cx: &mut Context) -> Result<Written> {
                 format_size(file.size()),
                 file.mime_type()?,
                 format_size(cx.budget.blob as u64),
-                if is_document {
+                if file.is_archive(cx.formats)? {
+                    "tree"
+                } else if is_document || advice.is_some() {
                     "text"
                 } else if is_table {
                     "json"

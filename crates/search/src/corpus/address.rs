@@ -39,8 +39,10 @@ impl DocAddress {
             DocBody::Unopened(_) | DocBody::Reopened(_) => Kind::File,
             DocBody::Row(_) => Kind::Row,
             DocBody::File(_) => Kind::Listed,
-            DocBody::None | DocBody::Unreadable(_) if doc.is_walked() => Kind::FileName,
-            DocBody::None | DocBody::Unreadable(_) => Kind::ListedName,
+            DocBody::None | DocBody::Packed | DocBody::Unreadable(_) if doc.is_walked() => {
+                Kind::FileName
+            }
+            DocBody::None | DocBody::Packed | DocBody::Unreadable(_) => Kind::ListedName,
         };
         Self { scope, uri: doc.uri.clone(), title: doc.title.clone(), kind }
     }

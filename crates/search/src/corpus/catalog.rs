@@ -142,7 +142,9 @@ impl Corpus for CatalogCorpus {
 
     async fn check_visible(&self, uri: &str, is_file: bool) -> Result<()> {
         let policy = self.catalog.policy();
-        if !policy.allows(uri) {
+        // A file below an allowed one may be a member of that, which only resolving it tells.
+        let may_be_member = || Uri::parse(uri).is_ok_and(|uri| policy.permission(&uri).is_below);
+        if !(policy.allows(uri) || (is_file && may_be_member())) {
             return Err(Error::not_found());
         }
         // An allowed file may be a link to a forbidden one, which only resolving it tells.

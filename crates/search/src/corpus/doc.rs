@@ -33,7 +33,9 @@ pub(super) enum DocBody {
     File(Box<MaskedFile>),
     /// One row as masked JSON. Its line numbers mean nothing to a read of its URI.
     Row(String),
-    /// A folder that a walk could not enter.
+    /// An archive or a compressed file that is too large for a walk to unpack.
+    Packed,
+    /// A folder or an archive that a walk could not enter.
     Unreadable(Error),
 }
 
@@ -65,12 +67,14 @@ pub(crate) enum TextKind {
     Abridged,
     /// A converted document with pages that have no text.
     Scanned,
+    /// See [`DocBody::Packed`].
+    Packed,
 }
 
 impl TextKind {
     /// The kinds in which search can miss what a person would see.
-    pub(crate) const INCOMPLETE: [Self; 5] =
-        [Self::Binary, Self::Scanned, Self::Malformed, Self::Markup, Self::Abridged];
+    pub(crate) const INCOMPLETE: [Self; 6] =
+        [Self::Packed, Self::Binary, Self::Scanned, Self::Malformed, Self::Markup, Self::Abridged];
 
     /// Whether reading the text takes `as=text`.
     pub(crate) fn is_converted(self) -> bool {
@@ -78,7 +82,7 @@ impl TextKind {
     }
 
     pub(crate) fn has_text(self) -> bool {
-        !matches!(self, Self::None | Self::Binary)
+        !matches!(self, Self::None | Self::Binary | Self::Packed)
     }
 }
 
@@ -92,6 +96,12 @@ pub(crate) struct DocText {
     pub(crate) name: String,
     /// Whether the file says that a program wrote it.
     pub(crate) is_generated: bool,
+}
+
+impl From<TextKind> for DocText {
+    fn from(kind: TextKind) -> Self {
+        Self { kind, ..Self::default() }
+    }
 }
 
 impl SearchDoc {
@@ -135,7 +145,9 @@ impl SearchDoc {
     /// A number that changes whenever the title, description or text may have changed.
     pub(crate) fn stamp(&self) -> Result<u64> {
         let body = match &self.body {
-            DocBody::None | DocBody::Unreadable(_) => 0,
+            DocBody::None => 0,
+            DocBody::Packed => 1,
+            DocBody::Unreadable(error) => hash(error.to_string()),
             DocBody::Unopened(file) => file.stamp()?,
             DocBody::File(file) | DocBody::Reopened(file) => file.stamp()?,
             DocBody::Row(text) => hash(text),
@@ -143,11 +155,19 @@ impl SearchDoc {
         Ok(hash((&self.title, &self.about, self.reader.mask_fingerprint, body)))
     }
 
-    /// Calls `read` with the body, and masks any error.
-    fn read<T: Default>(&self, read: impl FnOnce(&MaskedFile) -> Result<T>) -> Result<T> {
+    /// Calls `read` with the body, decompressed, and masks any error.
+    fn read<T: From<TextKind>>(
+        &self,
+        cancel: &Cancel,
+        read: impl FnOnce(&MaskedFile) -> Result<T>,
+    ) -> Result<T> {
+        let read = |file: &MaskedFile| {
+            read(file.decompressed(&self.reader.formats, cancel)?.as_ref().unwrap_or(file))
+        };
         let outcome = match &self.body {
-            DocBody::None => Ok(T::default()),
-            DocBody::Unopened(file) => file.open().and_then(|file| read(&file)),
+            DocBody::None => Ok(TextKind::None.into()),
+            DocBody::Packed => Ok(TextKind::Packed.into()),
+            DocBody::Unopened(file) => file.open(cancel).and_then(|file| read(&file)),
             DocBody::File(file) | DocBody::Reopened(file) => read(file),
             DocBody::Row(text) => read(&MaskedFile::generated(text.clone(), PLAIN_TYPE)),
             DocBody::Unreadable(error) => Err(error.clone()),
@@ -157,10 +177,10 @@ impl SearchDoc {
 
     /// Up to `limit` bytes of the text, for the index. Every kind of document is converted.
     pub(crate) fn text(&self, limit: usize, cancel: &Cancel) -> Result<DocText> {
-        self.read(|file| {
+        self.read(cancel, |file| {
             let (converted, kind) = self.reader.convert(file, None, cancel)?;
             if !kind.has_text() {
-                return Ok(DocText { kind, ..DocText::default() });
+                return Ok(kind.into());
             }
             let text = converted.as_ref().unwrap_or(file).text(limit, cancel)?;
             Ok(DocText {
@@ -180,7 +200,7 @@ impl SearchDoc {
         cancel: &Cancel,
         visit: impl FnOnce(&MaskedFile) -> Result<()>,
     ) -> Result<TextKind> {
-        self.read(|file| {
+        self.read(cancel, |file| {
             let mut has_match = false;
             if !file.rules_out(pattern) && file.is_text()? {
                 file.each_match(pattern, cancel, &mut |_, _| {
@@ -201,7 +221,7 @@ impl SearchDoc {
         cancel: &Cancel,
         visit: &mut dyn FnMut(u64, &str) -> bool,
     ) -> Result<TextKind> {
-        self.read(|file| {
+        self.read(cancel, |file| {
             if file.rules_out(pattern) {
                 let is_page = file.name().ends_with(".html") || file.name().ends_with(".htm");
                 return Ok(if is_page { TextKind::Markup } else { TextKind::Plain });

@@ -112,11 +112,19 @@ impl Gatherer<'_> {
             Ok(Searchable::File(file)) => {
                 let meta =
                     if path.is_empty() { root } else { DocMeta { path, ..DocMeta::default() } };
-                let body = if files.has_content { DocBody::File(file) } else { DocBody::None };
-                docs.listed.push(SearchDoc {
-                    body,
-                    ..labelled(mount.join(&meta.path), &meta, &files.reader)
-                });
+                let mut doc = labelled(mount.join(&meta.path), &meta, &files.reader);
+                if files.has_content {
+                    let (own, formats) = (file.clone(), files.reader.formats.clone());
+                    let members = blocking(move |cancel| own.members(&formats, cancel)).await?;
+                    let (folder, has_own_text) = members.unzip();
+                    doc.body = if has_own_text == Some(false) {
+                        DocBody::None
+                    } else {
+                        DocBody::File(file)
+                    };
+                    docs.tree = folder.map(|folder| Tree { folder, depth: usize::MAX, files });
+                }
+                docs.listed.push(doc);
             }
             _ => {}
         }

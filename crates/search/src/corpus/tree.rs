@@ -3,10 +3,14 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    Cancel, Catalog, Child, Declared, Error, Limits, MaskedFolder, Uri, VisitedFolder, uri_data,
+    Cancel, Catalog, Child, Declared, Error, FileWalk, Limits, MaskedFolder, Uri, VisitedFolder,
+    is_container_name, uri_data, without_compression_suffix,
 };
 
 use super::doc::{DocBody, DocReader, SearchDoc};
+
+/// The largest archive, mail or compressed file that a walk unpacks.
+const MAX_PACKED: u64 = 32 * 1024 * 1024;
 
 /// A folder that is still to be walked.
 pub(super) struct Tree {
@@ -59,9 +63,13 @@ impl Tree {
             match next {
                 Ok(Some(folder)) => {
                     let prefixes = files.prefixes(&folder.path);
-                    docs.extend(
-                        folder.files().filter_map(|child| files.doc(&folder, child, &prefixes)),
-                    );
+                    for child in folder.files() {
+                        let Some(mut doc) = files.doc(&folder, child, &prefixes) else { continue };
+                        if doc.is_file() {
+                            look_inside(&mut doc, &mut walk, &folder, child, cancel);
+                        }
+                        docs.push(doc);
+                    }
                     return Some(docs);
                 }
                 Err(error) if cancel.check().is_ok() => docs.extend(files.unreadable(&[], error)),
@@ -70,6 +78,29 @@ impl Tree {
             (!docs.is_empty()).then_some(docs)
         });
         folders.flatten()
+    }
+}
+
+/// If `child` is an archive or a mail, adds its members to the walk. `doc` is that of `child`.
+fn look_inside(
+    doc: &mut SearchDoc,
+    walk: &mut FileWalk,
+    folder: &VisitedFolder,
+    child: &Child,
+    cancel: &Cancel,
+) {
+    let is_container = is_container_name(&child.name);
+    if !is_container && without_compression_suffix(&child.name).is_none() {
+        return;
+    }
+    if folder.facts(child).and_then(|facts| facts.size) > Some(MAX_PACKED) {
+        doc.body = DocBody::Packed;
+    } else if is_container {
+        match walk.enter(folder, child, &doc.reader.formats, cancel) {
+            Ok(true) => doc.body = DocBody::None,
+            Ok(false) => {}
+            Err(error) => doc.body = DocBody::Unreadable(error),
+        }
     }
 }
 

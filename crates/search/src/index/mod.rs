@@ -25,7 +25,7 @@ use crate::question::Question;
 use crate::vector::Vector;
 
 /// Increase this whenever the same files would produce a different index.
-const FORMAT_VERSION: u32 = 5;
+const FORMAT_VERSION: u32 = 6;
 /// How many chunks of one document a [`Match`] has at most.
 pub(crate) const BEST_CHUNKS: usize = 3;
 

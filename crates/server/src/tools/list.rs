@@ -52,7 +52,7 @@ pub(super) async fn call(
         return Ok(matching(catalog, base, pattern, page).await?.page(catalog, page, page));
     }
     let read = async |uri: &str| {
-        catalog.read(uri, Budget { image: None, ..budget(catalog.limits(), uri) }).await
+        catalog.read_as_folder(uri, Budget { image: None, ..budget(catalog.limits(), uri) }).await
     };
     let mut reply = read(&uri).await;
     if let Some(other) = reply.as_ref().err().and_then(Error::meant) {
@@ -73,8 +73,10 @@ pub(super) async fn call(
         let lines: String = entries.iter().map(describe).collect();
         return Ok(match reply.next() {
             Some(next) => format!("{lines}There are more entries. For the next, list {next}"),
-            None if lines.is_empty() => "The folder is empty.".to_owned(),
-            None => lines,
+            None if lines.is_empty() && reply.notices.is_empty() => {
+                "The folder is empty.".to_owned()
+            }
+            None => lines + &reply.notices.join("\n"),
         });
     }
     let Ok(prefix) = Uri::parse(&uri) else { return reply.map(|_| String::new()) };

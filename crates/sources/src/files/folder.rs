@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use cap_std::fs::FileType;
 use resourcery_core::{
-    Body, Cancel, Child, ChildKind, Entry, Error, Facts, Folder, Item, Result, StoredFile, Watch,
+    Body, Cancel, Child, ChildKind, Entry, Error, Facts, FileOrigin, Folder, Item, Result,
+    StoredFile, Watch,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -92,7 +93,8 @@ impl VisibleFile {
         // Keep the folders in the name: masking treats a file in `locales/` as a translation.
         let name = self.path.with_file_name(&self.name).to_string_lossy().into_owned();
         let encoding = self.root.policy.encoding;
-        Ok(Item { name, modified: metadata.modified().ok(), encoding, ..Item::new(body) })
+        let origin = FileOrigin::new(self.root.policy.clone(), self.path.clone());
+        Ok(Item { name, modified: metadata.modified().ok(), encoding, origin, ..Item::new(body) })
     }
 
     pub(super) fn describe(self) -> Result<Entry> {
@@ -106,7 +108,7 @@ impl StoredFile for VisibleFile {
         self.root.stamp(&self.path)
     }
 
-    fn open(&self) -> Result<Item> {
+    fn open(&self, _: &Cancel) -> Result<Item> {
         self.read()
     }
 }

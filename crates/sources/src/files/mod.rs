@@ -8,7 +8,6 @@ mod gitignore;
 mod patterns;
 mod policy;
 mod root;
-mod secrets;
 mod version;
 #[cfg(any(feature = "git", feature = "s3"))]
 mod visibility;
@@ -25,14 +24,15 @@ use folder::Node;
 pub(crate) use policy::Policy;
 use resourcery_core::{
     Content, Contents, Entry, FOLDER_TYPE, Info, Item, ListPosition, ProbeRoot, Request, Result,
-    Root, Route, Source, Watch, blocking, complete_path, list_files, typed_folder,
+    Root, Route, Source, Watch, blocking, complete_path, is_container_name, list_files,
+    typed_folder,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+#[cfg(feature = "logs")]
+pub(crate) use version::file_version;
 #[cfg(any(feature = "git", feature = "s3"))]
 pub(crate) use visibility::Visibility;
-#[cfg(feature = "logs")]
-pub(crate) use {secrets::is_secret, version::file_version};
 
 use crate::{Configure, Context, EncodingLabel, one_or_many};
 
@@ -116,6 +116,9 @@ impl Source for Files {
 
     fn routes(&self) -> Vec<Route> {
         vec![match self.is_single_file {
+            true if is_container_name(&self.path.to_string_lossy()) => {
+                Route::new("{/path*}", Some("The files inside"))
+            }
             true => Route::new("", None),
             false => Route::new("{/path*}", Some("Files and folders")),
         }]

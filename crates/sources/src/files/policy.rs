@@ -5,15 +5,17 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use encoding_rs::Encoding;
-use resourcery_core::{Result, Watch};
+use resourcery_core::{MemberRules, Result, Watch, is_secret_file, without_compression_suffix};
 
 use super::errors::hidden_error;
 use super::gitignore::{Loader, Rules};
 use super::patterns::Patterns;
-use super::{Settings, case, secrets};
+use super::{Settings, case};
 use crate::{Context, OwnFiles};
 
 const LOOKS_SECRET: &str = "it looks like a secret; name it in `reveal` to serve it";
+const IS_GIT: &str = "it is git's own data";
+const IS_EXCLUDED: &str = "it matches `exclude`";
 const IS_OWN_FILE: &str = "it is part of this server's configuration, or one of its databases";
 
 pub(crate) struct Policy {
@@ -59,7 +61,7 @@ impl Policy {
         }
         let name = Path::new(real.file_name().unwrap_or_default());
         let looks_secret =
-            secrets::is_secret(real) || (!is_dir && real.parent().is_some_and(secrets::is_secret));
+            is_secret_file(real) || (!is_dir && real.parent().is_some_and(is_secret_file));
         if looks_secret && !self.reveal.matches(name, is_dir) {
             return Err(hidden_error(named, LOOKS_SECRET));
         }
@@ -75,17 +77,17 @@ impl Policy {
         rules: &Rules,
     ) -> Result<()> {
         let absolute = root.join(path);
-        let why = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git")) {
-            "it is git's own data"
+        let why = if is_git_folder(path) {
+            IS_GIT
         } else if self.own_files.contains(&absolute) {
             IS_OWN_FILE
-        } else if self.exclude.matches(path, is_dir)
+        } else if matches_any_name(&self.exclude, path, is_dir)
             || (self.is_excluded_in_any_case(path, is_dir) && rules.ignores_case(&absolute))
         {
-            "it matches `exclude`"
+            IS_EXCLUDED
         } else if !self.is_included(path, is_dir) {
             "it does not match `include`"
-        } else if self.reveal.matches(path, is_dir) || (is_dir && self.reveal.names_path_in(path)) {
+        } else if self.is_revealed(path, is_dir) {
             return Ok(());
         } else if self.is_secret(root, path) {
             LOOKS_SECRET
@@ -101,7 +103,15 @@ impl Policy {
 
     fn is_excluded_in_any_case(&self, path: &Path, is_dir: bool) -> bool {
         !self.exclude.is_empty()
-            && self.folded_exclude.matches(case::fold(&path.to_string_lossy()).as_ref(), is_dir)
+            && matches_any_name(
+                &self.folded_exclude,
+                case::fold(&path.to_string_lossy()).as_ref(),
+                is_dir,
+            )
+    }
+
+    fn is_revealed(&self, path: &Path, is_dir: bool) -> bool {
+        self.reveal.matches(path, is_dir) || (is_dir && self.reveal.names_path_in(path))
     }
 
     fn is_included(&self, path: &Path, is_dir: bool) -> bool {
@@ -112,10 +122,8 @@ impl Policy {
     }
 
     fn is_secret(&self, root: &Path, path: &Path) -> bool {
-        secrets::is_secret(&root.join(path))
-            || self
-                .partly_revealed_folders(path)
-                .any(|folder| secrets::is_secret(&root.join(folder)))
+        is_secret_file(&root.join(path))
+            || self.partly_revealed_folders(path).any(|folder| is_secret_file(&root.join(folder)))
     }
 
     fn is_in_ignored_folder(&self, root: &Path, path: &Path, rules: &Rules) -> Result<bool> {
@@ -134,6 +142,39 @@ impl Policy {
             .take_while(|folder| !self.reveal.is_empty() && !self.reveal.matches(folder, true))
             .filter(|folder| self.reveal.names_path_in(folder))
     }
+}
+
+/// A visible container has passed `include` and git's rules, so those are not asked again.
+impl MemberRules for Policy {
+    fn admit_member(&self, container: &Path, member: &Path, is_dir: bool) -> Result<()> {
+        let path = container.join(member);
+        // An archive is often a copy of the source's root, so `/private` hides its `private` too.
+        let is_excluded = |path: &Path| matches_any_name(&self.exclude, path, is_dir);
+        let why = if is_git_folder(member) {
+            IS_GIT
+        } else if is_excluded(&path) || is_excluded(member) {
+            IS_EXCLUDED
+        } else if !self.is_revealed(&path, is_dir) && self.is_secret(Path::new(""), &path) {
+            LOOKS_SECRET
+        } else {
+            return Ok(());
+        };
+        Err(hidden_error(&path, why))
+    }
+}
+
+fn is_git_folder(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(".git"))
+}
+
+/// Whether `path` matches, or is a compressed copy of a file that would.
+fn matches_any_name(patterns: &Patterns, path: &Path, is_dir: bool) -> bool {
+    let matches_inner = || {
+        let path = path.to_string_lossy();
+        without_compression_suffix(&path)
+            .is_some_and(|inner| patterns.matches(Path::new(&*inner), false))
+    };
+    !patterns.is_empty() && (patterns.matches(path, is_dir) || (!is_dir && matches_inner()))
 }
 
 fn parent_folders(path: &Path) -> impl Iterator<Item = &Path> {

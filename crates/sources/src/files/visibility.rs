@@ -29,6 +29,12 @@ impl Visibility {
         self.policy.admit(&self.root, path, is_dir, &rules)
     }
 
+    /// The origin of the file at `path`, which carries these rules to its members.
+    #[cfg(feature = "git")]
+    pub(crate) fn origin_of(&self, path: &Path) -> resourcery_core::FileOrigin {
+        resourcery_core::FileOrigin::new(self.policy.clone(), path.to_owned())
+    }
+
     fn rules_in(&mut self, folder: &Path) -> Result<Arc<Rules>> {
         if let Some(known) = self.folders.get(folder) {
             return known.clone();

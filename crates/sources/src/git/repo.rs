@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::object::tree::EntryMode;
 use gix::{Commit, ObjectId, Repository};
-use resourcery_core::{Error, ErrorKind, Masker, Mount, Result, Syntax, format_size};
+use resourcery_core::{Error, ErrorKind, FileOrigin, Masker, Mount, Result, Syntax, format_size};
 
 use super::errors::repo_error;
 use super::mailmap::Mailmap;
@@ -122,6 +122,10 @@ impl Repo {
             true => self.visibility.borrow_mut().admit(Path::new(path), is_dir),
             false => Err(Error::not_found()),
         }
+    }
+
+    pub(super) fn origin_of(&self, path: &str) -> FileOrigin {
+        self.visibility.borrow().origin_of(Path::new(path))
     }
 
     /// Converts a caller's path to a path from the top of the repository.

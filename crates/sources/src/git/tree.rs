@@ -32,6 +32,7 @@ pub(super) fn read(repo: Repo, rev: Option<&str>, path: &str) -> Result<Content>
             name: path.to_owned(),
             encoding: repo.encoding,
             notices,
+            origin: repo.origin_of(path),
             ..Item::new(body)
         }));
     }
@@ -79,7 +80,7 @@ impl StoredFile for Blob {
         Ok(hash(self.id))
     }
 
-    fn open(&self) -> Result<Item> {
+    fn open(&self, _: &Cancel) -> Result<Item> {
         let repo = lock(&self.repo);
         let item = Item::new(Body::bytes(repo.blob(self.id)?));
         Ok(Item { name: self.name.clone(), encoding: repo.encoding, ..item })

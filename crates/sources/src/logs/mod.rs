@@ -1,7 +1,6 @@
 //! The `logs` source: each stream is one timeline over a file and its rotated siblings.
 
 mod anchor;
-mod compression;
 mod file;
 mod file_set;
 pub(crate) mod filter;

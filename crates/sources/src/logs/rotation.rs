@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use super::compression::EXTENSIONS;
+use resourcery_core::Compression;
 
 const SEPARATORS: [char; 3] = ['.', '_', '-'];
 
@@ -26,8 +26,9 @@ pub(super) fn rotation_order(path: &Path) -> (usize, Vec<(u64, Reverse<u64>)>) {
 /// Files with different origins may have been written at the same time.
 pub(super) fn origins<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<String> {
     let names = Vec::from_iter(paths.map(|path| {
-        let is_packed =
-            path.extension().is_some_and(|own| EXTENSIONS.iter().any(|one| own == *one));
+        let is_packed = path
+            .extension()
+            .is_some_and(|own| Compression::EXTENSIONS.iter().any(|one| own == *one));
         if is_packed { path.file_stem() } else { path.file_name() }
             .unwrap_or_default()
             .to_string_lossy()

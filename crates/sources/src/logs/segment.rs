@@ -9,11 +9,10 @@ use std::sync::{Arc, Mutex};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
-use resourcery_core::{Cancel, Error, Result, Version, format_size, lock};
+use resourcery_core::{Cancel, Compression, Error, Result, Version, format_size, lock};
 use resourcery_loglines::Format;
 use tempfile::SpooledData;
 
-use super::compression::{Compression, MAGIC_BYTES};
 use super::text::Text;
 use crate::files::{file_version, io_error};
 
@@ -82,7 +81,7 @@ impl Segment {
     ) -> Result<Self> {
         let file = File::open(path).map_err(|error| io_error(error, path))?;
         let (metadata, mut magic) = (file.metadata()?, Vec::new());
-        (&file).take(MAGIC_BYTES).read_to_end(&mut magic)?;
+        (&file).take(Compression::MAGIC_BYTES).read_to_end(&mut magic)?;
         let (bom_encoding, start) = Encoding::for_bom(&magic).unzip();
         let compression = Compression::of(&magic);
         let is_plain = compression.is_none()

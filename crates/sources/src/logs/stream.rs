@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use globset::{GlobBuilder, GlobSet};
-use resourcery_core::{Cancel, Error, ErrorKind, Result, Watch};
+use resourcery_core::{Cancel, Compression, Error, ErrorKind, Result, Watch, is_secret_file};
 use resourcery_loglines::Format;
 
-use super::compression::EXTENSIONS;
 use super::level_cache::LevelCache;
 use super::rotation::rotation_order;
 use super::segment::{HeadCache, Segment, UnpackCache};
 use crate::disk_events::{watch_names, watch_path};
-use crate::files::{io_error, is_secret, missing_root};
+use crate::files::{io_error, missing_root};
 use crate::{Context, OwnFiles};
 
 /// A read opens all the files at once, and some systems allow only about 1000 open files.
@@ -52,8 +51,11 @@ impl Stream {
         }
         // A name without a glob also matches its rotated files, such as `app.log.1`.
         let (stem, extension) = pattern.rsplit_once('.').unwrap_or((&pattern, "log"));
-        let endings =
-            format!("{{,.{},.{}}}", EXTENSIONS.join(",."), UNSUPPORTED_EXTENSIONS.join(",."));
+        let endings = format!(
+            "{{,.{},.{}}}",
+            Compression::EXTENSIONS.join(",."),
+            UNSUPPORTED_EXTENSIONS.join(",.")
+        );
         let siblings =
             [format!("{pattern}[._-][0-9]*"), format!("{stem}[._-][0-9]*.{extension}{endings}")];
         let siblings = siblings.iter().filter(|_| !pattern.contains(['*', '?', '[', '{']));
@@ -96,7 +98,7 @@ impl Stream {
         for entry in self.folder.read_dir().map_err(unreadable)? {
             let (name, path) =
                 entry.map(|entry| (entry.file_name(), entry.path())).map_err(unreadable)?;
-            if !self.names.is_match(&name) || is_secret(&path) {
+            if !self.names.is_match(&name) || is_secret_file(&path) {
                 continue;
             }
             let real = match path.canonicalize() {
@@ -112,7 +114,7 @@ impl Stream {
                 && forbidden.iter().any(|other| other.contains_file(&real))
                 && !self.contains_file(&real);
             if real.is_file()
-                && !is_secret(&real)
+                && !is_secret_file(&real)
                 && !self.own_files.contains(&real)
                 && !is_forbidden
             {
@@ -149,7 +151,7 @@ impl Stream {
             let is_denied = real
                 .as_ref()
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
-            let is_duplicate = (EXTENSIONS.contains(&&*extension)
+            let is_duplicate = (Compression::EXTENSIONS.contains(&&*extension)
                 && paths.contains(&path.with_extension("")))
                 || !seen.insert(real.ok());
             if is_denied {

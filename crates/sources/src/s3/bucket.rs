@@ -11,7 +11,7 @@ use object_store::aws::AmazonS3;
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::path::{Path, PathPart};
 use object_store::{GetOptions, ListResult, ObjectMeta, ObjectStore, ObjectStoreExt};
-use resourcery_core::{Error, ErrorKind, Result, with_causes};
+use resourcery_core::{Error, ErrorKind, FileOrigin, Result, with_causes};
 use tokio::sync::OnceCell;
 
 use super::{Settings, as_path, client};
@@ -96,6 +96,13 @@ impl Bucket {
         Visibility::new(
             self.policy.clone(),
             as_path(std::slice::from_ref(&self.name)).join(as_path(&self.prefix)),
+        )
+    }
+
+    pub(super) fn origin_of(&self, key: &Path) -> FileOrigin {
+        FileOrigin::new(
+            self.policy.clone(),
+            key.as_ref().split('/').skip(self.prefix.len()).collect(),
         )
     }
 

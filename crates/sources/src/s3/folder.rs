@@ -93,7 +93,7 @@ impl StoredFile for ListedObject {
         Ok(hash((object::version_tag(&self.1), encoding)))
     }
 
-    fn open(&self) -> Result<Item> {
+    fn open(&self, _: &Cancel) -> Result<Item> {
         Ok(object::open(&self.0, self.1.clone()))
     }
 }

@@ -28,6 +28,7 @@ pub(super) fn open(bucket: &Arc<Bucket>, object: ObjectMeta) -> Item {
         content: crc32fast::hash(tag.as_bytes()),
     };
     let (name, modified) = (object.location.to_string(), Some(object.last_modified.into()));
+    let origin = bucket.origin_of(&object.location);
     let reader = Reader {
         bucket: bucket.clone(),
         object,
@@ -39,6 +40,7 @@ pub(super) fn open(bucket: &Arc<Bucket>, object: ObjectMeta) -> Item {
     Item {
         name,
         modified,
+        origin,
         encoding: bucket.settings.encoding.map(|label| label.0),
         ..Item::new(Body::reader(reader, size, version))
     }

@@ -87,7 +87,7 @@ pub(super) fn convert(html: &str, address: Option<&str>) -> Document {
 }
 
 /// Converts a whole HTML fragment, without looking for its main content.
-pub(super) fn fragment(html: &str) -> String {
+pub(crate) fn fragment(html: &str) -> String {
     let page = Dom::from(html);
     content::remove_invisible(&page);
     Writer::new(None).render_children(&page.root())

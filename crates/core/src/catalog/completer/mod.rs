@@ -13,7 +13,9 @@ use super::read_context::ReadContext;
 use super::resolver::Resolver;
 use super::router::{Endpoint, Target};
 use crate::views::{Needs, Plan};
-use crate::{Result, Syntax, Template, Uri, Value, Vars, blocking};
+use crate::{
+    Result, Syntax, Template, Uri, Value, Vars, blocking, is_container_name, typed_folder,
+};
 
 /// How many files and folders are visited for one answer.
 const MAX_VISITED: usize = 200_000;
@@ -97,7 +99,12 @@ impl<'a> Completer<'a> {
                 Target::Source(index, ref route) => {
                     let request = self.0.request(index, route, known, cx);
                     let is_path = template.segments_variable() == Some(variable);
-                    if is_path && cx.is_direct() && request.is_restricted() {
+                    // A source knows nothing of what is in its archives.
+                    let root = self.0.inventory.sources[index].source.info().disk_path;
+                    let is_inside = root
+                        .is_some_and(|root| is_container_name(&root.to_string_lossy()))
+                        || typed_folder(typed).iter().any(|name| is_container_name(name));
+                    if is_path && cx.is_direct() && (request.is_restricted() || is_inside) {
                         self.visible_paths(endpoint, typing).await
                     } else {
                         let Inventory { sources, masker, .. } = &**self.0.inventory;

@@ -3,6 +3,7 @@
 use super::Lister;
 use crate::catalog::guess::Guesser;
 use crate::catalog::read_context::ReadContext;
+use crate::views::Opens;
 use crate::{FOLDER_TYPE, Globs, Metadata, Resource, Result, Uri, blocking};
 
 impl Lister<'_> {
@@ -19,7 +20,8 @@ impl Lister<'_> {
         let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
         let (mut found, mut notices) = (Vec::new(), Vec::new());
         for base in Guesser(self.0).find_all(base).await {
-            let (base, cx) = (Uri::parse(&base)?, ReadContext::default());
+            let (base, cx) =
+                (Uri::parse(&base)?, ReadContext::default().opening(Opens::Containers));
             let resolved = self.0.in_time(self.0.resolve(&base, &cx)).await?;
             let Some(root) = resolved.into_folder() else { continue };
             let (globs, room) = (globs.clone(), limit.saturating_sub(found.len()));

@@ -101,7 +101,7 @@ impl LinkScope {
 }
 
 /// The segments of `target` before its first variable or star.
-fn literal_start(target: &Template) -> Option<Uri> {
+pub(super) fn literal_start(target: &Template) -> Option<Uri> {
     let sample = target.sample().ok()?;
     Some(sample.truncated(target.fixed_depth().min(depth_before_star(&sample))))
 }

@@ -1,6 +1,7 @@
 //! From a URI to its content: trying routes, reading sources, and following aliases.
 
 mod bundle;
+mod container;
 mod glob;
 mod links;
 mod tables;
@@ -22,11 +23,12 @@ use super::router::{Endpoint, Target};
 use crate::masked::{EntryUris, Masked, ReadPage};
 use crate::pager::{Found, Pager};
 use crate::template::Match;
-use crate::views::Plan;
+use crate::views::{Opens, Plan};
 use crate::watch::Topic;
 use crate::{
     Backing, Call, Caller, Content, Error, ErrorKind, Mask, MaskedFolder, Mounted, Refresh,
-    Request, Resolved, Result, Route, UnopenedTable, Uri, Vars, Watch, with_timeout,
+    Request, RequiredAccess, Resolved, Result, Route, Template, UnopenedTable, Uri, Vars, Watch,
+    with_timeout,
 };
 
 /// How long a list of all templates waits for one source to discover its routes.
@@ -37,6 +39,14 @@ const DISCOVERY_WAIT: Duration = Duration::from_secs(5);
 pub struct Resolver<'a> {
     pub(super) inventory: &'a Arc<Inventory>,
     pub(super) call: &'a Call,
+}
+
+/// A route of the source at `index`.
+#[derive(Clone, Copy)]
+struct SourceRoute<'a> {
+    index: usize,
+    route: &'a Route,
+    template: &'a Template,
 }
 
 impl<'a> Resolver<'a> {
@@ -138,6 +148,8 @@ impl<'a> Resolver<'a> {
         let template = &endpoint.template;
         let plan =
             Plan::parse(uri, &found.rest, &template.query_variables(), cx.paging.page.as_deref())?;
+        let opening = plan.opens().filter(|opens| *opens != cx.opens).map(|one| cx.opening(one));
+        let cx = opening.as_ref().unwrap_or(cx);
         let resolved = match endpoint.target {
             // A listed resource should not be said not to exist.
             Target::Declared(index) => {
@@ -154,7 +166,10 @@ impl<'a> Resolver<'a> {
                 Some(uri) if cx.is_direct() && template.ends_in_segments() => {
                     return self.resolve(&uri, cx).await;
                 }
-                _ => self.read_source(index, route, &found.vars, uri, cx).await,
+                _ => {
+                    self.read_source(SourceRoute { index, route, template }, &found.vars, uri, cx)
+                        .await
+                }
             },
         };
         Ok(resolved?.with_plan(plan))
@@ -188,21 +203,20 @@ impl<'a> Resolver<'a> {
         cx.depend_on(Dependency::source(source), &self.inventory.topics).watch
     }
 
-    async fn read_source(
+    /// What the caller may see of the source's own content at `uri`.
+    async fn read_stored(
         self,
-        index: usize,
-        route: &Route,
+        SourceRoute { index, route, .. }: SourceRoute<'_>,
         vars: &Vars,
         uri: &Uri,
         cx: &ReadContext,
-    ) -> Result<Resolved> {
-        let source = &self.inventory.sources[index];
-        let is_derived = self.inventory.is_derived(index);
-        // Search must not search its own results.
-        if is_derived && cx.search.is_some() {
+    ) -> Result<Content> {
+        // A route is open below an allowed file, for its members. The source is not asked for those.
+        let is_checked = cx.is_direct() && route.access == RequiredAccess::Uri;
+        if is_checked && !self.policy().permission(uri).is_visible() {
             return Err(Error::not_found());
         }
-        cx.require_searched(|is_named| source.is_searched(is_named))?;
+        let source = &self.inventory.sources[index];
         let mask = self.mask(source.redact && !cx.is_unmasked);
         let request =
             Request { uri, masker: mask.0.as_ref(), ..self.request(index, route, vars, cx) };
@@ -214,7 +228,8 @@ impl<'a> Resolver<'a> {
             is_masked: request.masker.is_some(),
             caller: request.restricted.map(|caller| (caller.key(), request.is_direct)),
         };
-        let subject = || (!is_derived).then(|| Subject::Source(source_read()));
+        let subject =
+            || (!self.inventory.is_derived(index)).then(|| Subject::Source(source_read()));
         let read = |watch: Option<Watch>| async move {
             source.source.read(Request { watch: watch.as_ref(), ..request }).await
         };
@@ -222,7 +237,33 @@ impl<'a> Resolver<'a> {
             Some(engine) => Box::pin(StatementTables::run(self, engine, vars, cx)).await,
             None => self.fetch(Dependency::source(source), subject, vars, cx, read).await,
         };
-        let content = self.visible_part(content, index, route.access, uri, cx).await?;
+        self.visible_part(content, index, route.access, uri, cx).await
+    }
+
+    async fn read_source(
+        self,
+        at @ SourceRoute { index, .. }: SourceRoute<'_>,
+        vars: &Vars,
+        uri: &Uri,
+        cx: &ReadContext,
+    ) -> Result<Resolved> {
+        let source = &self.inventory.sources[index];
+        // Search must not search its own results.
+        if self.inventory.is_derived(index) && cx.search.is_some() {
+            return Err(Error::not_found());
+        }
+        cx.require_searched(|is_named| source.is_searched(is_named))?;
+        let content = match self.read_stored(at, vars, uri, cx).await {
+            Err(miss) if miss.is_not_found() => {
+                Box::pin(self.find_member(at, vars, uri, cx, miss)).await?
+            }
+            Ok(Content::Bytes(item)) if cx.opens.covers(&item.name) => {
+                let opened = Box::pin(self.look_inside(at, item, uri, &[], cx)).await?;
+                opened.ok_or_else(Error::not_found)?
+            }
+            outcome => outcome?,
+        };
+        let mask = self.mask(source.redact && !cx.is_unmasked);
         let mut resolved = Resolved::new(content, &mask)?;
         resolved.is_unexposed = !source.expose && !source.mount.is_private();
         if let Found::One(Masked::Folder(folder)) = &mut resolved.found {
@@ -288,7 +329,8 @@ impl<'a> Resolver<'a> {
         for (endpoint, found) in self.inventory.router.matches(uri) {
             let Target::Source(own, ref route) = endpoint.target else { continue };
             if own == index {
-                return self.read_source(index, route, &found.vars, uri, cx).await;
+                let at = SourceRoute { index, route, template: &endpoint.template };
+                return self.read_source(at, &found.vars, uri, cx).await;
             }
         }
         Err(Error::not_found())
@@ -296,10 +338,11 @@ impl<'a> Resolver<'a> {
 
     /// The folder that any source has at `uri`, ignoring anything that is declared over it.
     pub(super) async fn folder_at(self, uri: &Uri, cx: &ReadContext) -> Result<MaskedFolder> {
-        let mut failure = Error::not_found();
+        let (mut failure, cx) = (Error::not_found(), &cx.opening(Opens::Containers));
         for (endpoint, found) in self.routes(uri, cx) {
             let Target::Source(index, ref route) = endpoint.target else { continue };
-            let resolved = self.read_source(index, route, &found.vars, uri, cx).await;
+            let at = SourceRoute { index, route, template: &endpoint.template };
+            let resolved = self.read_source(at, &found.vars, uri, cx).await;
             match resolved.map(Resolved::into_folder) {
                 Ok(Some(folder)) => return Ok(folder),
                 Err(error) if error.kind() == ErrorKind::Failed || error.is_not_searched() => {
@@ -378,7 +421,7 @@ impl<'a> Resolver<'a> {
             }
             Backing::Bundle(members) => {
                 let mut cx = cx.through(index, declared)?;
-                cx.paging.page = None;
+                (cx.paging.page, cx.opens) = (None, Opens::Nothing);
                 self.read_bundle(members, vars, &cx).await?
             }
         };

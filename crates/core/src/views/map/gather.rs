@@ -162,7 +162,7 @@ fn digest(
 ) -> Arc<Digest> {
     let refused = |error: Error| Digest { refusal: Some(error.to_string()), ..Digest::default() };
     let parse = || {
-        let file = handle.open()?;
+        let file = handle.open(cancel)?;
         let language = file.language()?.ok_or_else(|| Error::invalid("it is not text"))?;
         if !parses_generated && file.is_generated()? {
             return Ok(Digest { is_generated: true, ..Digest::default() });

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::without_compression_suffix;
+
 const NAMES: &[&str] = &[
     ".aws",
     ".azure",
@@ -51,11 +53,15 @@ const BACKUP_SUFFIXES: &[&str] = &["~", ".backup", ".bak", ".old", ".orig", ".sw
 /// Words that mark a template without real values, as in `.env.example`.
 const EXAMPLE_WORDS: &[&str] = &["dist", "example", "sample", "template"];
 
-/// Whether the file name of `path` is typical of a secret. Case-insensitive.
-pub(crate) fn is_secret(path: &Path) -> bool {
+/// Whether the file name of `path` is typical of a secret, or of a backup or a compressed copy of
+/// one. Case-insensitive.
+pub fn is_secret_file(path: &Path) -> bool {
     let Some(name) = path.file_name() else { return false };
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    let name = BACKUP_SUFFIXES.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    let mut name = name.to_string_lossy().to_ascii_lowercase();
+    while let Some(original) = original_of(&name) {
+        name = original;
+    }
+    let name = name.as_str();
     let is_in = |folder: &str| {
         path.parent()
             .and_then(Path::file_name)
@@ -67,6 +73,12 @@ pub(crate) fn is_secret(path: &Path) -> bool {
         || name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
         || (SSH_KEYS.iter().any(|key| name.starts_with(key)) && !name.ends_with(".pub"))
         || is_environment_file(name)
+}
+
+/// The name of the file that `name` is a backup or a compressed copy of.
+fn original_of(name: &str) -> Option<String> {
+    let backed_up = BACKUP_SUFFIXES.iter().find_map(|ending| name.strip_suffix(ending));
+    backed_up.map(str::to_owned).or_else(|| without_compression_suffix(name).map(String::from))
 }
 
 fn is_environment_file(name: &str) -> bool {
@@ -86,12 +98,14 @@ mod tests {
             ".ENV.local",
             "prod.env",
             ".env~",
+            "prod.env.zst",
+            "tls.key.bak.GZ.old",
             "a/id_rsa",
             "tls.KEY",
             "x.tfstate.backup",
             ".docker/config.json",
         ] {
-            assert!(is_secret(Path::new(secret)), "{secret}");
+            assert!(is_secret_file(Path::new(secret)), "{secret}");
         }
         for harmless in [
             ".env.example",
@@ -103,7 +117,7 @@ mod tests {
             "config.json",
             ".gitignore",
         ] {
-            assert!(!is_secret(Path::new(harmless)), "{harmless}");
+            assert!(!is_secret_file(Path::new(harmless)), "{harmless}");
         }
     }
 }

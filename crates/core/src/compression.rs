@@ -1,21 +1,31 @@
-//! Recognises and decodes the formats in which rotated logs are compressed.
+//! Recognises and decodes gzip, Zstandard, xz and bzip2.
 
-use std::fs::File;
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 
+use flate2::bufread::GzDecoder;
 use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-pub(super) const EXTENSIONS: [&str; 4] = ["bz2", "gz", "xz", "zst"];
-/// How many leading bytes [`Compression::of`] needs.
-pub(super) const MAGIC_BYTES: u64 = 6;
+/// Short forms of `.tar.gz` and the like.
+const TAR_EXTENSIONS: [&str; 5] = ["tbz", "tbz2", "tgz", "txz", "tzst"];
 /// The limit on the earlier text that a decoder keeps in memory. It allows `zstd --long` and
 /// `xz -9`.
-const MAX_WINDOW_BYTES: u64 = 128 * 1024 * 1024;
+pub(crate) const MAX_WINDOW_BYTES: u64 = 128 * 1024 * 1024;
+
+/// `a.csv` for `a.csv.gz`, and `a.tar` for `a.tgz`. `None` for a name without such a suffix.
+pub fn without_compression_suffix(name: &str) -> Option<Cow<'_, str>> {
+    let (stem, extension) = name.rsplit_once('.')?;
+    let is_in = |list: &[&str]| list.iter().any(|one| one.eq_ignore_ascii_case(extension));
+    match is_in(&Compression::EXTENSIONS) {
+        true => Some(stem.into()),
+        false => is_in(&TAR_EXTENSIONS).then(|| format!("{stem}.tar").into()),
+    }
+}
 
 #[derive(Clone, Copy)]
-pub(super) enum Compression {
+pub enum Compression {
     Bzip2,
     Gzip,
     Xz,
@@ -23,7 +33,16 @@ pub(super) enum Compression {
 }
 
 impl Compression {
-    pub(super) fn of(magic: &[u8]) -> Option<Self> {
+    pub const EXTENSIONS: [&str; 4] = ["bz2", "gz", "xz", "zst"];
+    /// How many leading bytes [`Compression::of`] needs.
+    pub const MAGIC_BYTES: u64 = 6;
+
+    pub(crate) fn is_media_type(mime_type: &str) -> bool {
+        let subtype = mime_type.strip_prefix("application/").unwrap_or_default();
+        ["bzip2", "gzip", "xz", "zstd"].contains(&subtype.trim_start_matches("x-"))
+    }
+
+    pub fn of(magic: &[u8]) -> Option<Self> {
         match magic {
             // The header, then the start of a block or of the end.
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31, 0x41, ..]
@@ -37,11 +56,11 @@ impl Compression {
     }
 
     /// Reads all the members of the file, since appending to a compressed log adds a member.
-    pub(super) fn decoder(self, file: File) -> Box<dyn Read> {
+    pub fn decoder(self, file: impl Read + 'static) -> Box<dyn Read> {
         let packed = BufReader::with_capacity(32 * 1024, file);
         match self {
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
+            Self::Gzip => Box::new(GzipMembers(Some(GzDecoder::new(packed)))),
             Self::Xz => {
                 Box::new(XzReader::new_mem_limit(packed, true, (MAX_WINDOW_BYTES / 1024) as u32))
             }
@@ -54,13 +73,41 @@ impl Compression {
     }
 }
 
+/// The crate's reader of several members refuses the zeros with which `tar` may pad its output.
+struct GzipMembers<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer)?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            let has_more = skip_zeros(member.get_mut())?;
+            self.0 = self.0.take().filter(|_| has_more).map(|one| GzDecoder::new(one.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+/// Returns whether anything follows the zeros.
+fn skip_zeros(reader: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let bytes = reader.fill_buf()?;
+        match bytes.iter().take_while(|byte| **byte == 0).count() {
+            0 => return Ok(!bytes.is_empty()),
+            zeros => reader.consume(zeros),
+        }
+    }
+}
+
 /// The crate's own reader stops after one frame, and does not compare checksums.
-struct ZstdFrames {
-    packed: BufReader<File>,
+struct ZstdFrames<R> {
+    packed: R,
     frame: FrameDecoder,
 }
 
-impl Read for ZstdFrames {
+impl<R: BufRead> Read for ZstdFrames<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self { packed, frame } = self;
         while frame.can_collect() == 0 {
@@ -80,7 +127,7 @@ impl Read for ZstdFrames {
                 Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
                     length,
                     ..
-                })) => packed.seek_relative(length.into())?,
+                })) => drop(io::copy(&mut packed.take(length.into()), &mut io::sink())?),
                 started => started.map_err(io::Error::other)?,
             }
         }

@@ -1,0 +1,74 @@
+//! Mail. A message or a mailbox is a document, and also a container: of attachments, or of messages.
+
+pub(crate) mod attachments;
+mod markdown;
+mod mbox;
+
+use mail_parser::{Message, MessageParser};
+use resourcery_core::{Evidence, FormatKind, Probe, type_of_name};
+
+use crate::definition::{Definition, Reader, essence};
+use crate::{Outcome, pattern};
+
+pub(crate) static MESSAGE: Definition = Definition {
+    kind: FormatKind::Document,
+    recognise: recognise_message,
+    reader: Reader::Binary(markdown::of_message),
+};
+pub(crate) static ATTACHMENTS: Definition = Definition {
+    kind: FormatKind::Container,
+    recognise: recognise_message,
+    reader: Reader::Attachments,
+};
+pub(crate) static MAILBOX: Definition = Definition {
+    kind: FormatKind::Document,
+    recognise: recognise_mailbox,
+    reader: Reader::Binary(mbox::to_document),
+};
+pub(crate) static MAILBOX_MESSAGES: Definition = Definition {
+    kind: FormatKind::Container,
+    recognise: recognise_mailbox,
+    reader: Reader::Direct(mbox::open),
+};
+
+const DAMAGED: &str = "The mail is damaged or truncated, so some of it may be missing or garbled.";
+
+fn has_type(probe: &Probe, wanted: &str) -> bool {
+    essence(&probe.mime_type) == wanted || type_of_name(&probe.name) == Some(wanted)
+}
+
+/// Maildir and Thunderbird give their files no extension. A `.patch` looks like a mailbox, and is none.
+fn has_no_type(probe: &Probe) -> bool {
+    probe.is_text && probe.mime_type == "text/plain" && type_of_name(&probe.name).is_none()
+}
+
+fn recognise_message(probe: &Probe) -> Option<Evidence> {
+    let start = || String::from_utf8_lossy(&probe.head[start_of(&probe.head)..]);
+    if has_type(probe, "message/rfc822") {
+        return pattern!(r"^(From |[!-9;-~]+:)").is_match(&start()).then_some(Evidence::Type);
+    }
+    let is_delivered =
+        || pattern!(r"^(?i-u:Return-Path|Received|Delivered-To): (?s:.*)\n(?i-u:From): ");
+    let may_be = has_no_type(probe) && matches!(probe.head.first(), Some(b'R' | b'D'));
+    (may_be && is_delivered().is_match(&start())).then_some(Evidence::Content)
+}
+
+fn recognise_mailbox(probe: &Probe) -> Option<Evidence> {
+    let head = &probe.head[start_of(&probe.head)..];
+    let evidence = match has_type(probe, "application/mbox") {
+        true => Evidence::Type,
+        false => has_no_type(probe).then_some(Evidence::Content)?,
+    };
+    mbox::is_separator(head.split(|byte| *byte == b'\n').next()?).then_some(evidence)
+}
+
+/// The length of the byte-order mark and blank lines that an editor may have put before the headers.
+fn start_of(bytes: &[u8]) -> usize {
+    bytes.len() - bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).trim_ascii_start().len()
+}
+
+/// The offsets in the result count from [`start_of`] `bytes`.
+fn parse(bytes: &[u8]) -> Outcome<Message<'_>> {
+    let message = MessageParser::default().parse(&bytes[start_of(bytes)..]);
+    message.ok_or_else(|| "this mail has no headers; read it with `as=raw`".to_owned())
+}

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use resourcery_core::{Globs, Reply, Uri, format_size};
+use resourcery_core::{Budget, Globs, Limits, Reply, Uri, format_size, is_container_name};
 use serde_json::{Value, json};
 
 use super::style::{Column, DIM, PLAIN, URI, print_table};
@@ -43,9 +43,15 @@ async fn items_below(server: &Connection, uri: &str) -> Outcome<Vec<Value>> {
             .map(|file| json!({ "uri": file.uri, "mimeType": file.metadata.mime_type, "size": file.facts.size }))
             .collect());
     }
-    let (uri, reply) = server.read_meant(uri).await;
+    let (uri, mut reply) = server.read_meant(uri).await;
     let uri = &*uri;
+    if let Some(catalog) = server.local_catalog().filter(|_| is_container_name(uri)) {
+        let budget = Budget { text: Limits::MAX_WHOLE, ..catalog.limits().read_budget() };
+        reply = Ok(catalog.read_as_folder(uri, budget).await?);
+    }
     if let Some(entries) = reply.as_ref().ok().and_then(Reply::folder_entries) {
+        let notices = reply.iter().flat_map(|reply| &reply.notices);
+        notices.for_each(|notice| tracing::info!("{}", printable(notice)));
         return Ok(entries.iter().map(|entry| json!(entry)).collect());
     }
     let items = match Uri::parse(uri) {

@@ -97,8 +97,9 @@ pub use limits::{Budget, Limits, format_size};
 pub use markdown::{table_header, table_row};
 pub use mask::Mask;
 pub use masked::{
-    FileText, FileWalk, Formats, MaskedCode, MaskedDocument, MaskedFile, MaskedFolder, MaskedText,
-    UnopenedFile, VisitedFolder, heading_starts, language_names, name_parts, unpack_error,
+    Entered, FileText, FileWalk, Formats, MaskedCode, MaskedDocument, MaskedFile, MaskedFolder,
+    MaskedText, UnopenedFile, VisitedFolder, heading_starts, language_names, name_parts,
+    unpack_error,
 };
 pub use mount::Mount;
 pub use nearest::{did_you_mean, nearest};

@@ -64,6 +64,7 @@ fn the_tools_completion_and_bundles_go_inside() {
         session.complete("docs://{/path*}", "path", "a.zip/2024/s")[0],
         "a.zip/2024/sales.csv"
     );
+    assert_has(scratch.run(&["list", "docs:///a.zip"]).ok(), "docs:///a.zip/README.md");
     assert_has(session.text("all://csv"), SALES);
     // A folder's own listings do not unpack anything.
     assert_lacks(session.text("docs:///?as=tree"), "sales");

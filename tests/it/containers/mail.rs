@@ -34,6 +34,7 @@ fn a_message_reads_the_same_however_it_was_saved() {
         ("marked.eml", format!("\u{feff}\n{OFFER}")),
         ("envelope.eml", format!("From sales@example.com Mon Jan 15 09:30:00 2024\n{OFFER}")),
         ("1705307400.M1P2.host", format!("Return-Path: <sales@example.com>\n{OFFER}")),
+        ("cur/1705307400.M1P2.example.org", OFFER.replace("Date:", "MIME-Version: 1.0\nDate:")),
     ];
     let scratch = folder("", &files.clone().map(|(name, text)| (name, text.into_bytes())));
     let mut session = scratch.serve();
@@ -110,4 +111,34 @@ fn what_cannot_be_read_is_said() {
         notices(&session.read(&format!("docs:///cut.eml/sales.csv{SUMS}"))),
         "damaged or truncated",
     );
+}
+
+#[test]
+fn no_text_passes_for_a_subject_or_hides_one() {
+    let html = "Subject: Two\nContent-Type: text/html\n\n<h1>News</h1>".to_owned();
+    let plain = "# no heading\n```\n<!-- open\nThanks\n-- \nSales";
+    let text = mailbox(&[message("One", plain, &[]), html, message("Three", "", &[])]);
+    let scratch = folder("", &[("a.mbox", text.into())]);
+    let outline = scratch.run(&["read", "docs:///a.mbox?as=outline"]).ok();
+    let names = Vec::from_iter(outline.lines().filter_map(|line| Some(line.split_once(" (")?.0)));
+    assert_eq!(names, ["- One", "- Two", "  - News", "- Three"]);
+}
+
+#[test]
+fn search_finds_what_a_mail_says_or_says_what_it_left_out() {
+    let picture = "Message-ID: <m17@example.com>\nX-Mailer: Teapot\nContent-Type: multipart/alternative; boundary=b\n\n\
+        --b\n\nThe oolong is sold out this week.\n--b\nContent-Type: text/html\n\n<img src=cid:a alt=Offer>\n--b--\n";
+    let note = "Received: 5 crates\nFrom: Supplier\nInvoice: sencha\n";
+    let scratch = folder("", &[("a.eml", picture.into()), ("delivery", note.into())]);
+    let mut session = scratch.serve();
+    for (word, uri) in
+        [("oolong", "a.eml?as=text"), ("m17@", "a.eml?as=text"), ("sencha", "delivery")]
+    {
+        assert_eq!(
+            hit_uris(&mut session, &format!("{word}&mode=literal")),
+            [format!("docs:///{uri}")]
+        );
+    }
+    assert_has(notices(&session.read("search:///?q=Teapot&mode=literal")), "headers");
+    assert_eq!(tool_text(&mut session, "list", "docs:///a.eml"), "It has no attachments.");
 }

@@ -96,3 +96,31 @@ fn a_huge_ratio_is_refused_and_named_by_search() {
         );
     }
 }
+
+#[test]
+fn a_listing_or_a_search_says_what_an_archive_lacks() {
+    let whole = tar(&[("a.md", "tea"), ("b.md", "oolong")]);
+    let files = [
+        ("cut.tar", whole[..1024].to_vec()),
+        ("joined.tar", [&whole[..], &whole].concat()),
+        ("padded.tar", [whole, vec![0; 2 << 20]].concat()),
+        ("cut.zip", zip(&[("a.md", "tea")])[..40].to_vec()),
+        ("up.zip", zip(&[("../a.md", "oolong")])),
+    ];
+    let scratch = folder("", &files);
+    let mut session = scratch.serve();
+    for (name, expected) in [
+        ("cut.tar", "no end marker"),
+        ("joined.tar", "after the archive's end"),
+        ("cut.zip", "damaged"),
+        ("up.zip", "`..`"),
+    ] {
+        assert_has(tool_text(&mut session, "list", &format!("docs:///{name}")), expected);
+        for mode in ["literal", "ranked"] {
+            let search = format!("search:///?q=absent&mode={mode}&in=docs:///{name}");
+            let answer = session.request("resources/read", json!({ "uri": search }));
+            assert_has(answer.to_string(), expected);
+        }
+    }
+    assert_eq!(notices(&session.read("docs:///padded.tar?as=tree")), "");
+}

@@ -18,6 +18,9 @@ pub(crate) static FORMAT: Definition =
 
 /// The most bytes of one entry's headers. The `tar` crate would read a name of any length.
 const MAX_HEADER_BYTES: usize = 1024 * 1024;
+const BLOCK: u64 = 512;
+/// Writers pad the end to 10 KiB, so this reaches a second archive that was appended with `cat`.
+const CHECKED_END: u64 = 16 * 1024;
 
 fn recognise(probe: &Probe) -> Option<Evidence> {
     let has_signature = !probe.is_text && probe.head.get(257..262) == Some(b"ustar");
@@ -27,8 +30,6 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
 fn open(input: Input, cancel: &Cancel) -> Result<Content> {
     let (mut container, header_bytes) = (Container::default(), Cell::new(0));
     let mut archive = Archive::new(Headers { file: input.reader(), read: &header_bytes });
-    // Archives that were joined with `cat` have an end marker in their middle.
-    archive.set_ignore_zeros(true);
     let mut end = 0;
     for entry in archive.entries_with_seek().map_err(unpack_error)? {
         cancel.check()?;
@@ -46,6 +47,14 @@ fn open(input: Input, cancel: &Cancel) -> Result<Content> {
     }
     if end > input.size() {
         return Err(unpack_error(io::Error::other("its last file is cut short")));
+    }
+    let (mut after, mut file) = (Vec::new(), input.reader());
+    file.seek(SeekFrom::Start(end.next_multiple_of(BLOCK)))?;
+    file.take(CHECKED_END).read_to_end(&mut after)?;
+    if after.is_empty() {
+        container.damage = Some("The archive has no end marker, so it may be truncated.");
+    } else if end > 0 && after.iter().any(|byte| *byte != 0) {
+        container.damage = Some("Data after the archive's end marker is left out, as `tar` would.");
     }
     Ok(Content::Container(container))
 }
@@ -92,7 +101,7 @@ struct Headers<'a> {
 impl Read for Headers<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.read.get() > MAX_HEADER_BYTES {
-            let why = "a tar header, or the padding before it, is over the limit of 1 MiB";
+            let why = "a tar header is over the limit of 1 MiB";
             return Err(io::Error::other(Error::invalid(why)));
         }
         self.file.read(buffer).inspect(|length| self.read.set(self.read.get() + length))

@@ -24,7 +24,7 @@ pub(crate) static FORMAT: Definition =
     Definition { kind: FormatKind::Container, recognise, reader: Reader::Direct(open) };
 
 /// A smaller member is copied even if it is not compressed, so that its checksum is compared.
-const MIN_IN_PLACE: u64 = 1024 * 1024;
+const MIN_IN_PLACE: u64 = 64 * 1024 * 1024;
 const READ_BYTES: usize = 256 * 1024;
 
 fn recognise(probe: &Probe) -> Option<Evidence> {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use mail_parser::{Addr, Address, Message, MessagePart, MimeHeaders};
-use resourcery_core::{Document, format_size, is_secret_file};
+use resourcery_core::{Document, DocumentPage, format_size, is_secret_file};
 
 use super::{DAMAGED, attachments, parse};
-use crate::Outcome;
 use crate::definition::Original;
 use crate::document::html;
+use crate::{Outcome, pattern};
 
 /// How many levels of forwarded messages are written out.
 const MAX_FORWARDS: usize = 16;
@@ -24,7 +24,7 @@ pub(super) fn of_message(Original { bytes, .. }: Original) -> Outcome<Document> 
     let (message, mut writer) = (parse(&bytes)?, Writer::default());
     let pages = vec![writer.message(&message, "").into()];
     let title = message.subject().map(one_line);
-    Ok(Document { title, pages, notices: writer.notices(), ..Document::default() })
+    Ok(Document { title, ..writer.into_document(pages) })
 }
 
 /// Writes messages, and collects what they lack.
@@ -34,8 +34,9 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub(super) fn notices(self) -> Vec<String> {
-        self.notices.into_iter().map(str::to_owned).collect()
+    pub(super) fn into_document(self, pages: Vec<DocumentPage>) -> Document {
+        let notices = self.notices.into_iter().map(str::to_owned).collect();
+        Document { pages, is_main_text: true, notices, ..Document::default() }
     }
 
     /// `above` goes before the path of each attachment, such as `3.eml/` in a mailbox.
@@ -64,6 +65,7 @@ impl Writer {
             ("Bcc", addresses(message.all_bcc())),
             ("Reply-To", addresses(message.reply_to())),
             ("Date", date.unwrap_or_default()),
+            ("Message-ID", message.message_id().map(one_line).unwrap_or_default()),
             (
                 "Attachments (paths below this URI)",
                 Vec::from_iter(attached.iter().map(describe)).join(", "),
@@ -102,15 +104,15 @@ fn notice_for(part: &MessagePart) -> Option<&'static str> {
 }
 
 /// Of two alternatives, the HTML is used: it is what the reader saw, and the plain text may only
-/// say to look there.
+/// say to look there. HTML with few of the words is probably a picture of them.
 fn body(message: &Message) -> String {
     let join = |parts: &mut dyn Iterator<Item = &MessagePart>| {
         let texts = parts.filter(|part| attachments::is_body(part)).map(part_text);
         Vec::from_iter(texts.filter(|text| !text.is_empty())).join("\n\n")
     };
-    Some(join(&mut message.html_bodies()))
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| join(&mut message.text_bodies()))
+    let (html, plain) = (join(&mut message.html_bodies()), join(&mut message.text_bodies()));
+    let words = |text: &str| text.split_whitespace().count();
+    if words(&plain) > 2 * words(&html) { plain } else { html }
 }
 
 fn part_text(part: &MessagePart) -> String {
@@ -120,11 +122,19 @@ fn part_text(part: &MessagePart) -> String {
         own.is_some_and(|own| own.eq_ignore_ascii_case(value))
     };
     let text = match part.is_text_html() {
-        true => html::fragment(&text),
-        false if has("format", "flowed") => unwrap_lines(&text, has("delsp", "yes")),
-        false => text,
+        // The first two levels of headings are those of messages.
+        true => html::fragment(&pattern!(r"<(/?)[hH][12]([\s>])").replace_all(&text, "<${1}h3$2")),
+        false if has("format", "flowed") => plain_text(&unwrap_lines(&text, has("delsp", "yes"))),
+        false => plain_text(&text),
     };
     text.trim_start_matches('\n').trim_end().to_owned()
+}
+
+/// Keeps plain text from making headings, and from hiding those of later messages in a block.
+fn plain_text(text: &str) -> String {
+    let starts = pattern!(r"(?m)^([ >]*)(#{1,6} |```|~~~|<[!?]|<(?i-u:pre|script|style|textarea))");
+    let underline = pattern!(r"(?m)([^\n]\n)( {0,3}(?:-+|=+) *)$");
+    underline.replace_all(&starts.replace_all(text, r"$1\$2"), "$1\n$2").into_owned()
 }
 
 /// Joins the lines that the sender's program wrapped, which end in a space (RFC 3676).

@@ -24,11 +24,12 @@ struct Span {
     escapes: u64,
 }
 
-/// Whether `line` starts a message. It needs a time, since not all writers escape `From ` in text.
+/// Whether `line` starts a message. Not all writers escape `From ` in text, so it must go on with a
+/// sender and a time, or with nothing.
 pub(super) fn is_separator(line: &[u8]) -> bool {
-    line.starts_with(b"From ")
-        && pattern!(r"^From .*\b[A-Z][a-z]{2},? +(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d")
-            .is_match(&String::from_utf8_lossy(line))
+    let separator =
+        || pattern!(r"^From (\s*$|\S.* (Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*[0-9]:[0-9]{2})");
+    line.starts_with(b"From ") && separator().is_match(&String::from_utf8_lossy(line))
 }
 
 fn is_escaped(line: &[u8]) -> bool {
@@ -96,7 +97,7 @@ pub(super) fn to_document(Original { bytes, .. }: Original) -> Outcome<Document>
         Ok(())
     };
     split(&bytes[..], &Cancel::default(), add_page).map_err(|error| error.to_string())?;
-    Ok(Document { pages, is_paged: true, notices: writer.notices(), ..Document::default() })
+    Ok(Document { is_paged: true, ..writer.into_document(pages) })
 }
 
 #[cfg(test)]
@@ -106,7 +107,9 @@ mod tests {
 
     use super::*;
 
-    const SEPARATORS: [&str; 4] = [
+    const SEPARATORS: [&str; 6] = [
+        "From \r\n",
+        "From - Sat Apr 12 2025 15:59:28\n",
         "From MAILER-DAEMON Mon Jan  1 09:30:00 2024\n",
         "From 1789@xxx Tue Jan 16 09:30:00 +0000 2024\r\n",
         "From - Wed Feb 07 9:30:00 2024\n",
@@ -118,7 +121,7 @@ mod tests {
 
         #[test]
         fn the_messages_come_back_as_they_were_written(
-            messages in prop::collection::vec((0..4usize, "((>{0,2}From |From Mon Jan  1 09:30 |a|)[a ]{0,3}\r?\n){0,5}"), 1..5),
+            messages in prop::collection::vec((0..6usize, "((>{0,2}From |From Mon Jan  1 09:30 |a|)[a ]{0,3}\r?\n){0,5}"), 1..5),
         ) {
             let escape = |text| regex::Regex::new("(?m)^>*From ").unwrap().replace_all(text, ">$0");
             let file: String = messages.iter().map(|(kind, text)| SEPARATORS[*kind].to_owned() + &escape(text)).collect();

@@ -42,15 +42,31 @@ fn has_no_type(probe: &Probe) -> bool {
     probe.is_text && probe.mime_type == "text/plain" && type_of_name(&probe.name).is_none()
 }
 
+/// Maildir ends a name with the host's, which may look like an extension.
+fn is_in_maildir(name: &str) -> bool {
+    matches!(name.rsplit('/').nth(1), Some("cur" | "new"))
+}
+
 fn recognise_message(probe: &Probe) -> Option<Evidence> {
-    let start = || String::from_utf8_lossy(&probe.head[start_of(&probe.head)..]);
-    if has_type(probe, "message/rfc822") {
-        return pattern!(r"^(From |[!-9;-~]+:)").is_match(&start()).then_some(Evidence::Type);
+    let is_named = has_type(probe, "message/rfc822");
+    if !(is_named || has_no_type(probe) || (probe.is_text && is_in_maildir(&probe.name))) {
+        return None;
     }
-    let is_delivered =
-        || pattern!(r"^(?i-u:Return-Path|Received|Delivered-To): (?s:.*)\n(?i-u:From): ");
-    let may_be = has_no_type(probe) && matches!(probe.head.first(), Some(b'R' | b'D'));
-    (may_be && is_delivered().is_match(&start())).then_some(Evidence::Content)
+    let head = &probe.head[start_of(&probe.head)..];
+    let name_length =
+        head.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-').count();
+    let has_header = name_length > 0 && head.get(name_length) == Some(&b':');
+    if is_named {
+        return (has_header || head.starts_with(b"From ")).then_some(Evidence::Type);
+    }
+    (has_header && has_mail_headers(&String::from_utf8_lossy(head))).then_some(Evidence::Content)
+}
+
+/// Whether the lines before the first blank one have what only a mail program would write.
+fn has_mail_headers(head: &str) -> bool {
+    let headers = Vec::from_iter(head.lines().take_while(|line| !line.is_empty())).join("\n");
+    pattern!(r"(?im-u)^(Message-ID:\s*<|MIME-Version: 1|(Return-Path|Delivered-To): [!-~]*[@>])")
+        .is_match(&headers)
 }
 
 fn recognise_mailbox(probe: &Probe) -> Option<Evidence> {

@@ -24,6 +24,8 @@ pub struct Container {
     folders: Vec<BTreeMap<String, Node>>,
     /// Whether the file has text besides its members, as a message has.
     pub has_own_text: bool,
+    /// A sentence that says why members may be missing.
+    pub damage: Option<&'static str>,
     /// The sum of the members' sizes.
     pub(crate) total_size: u64,
     left_out: BTreeMap<LeftOut, usize>,
@@ -88,6 +90,7 @@ impl Default for Container {
         Self {
             folders: vec![BTreeMap::new()],
             has_own_text: false,
+            damage: None,
             total_size: 0,
             left_out: BTreeMap::new(),
             entries: 0,
@@ -190,7 +193,16 @@ impl Container {
             LeftOut::Duplicate => format!("{count} with the same path as another"),
         };
         let reasons = Vec::from_iter(self.left_out.iter().map(describe)).join("; ");
-        (!reasons.is_empty()).then(|| format!("Entries of the archive are left out: {reasons}."))
+        let left_out = (!reasons.is_empty())
+            .then(|| format!("Entries of the archive are left out: {reasons}."));
+        let is_bare = self.has_own_text && self.entries == 0;
+        let others = self.damage.or(is_bare.then_some("It has no attachments.")).map(String::from);
+        left_out.into_iter().chain(others).reduce(|first, second| format!("{first} {second}"))
+    }
+
+    /// Whether a file's content may be in the container, but at no path.
+    pub(crate) fn lacks_files(&self) -> bool {
+        self.damage.is_some() || self.left_out.contains_key(&LeftOut::BadPath)
     }
 }
 

@@ -14,7 +14,7 @@ pub struct Document {
     pub markup: Markup,
     /// Whether `pages` are real pages, which get numbers.
     pub is_paged: bool,
-    /// Whether this is only the main text of a web page, without its menus and footer.
+    /// Whether this is only the main text, without a web page's menus or a mail's other headers.
     pub is_main_text: bool,
     /// What was left out or altered.
     pub notices: Vec<String>,

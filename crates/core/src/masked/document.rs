@@ -100,7 +100,7 @@ impl MaskedDocument {
         self.text.title.as_deref()
     }
 
-    /// Whether this is only the main text of a web page.
+    /// Whether this is only the main text of a web page or a mail.
     pub fn is_main_text(&self) -> bool {
         self.text.is_main_text
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::container::MemberFolder;
+use super::container::{Entered, MemberFolder};
 use super::file::MaskedFile;
 use super::formats::Formats;
 use crate::content::folder::{Visit, Walk, sorted_children};
@@ -100,16 +100,16 @@ impl MaskedFolder {
 }
 
 impl MaskedFile {
-    /// If the file is an archive or a mail: its members, and whether it has text besides those.
+    /// The file's members, if it is an archive or a mail.
     pub fn members(
         &self,
         formats: &Arc<Formats>,
         cancel: &Cancel,
-    ) -> Result<Option<(MaskedFolder, bool)>> {
+    ) -> Result<Option<(MaskedFolder, Entered)>> {
         let root = MemberFolder::of_item(self.item.clone(), "", formats, cancel)?;
         Ok(root.map(|root| {
-            let has_own_text = root.has_own_text();
-            (MaskedFolder::new(Box::new(root), self.mask.clone()), has_own_text)
+            let entered = root.entered();
+            (MaskedFolder::new(Box::new(root), self.mask.clone()), entered)
         }))
     }
 }
@@ -124,19 +124,19 @@ impl FileWalk<'_> {
     }
 
     /// Makes the walk go through `child` of the last folder as well, if it is an archive or a mail.
-    /// Returns whether its members are all that there is to read in it.
     pub fn enter(
         &mut self,
         folder: &VisitedFolder,
         child: &Child,
         formats: &Arc<Formats>,
         cancel: &Cancel,
-    ) -> Result<bool> {
-        let Some(file) = folder.folder.file(child) else { return Ok(false) };
-        let Some(root) = MemberFolder::for_walk(file, formats, cancel)? else { return Ok(false) };
-        let has_own_text = root.has_own_text();
-        self.walk.add(folder.path_of(child), Box::new(root));
-        Ok(!has_own_text)
+    ) -> Result<Option<Entered>> {
+        let Some(file) = folder.folder.file(child) else { return Ok(None) };
+        Ok(MemberFolder::for_walk(file, formats, cancel)?.map(|root| {
+            let entered = root.entered();
+            self.walk.add(folder.path_of(child), Box::new(root));
+            entered
+        }))
     }
 
     /// The URI by which the caller can read the file at `path`, if there is one.

@@ -30,7 +30,7 @@ mod text_log;
 
 pub(crate) use checksum::{LOOKAHEAD, ResumeChecksum};
 pub use code::{MaskedCode, language_names, name_parts};
-pub use container::unpack_error;
+pub use container::{Entered, unpack_error};
 pub(crate) use container::{Inside, MemberFolder};
 pub(crate) use context::Context;
 pub use document::MaskedDocument;

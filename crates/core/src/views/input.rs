@@ -47,8 +47,7 @@ pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
         },
         Masked::Document(document) if document.is_main_text() => {
             let mut text = MaskedText::of(file(Masked::Document(document), cx)?);
-            let hint =
-                "That is the page's main text. `as=raw` has its menus, footer and scripts too.";
+            let hint = "That is only the main text. `as=raw` has a page's menus and scripts too, or all of a mail's headers.";
             text.selection.empty_hints.push(hint.to_owned());
             return Ok(text);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use resourcery_core::{
-    Cancel, Error, FormatKind, Formats, Mask, MaskedFile, PLAIN_TYPE, Pattern, Result,
+    Cancel, Entered, Error, FormatKind, Formats, Mask, MaskedFile, PLAIN_TYPE, Pattern, Result,
     UnopenedFile, hash,
 };
 
@@ -114,6 +114,18 @@ impl SearchDoc {
             body,
             reader: reader.clone(),
         }
+    }
+
+    /// Leaves to the members of an archive or a mail what they hold, once search has `entered` it.
+    pub(super) fn set_entered(&mut self, entered: Result<Option<Entered>>) {
+        self.body = match entered {
+            Ok(None | Some(Entered::Attachments)) => return,
+            Ok(Some(Entered::Everything)) => DocBody::None,
+            Ok(Some(Entered::Incomplete(why))) => DocBody::Unreadable(Error::invalid(format!(
+                "only its other files are searched. {why}"
+            ))),
+            Err(error) => DocBody::Unreadable(error),
+        };
     }
 
     /// Listed documents sort before walked ones, whose order is their path.

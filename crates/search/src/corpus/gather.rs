@@ -116,12 +116,9 @@ impl Gatherer<'_> {
                 if files.has_content {
                     let (own, formats) = (file.clone(), files.reader.formats.clone());
                     let members = blocking(move |cancel| own.members(&formats, cancel)).await?;
-                    let (folder, has_own_text) = members.unzip();
-                    doc.body = if has_own_text == Some(false) {
-                        DocBody::None
-                    } else {
-                        DocBody::File(file)
-                    };
+                    let (folder, entered) = members.unzip();
+                    doc.body = DocBody::File(file);
+                    doc.set_entered(Ok(entered));
                     docs.tree = folder.map(|folder| Tree { folder, depth: usize::MAX, files });
                 }
                 docs.listed.push(doc);

@@ -96,11 +96,8 @@ fn look_inside(
     if folder.facts(child).and_then(|facts| facts.size) > Some(MAX_PACKED) {
         doc.body = DocBody::Packed;
     } else if is_container {
-        match walk.enter(folder, child, &doc.reader.formats, cancel) {
-            Ok(true) => doc.body = DocBody::None,
-            Ok(false) => {}
-            Err(error) => doc.body = DocBody::Unreadable(error),
-        }
+        let entered = walk.enter(folder, child, &doc.reader.formats, cancel);
+        doc.set_entered(entered);
     }
 }
 

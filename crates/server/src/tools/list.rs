@@ -2,7 +2,9 @@
 
 use std::sync::OnceLock;
 
-use resourcery_core::{Budget, Catalog, Error, FolderEntry, Globs, Resource, Result, Uri};
+use resourcery_core::{
+    Budget, Catalog, Error, FolderEntry, Globs, Resource, Result, Uri, is_container_name,
+};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::json;
 
@@ -79,7 +81,11 @@ pub(super) async fn call(
             None => lines + &reply.notices.join("\n"),
         });
     }
-    let Ok(prefix) = Uri::parse(&uri) else { return reply.map(|_| String::new()) };
+    let is_damaged =
+        is_container_name(&uri) && reply.as_ref().is_err_and(|error| !error.is_not_found());
+    let Some(prefix) = Uri::parse(&uri).ok().filter(|_| !is_damaged) else {
+        return reply.map(|_| String::new());
+    };
     let mut below = listed(catalog, |uri| uri.starts_with(&prefix)).await?;
     below
         .notices

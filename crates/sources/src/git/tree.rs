@@ -83,7 +83,9 @@ impl StoredFile for Blob {
     fn open(&self, _: &Cancel) -> Result<Item> {
         let repo = lock(&self.repo);
         let item = Item::new(Body::bytes(repo.blob(self.id)?));
-        Ok(Item { name: self.name.clone(), encoding: repo.encoding, ..item })
+        let path = repo.visible_path(self.name.as_str().into(), false)?.unwrap_or_default();
+        let origin = repo.origin_of(&path);
+        Ok(Item { name: self.name.clone(), encoding: repo.encoding, origin, ..item })
     }
 }
 

@@ -27,6 +27,15 @@ pub(crate) enum Inside {
     Folder(MemberFolder),
 }
 
+/// How much of a container's content its members are.
+pub enum Entered {
+    Everything,
+    /// The container has text of its own too.
+    Attachments,
+    /// Some of its files are no members, for this reason.
+    Incomplete(String),
+}
+
 struct Opened {
     /// A walk holds many folders at once, so the file is opened again for each member.
     file: Box<dyn StoredFile>,
@@ -97,8 +106,13 @@ impl MemberFolder {
         Ok(Some(Self { opened: Arc::new(opened), number: Container::ROOT, path: PathBuf::new() }))
     }
 
-    pub(in crate::masked) fn has_own_text(&self) -> bool {
-        self.opened.index.has_own_text
+    pub(in crate::masked) fn entered(&self) -> Entered {
+        let index = &self.opened.index;
+        match index.notice().filter(|_| index.lacks_files()) {
+            Some(why) => Entered::Incomplete(why),
+            None if index.has_own_text => Entered::Attachments,
+            None => Entered::Everything,
+        }
     }
 
     /// What the folder has under `name`.

@@ -5,6 +5,7 @@ mod unpack;
 
 use std::sync::Arc;
 
+pub use folder::Entered;
 pub(crate) use folder::{Inside, MemberFolder};
 use unpack::Compressed;
 pub(super) use unpack::MAX_UNPACKED;

@@ -5,11 +5,13 @@
 //! valid JSON without whitespace, as [`compact`] returns it.
 
 mod indent;
+mod paging;
 mod path;
 #[cfg(test)]
 mod tests;
 mod value;
 
 pub use indent::Indented;
+pub use paging::{empty_page_list, next_page_key};
 pub use path::{Caveat, Finder, Host, Path, Stopped};
 pub use value::{Child, Kind, children, compact, member, offset_of, unquote, value_at};

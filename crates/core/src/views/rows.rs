@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use resourcery_json::{Child, children, unquote};
+use resourcery_json::{Child, children, empty_page_list, next_page_key, unquote};
 
 use super::input;
 use super::shape::child_path;
@@ -14,35 +14,32 @@ use crate::{Cancel, Error, Json, Result, format_size};
 const MAX_PAGES: usize = 200;
 
 pub(super) fn table(content: Masked, cx: &mut Context) -> Result<MaskedTable> {
-    let data = match content {
+    let data = data(content, cx)?;
+    table_of(data, cx)
+}
+
+fn data(content: Masked, cx: &mut Context) -> Result<MaskedData> {
+    Ok(match content {
         Masked::Folder(folder) => MaskedData::Table(folder.into_table()),
         Masked::Table(table) => MaskedData::Table(table),
         other => input::data(other, cx)?,
-    };
+    })
+}
+
+fn table_of(data: MaskedData, cx: &mut Context) -> Result<MaskedTable> {
     match data {
         MaskedData::Table(table) => Ok(table),
         MaskedData::Json(json) => {
-            let key = next_page_key(&json.data.text, 2).filter(|_| !cx.is_one_page);
+            // The source may have said so already.
+            let is_new =
+                |key: &String| !cx.notices.iter().any(|it| it.contains(&format!("`{key}`")));
+            let key = next_page_key(&json.data.text).filter(|key| !cx.is_one_page && is_new(key));
             cx.notify(key.map(|key| {
                 format!("These rows may be only one page of more, since the data has `{key}`. No other page was read.")
             }));
             Ok(json.to_table(rows_in(&json, cx)?))
         }
     }
-}
-
-/// The key by which an API's answer says that it has a next page, within `depth` levels of objects.
-fn next_page_key(json: &str, depth: usize) -> Option<String> {
-    const KEYS: &str = "next nextcursor nextlink nextpage nextpagetoken nextpageurl nexttoken \
-        nexturl odatanextlink hasmore hasnext hasnextpage";
-    let mut members = children(json).take(100).map_while(|child| Some((child.key?, child.value)));
-    members.find_map(|(key, value)| {
-        let letters = key.to_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
-        let is_set = KEYS.split(' ').any(|own| own == letters)
-            && !matches!(value, "null" | "false" | "\"\"");
-        let below = || next_page_key(value, depth.checked_sub(1).filter(|left| *left > 0)?);
-        is_set.then(|| unquote(key).into_owned()).or_else(below)
-    })
 }
 
 /// The rows of `first` and of the source's later pages, or at least `needed` of them. `prepare`
@@ -55,19 +52,42 @@ pub(super) fn of_all_pages(
 ) -> Result<MaskedTable> {
     let (mask, read_page) = (first.mask.clone(), first.read_page.clone());
     let (mut page, mut rows, mut size) = (first, Vec::new(), 0);
+    // An object without a list of rows is one row, unless other pages show it to be an empty one.
+    let (mut objects, mut has_list) = (Vec::new(), false);
     for _ in 0..MAX_PAGES {
         let next = page.next_page().cloned();
         cx.notify(page.take_notices());
         let content = prepare(Masked::Bytes(page), cx)?;
-        let (array, is_all) = table(content, cx)?.first_rows(Json::MAX_SIZE, true, cx)?;
+        let data = data(content, cx)?;
+        let is_list = match &data {
+            MaskedData::Json(json)
+                if json.selected.is_none() && json.data.text.starts_with('{') =>
+            {
+                !lists_in(&json.data.text, cx.cancel)?.is_empty()
+            }
+            _ => true,
+        };
+        let (array, is_all) = table_of(data, cx)?.first_rows(Json::MAX_SIZE, true, cx)?;
         size += array.len();
         if !is_all || size > Json::MAX_SIZE {
             break;
         }
-        rows.extend(children(&array).map(|row| row.value.to_owned()));
+        has_list |= is_list;
+        let found = children(&array).map(|row| row.value.to_owned());
+        if is_list {
+            rows.extend(found)
+        } else {
+            objects.extend(found)
+        }
         let next = next.filter(|_| needed.is_none_or(|needed| (rows.len() as u64) < needed));
         let Some((next, read_page)) = next.zip(read_page.as_ref()) else {
             (cx.next_page, cx.is_one_page) = (None, false);
+            if !has_list {
+                rows = objects;
+            } else if !rows.is_empty() {
+                // An empty page is no news if another had rows.
+                cx.notices.retain(|notice| !notice.starts_with("Nothing on this page"));
+            }
             cx.notices =
                 indexmap::IndexSet::<_>::from_iter(cx.notices.drain(..)).into_iter().collect();
             return Ok(MaskedTable::of_masked(
@@ -93,9 +113,7 @@ pub(super) fn rows_in(json: &MaskedJson, cx: &mut Context) -> Result<Arc<Values>
     } else if data.starts_with('[') {
         return json.elements(data, cx);
     }
-    let mut lists = Vec::new();
-    find_lists(data, "$", &mut lists, cx.cancel)?;
-    match &lists[..] {
+    match &lists_in(data, cx.cancel)?[..] {
         [] => Ok(Arc::new(Values { starts: vec![0], ..Values::default() })),
         [(path, array)] => {
             cx.notify([format!("These are the rows at {path}. `as=json` gives the rest too.")]);
@@ -105,6 +123,16 @@ pub(super) fn rows_in(json: &MaskedJson, cx: &mut Context) -> Result<Arc<Values>
             "it holds several lists; name one with `select`, such as {first}[*] or {second}[*]"
         ))),
     }
+}
+
+/// The first two lists in `object` that could be its rows, each with its path.
+fn lists_in<'a>(object: &'a str, cancel: &Cancel) -> Result<Vec<(String, &'a str)>> {
+    let mut lists = Vec::new();
+    find_lists(object, "$", &mut lists, cancel)?;
+    if lists.is_empty() {
+        lists.extend(empty_page_list(object).map(|(key, list)| (child_path("$", &key), list)));
+    }
+    Ok(lists)
 }
 
 /// Finds the first two arrays of objects that are nested in objects only, each with its path.

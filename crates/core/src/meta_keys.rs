@@ -4,7 +4,8 @@
 pub const NEXT: &str = "resourcery/next";
 
 /// On a content item: `true` if the item holds notices rather than content.
-/// On a page of the resource list: a message that says what is missing from the list.
+/// On a page of a list: a message that says what is missing from the list.
+/// On the result of reading a skill's file, which must have only one item: the notices.
 pub const NOTICE: &str = "resourcery/notice";
 
 /// On the last page of the resource list: `true` if the list was cut off at the `listed` limit.

@@ -103,7 +103,11 @@ impl Client {
         Box::pin(async move {
             let read = self.service.read_resource(ReadResourceRequestParams::new(uri));
             let result = with_timeout(self.timeout, read).await?.map_err(from_service_error)?;
-            to_reply(uri, result.contents)
+            let mut reply = to_reply(uri, result.contents)?;
+            let notices =
+                result.meta.as_ref().and_then(|meta| meta.0.get(meta_keys::NOTICE)?.as_str());
+            reply.notices.extend(notices.unwrap_or_default().lines().map(str::to_owned));
+            Ok(reply)
         })
     }
 

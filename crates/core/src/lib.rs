@@ -59,8 +59,8 @@ pub use call::{Call, Progress};
 pub use caller::{Allow, Caller, Permission};
 pub use catalog::{
     Catalog, CatalogBuilder, Completer, Completion, DerivedSource, Guesser, Inventory, Lister,
-    Page, Policy, Prompt, Queries, ReadContext, Resolver, SqlEngine, SummaryLine, Tables,
-    WeakCatalog, describe_declared,
+    Page, Policy, Prompt, Queries, ReadContext, Resolver, Skill, SkillPage, Skills, SqlEngine,
+    SummaryLine, Tables, WeakCatalog, describe_declared,
 };
 pub use change::{Subject, subscribable};
 pub use code_role::CodeRole;
@@ -107,6 +107,7 @@ pub use owner::on_behalf_of;
 pub use pager::{Fingerprint, Resolved, Searchable, Served, TypedTable, UnopenedTable};
 pub use param::{Param, ParamType};
 pub use pattern::Pattern;
+pub use pattern::json_path::find as find_json_path;
 pub use problem::{Location, Origin, Problem, Severity};
 pub use readme::{first_sentence, is_readme};
 pub use reply::{Data, FolderEntry, Part, Reply};
@@ -117,7 +118,7 @@ pub use secrets::{
 pub use source::{
     Argument, Contents, Database, DeclaredQuery, DiscoverRoutes, DocMeta, Entry, Info,
     ListPosition, Mounted, Paging, ProbeRoot, Refresh, Request, RequiredAccess, Root, Route,
-    SearchDocs, Source, Unsearched, list_files,
+    SKILL_FILE, SearchDocs, SkillText, Source, Unsearched, list_files,
 };
 pub use statement::{QUERY_SOURCE, SqlText, query_uri};
 pub use task::{Cancel, blocking, blocking_unpooled, with_timeout};

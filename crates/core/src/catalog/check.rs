@@ -39,7 +39,14 @@ impl Checker<'_> {
         let location = source.origin.of(&["path", "file", "url", "streams", "groups"]);
         let named = |message: String| format!("{}: {message}", source.name);
         let warn = |message| Problem::warning(location.clone(), named(message));
-        match self.0.resolver().in_time(source.source.check()).await {
+        let check = async {
+            let mut warnings = self.0.resolver().in_time(source.source.check()).await?;
+            if source.expose && source.holds_skills() {
+                warnings.extend(Box::pin(self.0.skills().check(source)).await?);
+            }
+            Ok::<_, Error>(warnings)
+        };
+        match check.await {
             Ok(warnings) => warnings.into_iter().map(warn).collect(),
             Err(error) => vec![Problem::error(location, named(error.explain()))],
         }

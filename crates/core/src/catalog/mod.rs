@@ -18,6 +18,7 @@ mod prompts;
 mod read_context;
 mod resolver;
 mod router;
+mod skills;
 mod sql;
 mod sql_engine;
 mod summary;
@@ -37,6 +38,7 @@ pub use prompts::Prompt;
 pub use read_context::ReadContext;
 pub use resolver::Resolver;
 pub(crate) use router::Target;
+pub use skills::{Skill, SkillPage, Skills};
 pub use sql::Queries;
 pub use sql_engine::{SqlEngine, Tables};
 pub use summary::SummaryLine;
@@ -103,6 +105,10 @@ impl Catalog {
 
     pub fn queries(&self) -> Queries<'_> {
         Queries(self)
+    }
+
+    pub fn skills(&self) -> Skills<'_> {
+        Skills(self.resolver())
     }
 
     /// Who is calling, unless it is the operator.

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use futures::future::{join, join_all};
 use resourcery_code::Language;
 
-use super::Catalog;
 use super::read_context::ReadContext;
+use super::{Catalog, skills};
 use crate::readme::{self, is_readme};
 use crate::{
     Cancel, Contents, Entry, ListPosition, MaskedFolder, Mounted, Result, blocking, with_timeout,
@@ -21,6 +21,9 @@ const MAX_KINDS: usize = 6;
 const MAX_ENTRIES: usize = 1000;
 /// How many streams of a log get their time span.
 const MAX_SPANS: usize = 8;
+/// Up to this many skills get the start of their descriptions.
+const MAX_DESCRIBED_SKILLS: usize = 5;
+const MAX_SKILL_CHARS: usize = 90;
 
 /// Such as `Tables: orders, users`. A reader with little room shows only the first items.
 pub struct SummaryLine {
@@ -35,7 +38,9 @@ fn line(label: impl Into<String>, items: impl IntoIterator<Item = String>) -> Su
 impl Catalog {
     pub async fn summary(&self, source: &Mounted) -> Vec<SummaryLine> {
         let lines = async {
-            if !source.holds_files() {
+            if source.holds_skills() {
+                return self.summary_of_skills(source).await;
+            } else if !source.holds_files() {
                 return self.summary_of_entries(source).await;
             }
             let (cx, is_local) = (ReadContext::default(), source.source.info().is_local);
@@ -47,6 +52,22 @@ impl Catalog {
         let lines = with_timeout(TIMEOUT.min(self.limits().timeout), lines).await;
         let advice = || [format!("read {} for the reason", source.mount)];
         lines.unwrap_or_else(|_| vec![line("It is slow or out of reach", advice())])
+    }
+
+    async fn summary_of_skills(&self, source: &Mounted) -> Result<Vec<SummaryLine>> {
+        let (paths, _) = self.skills().find(source).await?;
+        let (cx, mut items) = (ReadContext::default(), Vec::new());
+        for path in &paths {
+            let mut item = path.iter().nth_back(1).cloned().unwrap_or_else(|| path.join("/"));
+            if paths.len() <= MAX_DESCRIBED_SKILLS
+                && let Some(about) = skills::description(self.resolver(), source, path, &cx).await
+            {
+                let cut = if about.chars().count() > MAX_SKILL_CHARS { "…" } else { "" };
+                item += &format!(" ({about:.MAX_SKILL_CHARS$}{cut})");
+            }
+            items.push(item);
+        }
+        Ok(vec![line(format!("Skills (list {} for when to use each)", source.mount), items)])
     }
 
     async fn summary_of_entries(&self, source: &Mounted) -> Result<Vec<SummaryLine>> {

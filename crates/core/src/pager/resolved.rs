@@ -100,7 +100,7 @@ impl Resolved {
         }
     }
 
-    pub(super) fn file(&self) -> Option<&MaskedFile> {
+    pub(crate) fn file(&self) -> Option<&MaskedFile> {
         if let Found::One(Masked::Bytes(file)) = &self.found { Some(file) } else { None }
     }
 

@@ -69,7 +69,7 @@ pub(crate) fn parse(text: &str) -> Result<Path> {
 }
 
 /// Calls `visit` with each match of `path` in compact `json`, until it returns false.
-pub(crate) fn find<'j>(
+pub fn find<'j>(
     path: &Path,
     json: &'j str,
     cancel: &Cancel,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::database::Database;
 use super::entry::Entry;
@@ -32,6 +33,8 @@ pub struct Info<'a> {
     /// Present if the source has routes that it must fetch something to know.
     pub discovery: Option<&'a dyn DiscoverRoutes>,
     pub database: Option<&'a dyn Database>,
+    /// Present if the source's folders are Agent Skills. It parses the text of a [`SKILL_FILE`].
+    pub parse_skill: Option<fn(&str) -> Result<SkillText>>,
 }
 
 impl<'a> Info<'a> {
@@ -49,8 +52,19 @@ impl<'a> Info<'a> {
             never_searched: None,
             discovery: None,
             database: None,
+            parse_skill: None,
         }
     }
+}
+
+/// The file that makes its folder a skill.
+pub const SKILL_FILE: &str = "SKILL.md";
+
+/// A parsed [`SKILL_FILE`].
+pub struct SkillText {
+    pub front_matter: Map<String, Value>,
+    /// The text to serve instead, if a host would not get this front matter from the original.
+    pub repaired: Option<String>,
 }
 
 /// How the root of a source is listed.

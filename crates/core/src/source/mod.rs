@@ -9,7 +9,10 @@ mod request;
 use async_trait::async_trait;
 pub use database::{Argument, Database, DeclaredQuery};
 pub use entry::{Entry, ListPosition, list_files};
-pub use info::{Contents, DiscoverRoutes, DocMeta, Info, ProbeRoot, Root, SearchDocs, Unsearched};
+pub use info::{
+    Contents, DiscoverRoutes, DocMeta, Info, ProbeRoot, Root, SKILL_FILE, SearchDocs, SkillText,
+    Unsearched,
+};
 pub use mounted::{Mounted, Refresh};
 pub use request::{Paging, Request, RequiredAccess, Route};
 

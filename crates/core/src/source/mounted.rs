@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Source;
-use super::info::Contents;
-use crate::{Mount, Origin, Uri};
+use super::info::{Contents, SkillText};
+use crate::{Error, Mount, Origin, Result, Uri};
 
 /// A source, with the keys that all kinds of source share.
 #[derive(Clone)]
@@ -45,6 +45,14 @@ impl Mounted {
 
     pub fn holds_files(&self) -> bool {
         matches!(self.source.info().contents, Contents::Files)
+    }
+
+    pub fn holds_skills(&self) -> bool {
+        self.source.info().parse_skill.is_some()
+    }
+
+    pub(crate) fn parse_skill(&self, text: &str) -> Result<SkillText> {
+        self.source.info().parse_skill.ok_or_else(Error::not_found)?(text)
     }
 
     /// Whether the content is searched. `is_named` says that the search's `in` names the source.

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::describe::describe_entry;
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
+use super::skills;
 use crate::{Entry, Error, ListPosition, Mounted, Resource, Result, Uri, Watch, blocking, token};
 
 /// Pages double from the first size to the maximum, since some hosts read only the first page and
@@ -122,7 +123,7 @@ impl Lister<'_> {
                 let is_wanted = page.len() < size
                     && (policy.caller.is_none() || policy.allows(&mounted.mount.join(&entry.path)));
                 if is_wanted && !is_shadowed(all, mounted, &entry.path, &in_head) {
-                    page.push((key.clone(), describe_entry(mounted, entry)));
+                    page.push((key.clone(), self.describe(mounted, entry, cx).await));
                 }
             }
             if is_last_batch || page.len() == size {
@@ -130,6 +131,18 @@ impl Lister<'_> {
             }
         }
         page
+    }
+
+    /// A skill's `SKILL.md` is listed with the skill's name and description.
+    async fn describe(self, source: &Mounted, mut entry: Entry, cx: &ReadContext) -> Resource {
+        if !skills::is_skill_file(&entry.path) || !source.holds_skills() {
+            return describe_entry(source, entry);
+        }
+        entry.description = Box::pin(skills::description(self.0, source, &entry.path, cx)).await;
+        let name = entry.path.iter().nth_back(1).cloned();
+        let mut resource = describe_entry(source, entry);
+        resource.metadata.name = name.or(resource.metadata.name);
+        resource
     }
 
     async fn root_of(self, source: &Mounted) -> Result<Entry> {

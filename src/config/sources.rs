@@ -57,6 +57,8 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::of::<resourcery_sources::web::Web>("web"),
     #[cfg(feature = "s3")]
     Kind::of::<resourcery_sources::s3::S3>("s3"),
+    #[cfg(feature = "skills")]
+    Kind::of::<resourcery_sources::skills::Skills>("skills"),
     #[cfg(feature = "env")]
     Kind::of::<resourcery_sources::env::Env>("env"),
     #[cfg(feature = "system")]

@@ -226,6 +226,7 @@ behaves! {
     logs: crate::logs::fixture(),
     machine: crate::machine::fixture(),
     http: crate::remote::fixture(),
+    skills: crate::skills::fixture(),
     #[ignore = "needs git"]
     git: crate::git::fixture(),
     #[ignore = "needs moto"]

@@ -14,7 +14,7 @@ pub(crate) fn client(program: &str, arguments: &[&str]) -> Command {
     command
 }
 
-fn node_tool(name: &str) -> String {
+pub(crate) fn node_tool(name: &str) -> String {
     repository().join("tests/clients/node_modules/.bin").join(name).display().to_string()
 }
 

@@ -46,6 +46,7 @@ mod remote;
 mod s3;
 mod schemas;
 mod search;
+mod skills;
 mod sql;
 mod structured;
 mod subscribers;

@@ -8,7 +8,7 @@ use crate::harness::*;
 type Change = (&'static str, fn(&Scratch));
 type Case = (&'static str, fn() -> Fixture, Option<Change>);
 
-const CASES: [Case; 9] = [
+const CASES: [Case; 10] = [
     ("folder", behaviour::folder, Some(("docs:///long.md", add_line))),
     ("single file", behaviour::single_file, Some(("one:///", add_line))),
     ("declared", behaviour::declared, Some(("page://long", add_line))),
@@ -19,6 +19,7 @@ const CASES: [Case; 9] = [
     ),
     ("tar.gz", crate::containers::tar_fixture, None),
     ("mail", crate::containers::mail_fixture, None),
+    ("skills", crate::skills::fixture, None),
     ("env and system", crate::machine::fixture, None),
     (
         "git",

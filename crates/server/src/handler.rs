@@ -6,14 +6,15 @@
 
 use std::sync::OnceLock;
 
-use resourcery_core::{Limits, Reply, Vars};
+use resourcery_core::{Limits, Reply, Skills, Vars};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
     CustomRequest, CustomResult, DiscoverResult, ErrorCode, GetPromptRequestParams,
-    GetPromptResponse, Implementation, InitializeRequestParams, InitializeResult,
-    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    Reference, ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
+    GetPromptResponse, GetSkillRequestParams, GetSkillResult, Implementation,
+    InitializeRequestParams, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListSkillsResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Reference,
+    ServerCapabilities, ServerConfig, SubscribeRequestParams, SubscriptionFilter,
     UnsubscribeRequestParams,
 };
 use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
@@ -23,7 +24,7 @@ use crate::exchange::{Exchange, call_for_request};
 use crate::live::Subscriber;
 use crate::progress::with_progress;
 use crate::subscriptions::{self, LISTEN_METHOD, SessionSubscriptions};
-use crate::{Server, instructions, prompts, tools, wire};
+use crate::{Server, instructions, prompts, skills, tools, wire};
 
 type Context = RequestContext<RoleServer>;
 type Result<T> = std::result::Result<T, ErrorData>;
@@ -71,6 +72,15 @@ impl Session {
         )
     }
 
+    /// Takes back the skills extension, the only one, if this caller can see no source of skills.
+    ///
+    /// Its methods always work. So a client that connected before a config reload removed the
+    /// skills gets an empty list rather than an error.
+    fn narrow(&self, capabilities: &mut ServerCapabilities, context: &Context) {
+        let catalog = self.server.catalog().for_call(call_for_request(context, self.is_remote));
+        capabilities.extensions.take_if(|_| catalog.skills().sources().next().is_none());
+    }
+
     fn subscriber(&self) -> Result<&Subscriber> {
         let subscriptions = self.subscriptions.get().ok_or_else(|| {
             ErrorData::invalid_request(
@@ -102,6 +112,7 @@ impl ServerHandler for Session {
             .enable_prompts()
             .enable_prompts_list_changed()
             .enable_completions()
+            .enable_skills()
             .build();
         capabilities.tools = self.server.options().tools.then(Default::default);
         ServerConfig::new(capabilities).with_server_info(Implementation::new(
@@ -111,7 +122,8 @@ impl ServerHandler for Session {
     }
 
     async fn discover(&self, context: Context) -> Result<DiscoverResult> {
-        let info = self.get_info().with_instructions(self.instructions(&context));
+        let mut info = self.get_info().with_instructions(self.instructions(&context));
+        self.narrow(&mut info.capabilities, &context);
         Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
     }
 
@@ -128,6 +140,7 @@ impl ServerHandler for Session {
             .get_or_init(|| SessionSubscriptions::start(subscriber, prompts, context.peer.clone()));
         let mut result = self.negotiate_initialize(&request)?;
         result.instructions = Some(self.instructions(&context));
+        self.narrow(&mut result.capabilities, &context);
         context.peer.set_peer_info(request);
         Ok(result)
     }
@@ -182,15 +195,50 @@ impl ServerHandler for Session {
     ) -> Result<ReadResourceResponse> {
         let uri = request.uri.as_str();
         let exchange = self.exchange(&context, "resources/read", Some(uri));
+        let catalog = exchange.catalog();
+        // A host checks a skill's file against its digest, so that comes whole and as one item.
+        let is_skill_file = catalog.skills().may_be_file(uri);
+        let budget = if is_skill_file { |_: &Limits| Skills::BUDGET } else { Limits::read_budget };
         let read = with_progress(&exchange, |call| {
-            let read = |call| self.server.live().read(uri, call, Limits::read_budget);
+            let read = |call| self.server.live().read(uri, call, budget);
             exchange.read_within_memory_limit(call, read, Reply::size)
         });
         let reply = exchange.run(read, Reply::size).await;
-        let reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
+        let mut reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
+        let mut meta = None;
+        if is_skill_file {
+            catalog.skills().repair(uri, &mut reply);
+            meta = wire::notice_meta(std::mem::take(&mut reply.notices));
+        }
         let ttl = reply.fresh_for.as_millis() as u64;
         let contents = exchange.encode(|| wire::contents(uri, reply));
-        Ok(ReadResourceResult::new(contents).with_ttl_ms(ttl).into())
+        let mut result = ReadResourceResult::new(contents).with_ttl_ms(ttl);
+        result.meta = meta;
+        Ok(result.into())
+    }
+
+    async fn list_skills(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Result<ListSkillsResult> {
+        let exchange = self.exchange(&context, "skills/list", None);
+        let list = skills::list(exchange.catalog(), page.and_then(|page| page.cursor));
+        exchange.run_without_content(Box::pin(list)).await
+    }
+
+    async fn get_skill(
+        &self,
+        request: GetSkillRequestParams,
+        context: Context,
+    ) -> Result<GetSkillResult> {
+        let exchange = self.exchange(&context, "skills/get", Some(&request.uri));
+        let skill = exchange.run(Box::pin(skills::get(exchange.catalog(), &request.uri)), |_| 0);
+        // The extension has one code for a missing skill, whatever the protocol revision.
+        skill.await.map_err(|error| match error.is_not_found() {
+            true => ErrorData::invalid_params(error.to_string(), None),
+            false => wire::error(&error, None),
+        })
     }
 
     async fn subscribe(&self, request: SubscribeRequestParams, context: Context) -> Result<()> {
@@ -308,12 +356,14 @@ impl ServerHandler for Session {
     async fn on_custom_request(&self, request: CustomRequest, _: Context) -> Result<CustomResult> {
         let (method, has_session) = (request.method, self.subscriptions.get().is_some());
         let expected = match method.as_str() {
-            "resources/read" => "`uri`, a string",
+            "resources/read" | "skills/get" => "`uri`, a string",
             "resources/subscribe" | "resources/unsubscribe" if has_session => "`uri`, a string",
             "subscriptions/listen" if !has_session => "`notifications`, an object",
-            "resources/list" | "resources/templates/list" | "tools/list" | "prompts/list" => {
-                "at most `cursor`, a string"
-            }
+            "resources/list"
+            | "resources/templates/list"
+            | "tools/list"
+            | "prompts/list"
+            | "skills/list" => "at most `cursor`, a string",
             "completion/complete" => "`ref`, and `argument` with `name` and `value`",
             "tools/call" | "prompts/get" => "`name`, a string, and `arguments`, an object",
             _ => {

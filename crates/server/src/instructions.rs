@@ -35,6 +35,11 @@ pub(crate) fn write(catalog: &Catalog, options: &Options) -> String {
         (false, true) => "Read search:///?q=WORDS to search them all. ",
         (false, false) => "",
     };
+    let skills = Vec::from_iter(catalog.skills().sources().map(|one| one.mount.to_string()));
+    if options.tools && !skills.is_empty() {
+        let roots = skills[..skills.len().min(MAX_LINES)].join(" and ");
+        text += &format!("List {roots} for skills, and read a skill before a task that it fits. ");
+    }
     text += "Reading a folder gives its entries, listed or not. Add ?lines=10-40, ?tail=50 or \
             ?grep=REGEX to any text, and ?as=tree to a folder. For code, add ?as=map to a folder, and \
             ?as=outline or ?section=NAME to a file. Let the server count: add ?as=stats, or \

@@ -19,6 +19,7 @@ mod metrics;
 mod progress;
 mod prompts;
 mod server;
+mod skills;
 #[cfg(unix)]
 mod sockets;
 mod stdio;

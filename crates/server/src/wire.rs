@@ -20,6 +20,10 @@ pub(crate) fn list_meta(is_capped: bool, notice: Option<String>) -> Option<MetaO
     Some(MetaObject(capped.into_iter().chain(notice).collect())).filter(|meta| !meta.0.is_empty())
 }
 
+pub(crate) fn notice_meta(notices: Vec<String>) -> Option<MetaObject> {
+    (!notices.is_empty()).then(|| meta(NOTICE, notices.join("\n")))
+}
+
 pub(crate) fn base64(bytes: &[u8]) -> String {
     STANDARD.encode(bytes)
 }

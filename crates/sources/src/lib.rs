@@ -26,6 +26,8 @@ pub mod query;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod settings;
+#[cfg(feature = "skills")]
+pub mod skills;
 #[cfg(feature = "sql")]
 pub mod sql;
 #[cfg(feature = "system")]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 use resourcery_code::Language;
-use resourcery_core::{first_sentence, is_readme};
+use resourcery_core::{SKILL_FILE, first_sentence, is_readme};
 use resourcery_sources::sql::is_sqlite_file;
 
 use super::dev_database::{self, DevDatabase, PASSWORD_VARIABLE};
@@ -28,6 +28,17 @@ const SKIPPED_FOLDERS: [&str; 10] = [
     "tests",
     "fixtures",
     "testdata",
+];
+/// The folders in which agents look for a project's skills.
+const SKILL_FOLDERS: [&str; 8] = [
+    ".agents/skills",
+    ".claude/skills",
+    ".github/skills",
+    ".codex/skills",
+    ".cursor/skills",
+    ".gemini/skills",
+    ".opencode/skills",
+    "skills",
 ];
 const DATABASE_URL: &str = "DATABASE_URL";
 const ENV_FILE_HINT: &str =
@@ -80,6 +91,7 @@ impl Survey {
             let keys = format!("openapi = {}\n{API_HINTS}", quoted(path));
             survey.add("api", &format!("The GET routes of {path}"), "http", &keys);
         }
+        survey.add_skills(folder);
         survey
     }
 
@@ -158,6 +170,20 @@ impl Survey {
             let section =
                 self.add("db", &format!("The {engine} database that {file} names"), "sql", &keys);
             section.failure = Some(format!("start it, and set {PASSWORD_VARIABLE}"));
+        }
+    }
+
+    /// Installers link one agent's skills to another's, so each real folder is served only once.
+    fn add_skills(&mut self, folder: &Path) {
+        let mut seen = HashSet::new();
+        for path in SKILL_FOLDERS {
+            let Ok(real) = folder.join(path).canonicalize() else { continue };
+            let is_skill = |path: &String| name_of(path) == SKILL_FILE && path.contains('/');
+            if paths_in(&real, MAX_DEPTH + 1, false).iter().any(is_skill) && seen.insert(real) {
+                // The name makes `skill://` URIs, which MCP's skills extension recommends.
+                let about = format!("The Agent Skills in {path}");
+                self.add("skill", &about, "skills", &format!("path = \"{path}\""));
+            }
         }
     }
 

@@ -10,10 +10,10 @@ import { McpError, request } from "./client.js";
  * @returns {Promise<Reply>}
  */
 export async function read(uri, signal) {
-  const { contents } = await request("resources/read", { uri }, signal);
+  const result = await request("resources/read", { uri }, signal);
   /** @type {Reply} */
-  const reply = { items: [] };
-  for (const { _meta, ...item } of contents) {
+  const reply = { items: [], notice: result._meta?.["resourcery/notice"] };
+  for (const { _meta, ...item } of result.contents) {
     if (_meta?.["resourcery/notice"]) reply.notice = item.text;
     else reply.items.push({ mimeType: "", ...item, next: _meta?.["resourcery/next"] });
   }

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use resourcery_core::{
-    Budget, Catalog, Error, FolderEntry, Globs, Resource, Result, Uri, is_container_name,
+    Budget, Catalog, Error, FolderEntry, Globs, Mounted, Resource, Result, Uri, is_container_name,
 };
 use rmcp::model::{JsonObject, Tool};
 use serde_json::json;
@@ -50,7 +50,9 @@ pub(super) async fn call(
         (None, page) => return Ok(listed(catalog, |_| true).await?.page(catalog, page - 1, page)),
         (Some(uri), page) => (uri, page),
     };
-    if let Some((base, pattern)) = Globs::split_base(&uri) {
+    if let Some(source) = catalog.skills().source_rooted_at(&uri) {
+        return Ok(skills(catalog, source).await?.page(catalog, page, page));
+    } else if let Some((base, pattern)) = Globs::split_base(&uri) {
         return Ok(matching(catalog, base, pattern, page).await?.page(catalog, page, page));
     }
     let read = async |uri: &str| {
@@ -135,6 +137,17 @@ impl Listing {
         page.extend((page.is_empty() && shown > 1).then(|| "There is no such page.".to_owned()));
         [page, self.notices].concat().join("\n")
     }
+}
+
+/// Each skill with its description, which says when to use it.
+async fn skills(catalog: &Catalog, source: &Mounted) -> Result<Listing> {
+    let (skills, notice) = catalog.skills().describe_all(source).await?;
+    let lines = skills.iter().map(|(uri, about)| line(uri, None, None, about.as_deref()));
+    let advice = match skills.is_empty() {
+        true => format!("It has no skills. For its files, list {}**", source.mount),
+        false => "Read a skill's SKILL.md to use it. Paths in it start at its folder.".to_owned(),
+    };
+    Ok(Listing { lines: lines.collect(), notices: notice.into_iter().chain([advice]).collect() })
 }
 
 /// The templates and the listed resources that are wanted.

@@ -100,6 +100,9 @@ pub(super) async fn call(
     if meant.get().is_some_and(is_elsewhere) {
         reply.notices.push(format!("This is {uri}"));
     }
+    if live.catalog().for_call(call.clone()).skills().source_rooted_at(&uri).is_some() {
+        reply.notices.push(format!("For what each skill is for, use the `list` tool on {uri}"));
+    }
     let parts = &reply.parts;
     let text_size = |part: &Part| if let Data::Text(text) = &part.data { text.len() } else { 0 };
     if parts.len() > 1 && parts.iter().map(text_size).sum::<usize>() > live.catalog().limits().tool

@@ -73,7 +73,7 @@ impl Files {
         segments.iter().try_fold(root, |node, name| node.child(name))
     }
 
-    fn content(&self, segments: &[String], watch: Option<&Watch>) -> Result<Content> {
+    pub(crate) fn content(&self, segments: &[String], watch: Option<&Watch>) -> Result<Content> {
         Ok(match self.find(segments, watch)? {
             Node::Folder(folder) => Content::Folder(Box::new(folder)),
             Node::File(file) => {

@@ -109,6 +109,8 @@ fn mistakes_in_the_config_are_named() {
         ("", "`paths` or `openapi`"),
         ("paths = '/a/:id'", "in braces"),
         ("paths = '/a/{id'", "never closed"),
+        ("paths = '/a'\nnext = '$.a['", "`next` is not a JSONPath"),
+        ("paths = '/a'\nnext_param = 'cursor'", "`next_param` needs `next`"),
         ("paths = '/a'\nheaders = { 'a b' = 'hush' }", "`a b`"),
     ] {
         let run = api("http://127.0.0.1:1", keys).run(&["list"]);

@@ -2,6 +2,7 @@
 
 mod api;
 mod openapi;
+mod paging;
 mod transfer;
 mod web;
 

@@ -1,24 +1,28 @@
 //! The `http` source: serves only the configured GET routes of an API.
 
+mod next;
 mod openapi;
 mod operation;
 mod pages;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use next::{BodyPaging, Start};
 use openapi::OpenApi;
 use operation::Operation;
-use pages::Pages;
+use pages::{Pages, upstream_url};
 use resourcery_core::{
     Content, DiscoverRoutes, Entry, Error, Info, Item, JSON_TYPE, ListPosition, Request, Result,
     Root, Route, Source, Vars, Watch,
 };
-use resourcery_fetch::{Fetcher, Upstream};
+use resourcery_fetch::{Fetcher, Response, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
+use url::Url;
 
 use crate::{Configure, Context, one_or_many};
 
@@ -37,6 +41,12 @@ pub struct Settings {
     pub paths: Vec<String>,
     /// The path or URL of an OpenAPI document to take the routes from, instead of `paths`.
     pub openapi: Option<String>,
+    /// Where a response's body has the URL or cursor of the next page, such as `$.links.next`.
+    pub next: Option<String>,
+    /// The query parameter in which `next` is sent back, if it is a cursor and not a URL.
+    pub next_param: Option<String>,
+    /// Where a response's body says whether there is a next page, such as `$.has_more`.
+    pub next_if: Option<String>,
 }
 
 /// A source that serves an HTTP API.
@@ -47,6 +57,7 @@ pub struct Http {
     api: OnceCell<Api>,
     fetcher: Fetcher,
     pages: Pages,
+    paging: Option<Arc<BodyPaging>>,
 }
 
 /// The base URL and the routes, from the config or from a loaded OpenAPI document.
@@ -61,7 +72,7 @@ impl Configure for Http {
     type Settings = Settings;
 
     fn configure(
-        Settings { url, headers, paths, openapi }: Settings,
+        Settings { url, headers, paths, openapi, next, next_param, next_if }: Settings,
         context: &Context,
     ) -> Result<Self> {
         let upstream = url.map(|url| Upstream::new(&url, &headers)).transpose()?;
@@ -90,6 +101,7 @@ impl Configure for Http {
             api: OnceCell::new_with(api),
             fetcher: Fetcher::new(&context.limits),
             pages: Pages::default(),
+            paging: BodyPaging::new(next, next_param, next_if)?.map(Arc::new),
         })
     }
 
@@ -109,6 +121,32 @@ impl Http {
             Box::pin(openapi.load(self.upstream.as_ref(), &self.fetcher)).await
         };
         self.api.get_or_try_init(load).await
+    }
+
+    fn start(&self, api: &Api, operation: &Operation, vars: &Vars) -> Result<Start> {
+        let url = operation.server.as_ref().unwrap_or(&api.upstream).url(&operation.target(vars)?);
+        let url = upstream_url(&api.upstream, url);
+        Ok(Start { url, collection: operation.collection(), paging: self.paging.clone() })
+    }
+
+    /// The notices of the first two pages, which say if the paging keys do not fit the API.
+    async fn check_pages(&self, start: Start, first: Response, api: &Api) -> Result<Vec<String>> {
+        let get = |url: Url| async {
+            if url == start.url {
+                return Ok(first.clone());
+            }
+            self.fetcher
+                .get(url, &api.upstream)
+                .await?
+                .error_for_status(&api.upstream.secrets, None)
+        };
+        let page = self.pages.read(start.clone(), None, &api.upstream, get).await?;
+        match page.next_page.filter(|_| self.paging.is_some()) {
+            Some(token) => {
+                Ok(self.pages.read(start.clone(), Some(&token), &api.upstream, get).await?.notices)
+            }
+            None => Ok(page.notices),
+        }
     }
 }
 
@@ -182,7 +220,7 @@ impl Source for Http {
         let Some(operation) = api.operation(request.route) else {
             return Ok(Content::Bytes(api.overview(&request)));
         };
-        let first = api.upstream.url(&operation.target(request.vars)?);
+        let start = self.start(api, operation, request.vars)?;
         let get = |url| async {
             self.fetcher
                 .get_resumable(url, &api.upstream, request.paging.is_later_part)
@@ -190,7 +228,7 @@ impl Source for Http {
                 .error_for_status(&api.upstream.secrets, request.masker)
         };
         self.pages
-            .read(first, request.paging.page.as_deref(), &api.upstream, get)
+            .read(start, request.paging.page.as_deref(), &api.upstream, get)
             .await
             .map(Content::Bytes)
     }
@@ -206,14 +244,20 @@ impl Source for Http {
 
     /// Requests the first route that needs no variables, or `url` itself if there is none.
     async fn check(&self) -> Result<Vec<String>> {
-        let Api { upstream, operations, warnings } = self.api().await?;
-        let fixed = operations.iter().find(|operation| operation.fixed_path().is_some());
-        let target = fixed.map(|operation| operation.target(&Vars::default())).transpose()?;
-        let response =
-            self.fetcher.get(upstream.url(target.as_deref().unwrap_or_default()), upstream).await?;
-        let failure = response.error_for_status(&upstream.secrets, None).err().zip(target);
-        let failure = failure.map(|(error, target)| format!("GET {target}: {}", error.explain()));
-        Ok(warnings.iter().cloned().chain(failure).collect())
+        let api @ Api { upstream, operations, warnings } = self.api().await?;
+        let Some(fixed) = operations.iter().find(|one| one.fixed_path().is_some()) else {
+            return self.fetcher.get(upstream.url(""), upstream).await.map(|_| warnings.clone());
+        };
+        let vars = &Vars::default();
+        let (start, target) = (self.start(api, fixed, vars)?, fixed.target(vars)?);
+        let response = self.fetcher.get(start.url.clone(), upstream).await?;
+        let found = match response.error_for_status(&upstream.secrets, None) {
+            Ok(first) => Box::pin(self.check_pages(start, first, api)).await,
+            Err(error) => Err(error),
+        };
+        let found = found.unwrap_or_else(|error| vec![error.explain()]);
+        let found = found.iter().map(|message| format!("GET {target}: {message}"));
+        Ok(warnings.iter().cloned().chain(found).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! One GET route, and the expansion of its variables into a request.
 
 use resourcery_core::{Error, Result, Route, Template, Uri, Vars, uri_data, uri_text};
+use resourcery_fetch::Upstream;
 
 /// [`Template`] requires a scheme. This one is removed before a request is sent.
 const DUMMY_SCHEME: &str = "x:";
@@ -10,6 +11,8 @@ pub(super) struct Operation {
     /// The path, and any query that is not in `parameters`.
     template: Template,
     parameters: Vec<Parameter>,
+    /// The route's own base URL, if an OpenAPI document gives it one. It has no credentials.
+    pub(super) server: Option<Upstream>,
 }
 
 /// A parameter that an OpenAPI document describes.
@@ -21,9 +24,51 @@ pub(super) struct Parameter {
     pub(super) is_required: bool,
     /// Set only if the parameter is required and its schema has a default.
     pub(super) default: Option<String>,
-    /// Whether a list is sent by repeating the parameter, as in `tag=a&tag=b`.
-    pub(super) repeats: bool,
+    pub(super) style: Style,
     pub(super) choices: Vec<String>,
+}
+
+/// How a query parameter is sent. A caller repeats the variable for all but the first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Style {
+    /// One value, which may be a list with commas.
+    Single,
+    /// `tag=a&tag=b`.
+    Repeated,
+    /// `tag=a|b`, with this separator.
+    Joined(&'static str),
+    /// `filter[color]=red`, for a caller's `filter=color=red`.
+    Pairs,
+}
+
+impl Parameter {
+    /// The names and values to send for the caller's `values`.
+    fn pairs(&self, values: Vec<&str>) -> Result<Vec<(String, String)>> {
+        let Self { name, variable, .. } = self;
+        let pair = |value: &str| match (self.style, value.split_once('=')) {
+            // `price[gt]=5` becomes `filter[price][gt]=5`.
+            (Style::Pairs, Some((key, value))) => {
+                let (first, rest) = key.split_at(key.find('[').unwrap_or(key.len()));
+                Ok((format!("{name}[{first}]{rest}"), value.to_owned()))
+            }
+            (Style::Pairs, None) => Err(Error::invalid(format!(
+                "`{variable}` takes a key and its value; write {variable}=KEY=VALUE"
+            ))),
+            _ => Ok((name.clone(), value.to_owned())),
+        };
+        match self.style {
+            Style::Joined(separator) if !values.is_empty() => {
+                Ok(vec![pair(&values.join(separator))?])
+            }
+            _ => values.into_iter().map(pair).collect(),
+        }
+    }
+}
+
+/// Many servers treat `..%2F` and `..;x` as `..`, so this decodes the path and ignores `;x`.
+pub(super) fn has_dot_segment(path: &str) -> bool {
+    let is_dots = |piece: &str| matches!(piece.split(';').next(), Some("." | ".."));
+    uri_text(path).split(['/', '\\']).any(is_dots)
 }
 
 impl Operation {
@@ -56,7 +101,11 @@ impl Operation {
         let in_query = parameters.iter().filter(|parameter| parameter.is_in_query);
         let query: Vec<String> = in_query
             .map(|parameter| {
-                format!("{}{}", parameter.variable, if parameter.repeats { "*" } else { "" })
+                format!(
+                    "{}{}",
+                    parameter.variable,
+                    if parameter.style == Style::Single { "" } else { "*" }
+                )
             })
             .collect();
         let query =
@@ -68,7 +117,15 @@ impl Operation {
             ..Route::new("", None)
         };
         Template::parse(&format!("{DUMMY_SCHEME}{}", route.path))?;
-        Ok(Self { route, template: Template::parse(&format!("{DUMMY_SCHEME}{path}"))?, parameters })
+        let template = Template::parse(&format!("{DUMMY_SCHEME}{path}"))?;
+        Ok(Self { route, template, parameters, server: None })
+    }
+
+    /// The last segment of the path, unless it has a variable.
+    pub(super) fn collection(&self) -> Option<String> {
+        let path = self.route.path.split("{?").next()?.split('?').next()?;
+        let last = path.trim_end_matches('/').rsplit('/').next();
+        last.filter(|last| !last.is_empty() && !last.contains(['{', '}'])).map(uri_text)
     }
 
     /// The path segments, if the route can be read without setting any variable.
@@ -90,31 +147,25 @@ impl Operation {
     /// The path and query to request.
     pub(super) fn target(&self, vars: &Vars) -> Result<String> {
         let mut target = self.template.expand(vars).split_off(DUMMY_SCHEME.len());
-        // Many servers treat `..%2F` and `..;x` as `..`, so check the decoded path and ignore `;x`.
-        let path = uri_text(target.split('?').next().unwrap_or_default());
-        if path.split(['/', '\\']).any(|piece| matches!(piece.split(';').next(), Some("." | "..")))
-        {
+        if has_dot_segment(target.split('?').next().unwrap_or_default()) {
             return Err(Error::not_found().because("`.` and `..` are not allowed as segments"));
         }
-        for Parameter { name, variable, is_required, default, .. } in
-            self.parameters.iter().filter(|parameter| parameter.is_in_query)
-        {
+        for parameter in self.parameters.iter().filter(|parameter| parameter.is_in_query) {
+            let Parameter { variable, is_required, default, .. } = parameter;
             // MCP hosts send an empty value for a form field that was left blank.
-            let values: Vec<&String> =
-                vars.items(variable).iter().filter(|value| !value.is_empty()).collect();
-            if *is_required && values.is_empty() {
+            let values = vars.items(variable).iter().filter(|value| !value.is_empty());
+            let mut values = Vec::from_iter(values.map(String::as_str));
+            if values.is_empty() && *is_required {
                 return Err(Error::invalid(format!(
                     "this route needs `{variable}`; add ?{variable}=VALUE"
                 )));
+            } else if values.is_empty() {
+                values.extend(default.as_deref());
             }
-            for value in values.iter().copied().chain(default.iter().filter(|_| values.is_empty()))
-            {
+            for (name, value) in parameter.pairs(values)? {
                 let separator = if target.contains('?') { '&' } else { '?' };
-                target += &format!(
-                    "{separator}{}={}",
-                    uri_data(name),
-                    uri_data(value).replace("%2C", ",")
-                );
+                let value = uri_data(&value).replace("%2C", ",");
+                target += &format!("{separator}{}={value}", uri_data(&name));
             }
         }
         Ok(target)

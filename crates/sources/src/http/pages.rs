@@ -1,29 +1,43 @@
-//! Pagination by `Link: rel="next"`.
+//! Numbers the pages of an API's answer, and finds a page again from its token.
 //!
-//! A page token holds the page number and a checksum of the link, not the link itself. The link
-//! may contain an API key, and a caller could replace it to reach any route of the API.
-//! Links are cached. On a cache miss, the pages are followed again from the first.
+//! A page token holds the page number and a checksum of the page's URL, not the URL or a cursor.
+//! Those may contain an API key, and a caller could replace them to reach any route of the API.
+//! URLs are cached. On a cache miss, the pages are followed again from the first.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use http::header::LINK;
 use moka::future::Cache;
-use resourcery_core::{Error, Item, Result};
+use resourcery_core::{Error, Item, Result, hash};
 use resourcery_fetch::{Response, Upstream};
 use url::Url;
+
+use super::next::{Next, Start};
 
 const MAX_PAGES: u32 = 1000;
 const MAX_CACHED_LINKS: u64 = 10_000;
 
-/// Page links, keyed by the URL of the first page and the page token.
+/// Where pages are, keyed by the URL of the first page and the page token.
 #[derive(Default)]
-pub(super) struct Pages(OnceLock<Cache<(Url, String), Url>>);
+pub(super) struct Pages(OnceLock<Cache<(Url, String), Link>>);
+
+#[derive(Clone)]
+struct Link {
+    url: Url,
+    previous: Option<Arc<Visited>>,
+}
+
+/// The hashes of a page that led to a [`Link`].
+struct Visited {
+    url: u64,
+    body: u64,
+    previous: Option<Arc<Visited>>,
+}
 
 impl Pages {
-    /// Reads the page that `token` identifies, or `first` if there is no token.
+    /// Reads the page that `token` identifies, or the first if there is no token.
     pub(super) async fn read<F: Future<Output = Result<Response>>>(
         &self,
-        first: Url,
+        start: Start,
         token: Option<&str>,
         upstream: &Upstream,
         get: impl Fn(Url) -> F,
@@ -34,39 +48,40 @@ impl Pages {
         let wanted =
             wanted.filter(|number| (1..=MAX_PAGES).contains(number)).ok_or_else(page_gone)?;
         let links = self.0.get_or_init(|| Cache::new(MAX_CACHED_LINKS));
-        let cached = links.get(&(first.clone(), token.unwrap_or_default().to_owned())).await;
-        let (mut number, mut url) = cached.map_or((1, first.clone()), |link| (wanted, link));
+        let cached = links.get(&(start.url.clone(), token.unwrap_or_default().to_owned())).await;
+        let first = Link { url: start.url.clone(), previous: None };
+        let (mut number, mut link) = cached.map_or((1, first), |link| (wanted, link));
         let mut rediscovered_token = None;
         loop {
-            let response = get(url.clone()).await?;
-            let (next, notice) = match next_link(&response) {
-                Some(link) if !upstream.is_same_origin(&link) => (
+            let response = get(link.url.clone()).await?;
+            let (next, notice) = match start.next(&response).await? {
+                Next::End => (None, None),
+                Next::Unread(notice) => (None, Some(notice)),
+                Next::Page(url) if url.origin() != start.url.origin() => (
                     None,
-                    Some(
-                        "The API's next page is on another origin, and is not followed.".to_owned(),
+                    Some("The API's next page is on another origin, and is not followed.".into()),
+                ),
+                Next::Page(_) if number == MAX_PAGES => {
+                    let notice = format!("The API has more pages than the limit of {MAX_PAGES}.");
+                    (None, Some(notice + " Ask for less."))
+                }
+                Next::Page(url) => match link.then(upstream_url(upstream, url), &response)? {
+                    None => (
+                        None,
+                        Some(
+                            "The API's next page is one that came before, so paging ends here."
+                                .into(),
+                        ),
                     ),
-                ),
-                Some(_) if number == MAX_PAGES => (
-                    None,
-                    Some(format!(
-                        "The API has more pages than the limit of {MAX_PAGES}. Ask for less."
-                    )),
-                ),
-                link => (
-                    link.map(|link| upstream.with_credentials(link))
-                        .filter(|link| *link != url && *link != first),
-                    None,
-                ),
+                    next => (next, None),
+                },
             };
-            let next_page = next.as_ref().map(|link| {
-                let checksum = crc32fast::hash(
-                    format!("{}?{}", link.path(), upstream.query_without_credentials(link))
-                        .as_bytes(),
-                );
-                format!("{}.{checksum:08x}", number + 1)
+            let next_page = next.as_ref().map(|Link { url, .. }| {
+                let target = format!("{}?{}", url.path(), upstream.query_without_credentials(url));
+                format!("{}.{:08x}", number + 1, crc32fast::hash(target.as_bytes()))
             });
             if let Some((link, token)) = next.clone().zip(next_page.clone()) {
-                links.insert((first.clone(), token), link).await;
+                links.insert((start.url.clone(), token), link).await;
             }
             if number == wanted {
                 let has_shifted =
@@ -76,45 +91,31 @@ impl Pages {
                 item.notices.extend(notice.into_iter().chain(shift_notice));
                 return Ok(item);
             }
-            (number, url, rediscovered_token) =
+            (number, link, rediscovered_token) =
                 (number + 1, next.ok_or_else(page_gone)?, next_page);
         }
     }
 }
 
-fn next_link(response: &Response) -> Option<Url> {
-    let mut headers = response.headers.get_all(LINK).iter();
-    headers.find_map(|value| {
-        response.url.join(parse_next_link(&String::from_utf8_lossy(value.as_bytes()))?).ok()
-    })
+/// `url` with the credentials of `upstream`, if it is on that origin.
+pub(super) fn upstream_url(upstream: &Upstream, mut url: Url) -> Url {
+    url.set_fragment(None);
+    if upstream.is_same_origin(&url) { upstream.with_credentials(url) } else { url }
 }
 
-/// The target of the `rel="next"` link in a `Link` header (RFC 8288).
-fn parse_next_link(header: &str) -> Option<&str> {
-    let is_next = |parameter: &str| {
-        let (name, value) = parameter.split_once('=').unwrap_or_default();
-        name.trim().eq_ignore_ascii_case("rel")
-            && value.split([' ', '"', '\'', ',']).any(|word| word.eq_ignore_ascii_case("next"))
-    };
-    let mut links = header.split('<').filter_map(|link| link.split_once('>'));
-    links
-        .find(|(_, parameters)| parameters.split(';').any(is_next))
-        .map(|(target, _)| target.trim())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_next_link_is_found_among_others() {
-        assert_eq!(
-            parse_next_link(
-                r#"</a?x=1,2>; rel="prev", </b;c>;title="x"; REL="last next", </d>; rel=last"#
-            ),
-            Some("/b;c")
-        );
-        assert_eq!(parse_next_link("</b>; rel=next"), Some("/b"));
-        assert_eq!(parse_next_link(r#"</b>; rel="next-archive"; title="next""#), None);
+impl Link {
+    /// The link to `url`, which this page's `response` names as the next. `None` if that is a loop.
+    fn then(&self, url: Url, response: &Response) -> Result<Option<Self>> {
+        let (body, previous) = (hash(&response.body), self.previous.clone());
+        // Serving this page would count each of its rows twice.
+        if url == self.url && previous.as_ref().is_some_and(|previous| previous.body == body) {
+            return Err(Error::failed(
+                "the API gave the same page again, so it ignores the cursor; check the source's `next` and `next_param`",
+            ));
+        }
+        let (own, next) = (Arc::new(Visited { url: hash(&self.url), body, previous }), hash(&url));
+        let is_loop = std::iter::successors(Some(&own), |page| page.previous.as_ref())
+            .any(|page| page.url == next);
+        Ok((!is_loop).then_some(Self { url, previous: Some(own) }))
     }
 }

@@ -3,9 +3,12 @@
 use super::{JSON, api};
 use crate::harness::*;
 
-/// Three pages of two rows. `body` gets the rows, the next page's number if any, and the API's URL.
+/// Makes a page from its rows, the next page's number if any, and the API's URL.
+type Body = fn(Value, Option<u32>, &str) -> Value;
+
+/// Three pages of two rows.
 /// The page asked for is the last character of the query's last parameter, unless that is `key`.
-fn paged(body: fn(Value, Option<u32>, &str) -> Value) -> Upstream {
+fn paged(body: Body) -> Upstream {
     Upstream::start(move |asked| {
         let target = asked.target.replace("&key=hush", "").replace("?key=hush", "");
         let page = target.chars().last().and_then(|last| last.to_digit(10)).unwrap_or(1);
@@ -21,7 +24,6 @@ fn serve(upstream: &Upstream, keys: &str) -> Scratch {
 
 #[test]
 fn a_question_reads_every_page_of_each_kind_of_api() {
-    type Body = fn(Value, Option<u32>, &str) -> Value;
     let cases: [(&str, Body, &str); 8] = [
         (
             "next = 'next'",
@@ -88,7 +90,7 @@ fn a_question_reads_every_page_of_each_kind_of_api() {
 
 #[test]
 fn an_empty_page_adds_no_row() {
-    let bodies: [fn(Value, Option<u32>, &str) -> Value; 2] = [
+    let bodies: [Body; 2] = [
         |rows, next, _| json!({ "items": if next == Some(3) { rows } else { json!([]) }, "next": next }),
         |rows, next, _| {
             if next == Some(3) {

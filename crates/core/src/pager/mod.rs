@@ -73,12 +73,12 @@ impl Pager {
         Ok(reply)
     }
 
-    /// The text of the answer's first item.
+    /// The text of the answer's items, one after the other.
     pub(crate) async fn text(self, resolved: Resolved) -> Result<String> {
-        match self.reply(resolved).await?.parts.into_iter().next().map(|part| part.data) {
-            Some(Data::Text(text)) => Ok(text),
-            _ => Err(Error::invalid("it is not text")),
-        }
+        let parts = self.reply(resolved).await?.parts.into_iter();
+        let texts = parts
+            .filter_map(|part| if let Data::Text(text) = part.data { Some(text) } else { None });
+        texts.reduce(|all, text| all + "\n" + &text).ok_or_else(|| Error::invalid("it is not text"))
     }
 
     /// Whether rendering takes less time than handing the work to another thread would.

@@ -35,6 +35,9 @@ impl Subject {
             Self::List { is_thorough } => {
                 let lister = catalog.lister();
                 let page = lister.page(None, catalog.limits().listed, cx, *is_thorough).await;
+                if *is_thorough {
+                    catalog.resolver().rediscover().await;
+                }
                 let all =
                     page.into_iter().map(|(_, listed)| listed).chain(lister.known_templates());
                 // A new size or time is no change to the list.
@@ -65,6 +68,9 @@ pub fn subscribable(catalog: &Catalog, uri: &str) -> Result<Uri> {
     let mut uri = Uri::parse(uri)?;
     Continuation::take_from(&mut uri)?;
     uri.take_param(PAGE_PARAM);
+    if catalog.resolver().may_gain_route(&uri) {
+        return Ok(uri);
+    }
     let routes = catalog.resolver().routes(&uri, &ReadContext::default());
     let declared = &catalog.inventory().declared;
     let checks = routes.into_iter().map(|(endpoint, found)| {

@@ -22,6 +22,7 @@ pub struct Error {
     message: String,
     private_reason: Option<String>,
     detail: Option<Detail>,
+    is_final: bool,
 }
 
 /// Causes that the pipeline itself reacts to.
@@ -37,7 +38,7 @@ enum Detail {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), private_reason: None, detail: None }
+        Self { kind, message: message.into(), private_reason: None, detail: None, is_final: false }
     }
 
     /// A missing resource. The catalog writes the message, so that hidden and missing look alike.
@@ -103,6 +104,15 @@ impl Error {
     pub fn because(mut self, reason: impl Into<String>) -> Self {
         self.private_reason = Some(reason.into());
         self
+    }
+
+    /// Says that the source's other routes for the same URI must not be tried.
+    pub fn into_final(self) -> Self {
+        Self { is_final: true, ..self }
+    }
+
+    pub fn is_final(&self) -> bool {
+        self.is_final
     }
 
     pub fn kind(&self) -> ErrorKind {

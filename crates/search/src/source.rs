@@ -80,7 +80,7 @@ impl Source for SearchSource {
         let description = "Search everything here for `q`. `in` is the start of a URI, and `mode` is ranked, literal, regex or symbol";
         let route = |path, description| Route {
             name: Some(Hits::SOURCE.to_owned()),
-            mime_type: Some(JSON_TYPE),
+            mime_type: Some(JSON_TYPE.into()),
             access: RequiredAccess::Nothing,
             check: |vars| Query::parse(vars, None).map(drop),
             ..Route::new(path, description)
@@ -100,6 +100,11 @@ impl Source for SearchSource {
         let names_log = |within| scopes.iter().any(|scope| scope.is_scanned_for(within));
         let is_scan = query.mode != Mode::Ranked || query.within.as_ref().is_some_and(names_log);
         let deadline = Instant::now() + timeout.mul_f64(DEADLINE_FRACTION);
+        let is_named = |source: &&Mounted| {
+            query.within.as_ref().is_some_and(|within| within.starts_with(source.mount.uri()))
+        };
+        let starts = corpus.catalog.sources().filter(is_named).map(Mounted::wait_for_start);
+        let _ = tokio::time::timeout(timeout / 2, futures::future::join_all(starts)).await;
         let turn = if is_scan { SCANS.acquire(1) } else { RANKINGS.acquire(1) };
         let Ok(_turn) = tokio::time::timeout_at(deadline.into(), turn).await else {
             return Err(Error::failed("too many searches are running; try again soon"));

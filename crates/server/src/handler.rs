@@ -169,7 +169,7 @@ impl ServerHandler for Session {
             page.resources.into_iter().map(wire::resource).collect(),
         );
         result.next_cursor = page.next;
-        result.meta = wire::list_meta(page.is_capped, page.notice);
+        result.meta = wire::list_meta(page.is_capped, page.notice, page.mounts);
         Ok(result)
     }
 

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use resourcery_core::meta_keys::{CAPPED, MEANT, NEXT, NOTICE};
+use resourcery_core::meta_keys::{CAPPED, MEANT, MOUNTS, NEXT, NOTICE};
 use resourcery_core::{
     Audience, Data, Error, ErrorKind, Icon, Metadata, Part, Reply, Resource, timestamp,
 };
@@ -14,10 +14,16 @@ pub(crate) fn meta(key: &str, value: impl Into<Value>) -> MetaObject {
     MetaObject([(key.to_owned(), value.into())].into_iter().collect())
 }
 
-pub(crate) fn list_meta(is_capped: bool, notice: Option<String>) -> Option<MetaObject> {
+pub(crate) fn list_meta(
+    is_capped: bool,
+    notice: Option<String>,
+    mounts: Vec<u32>,
+) -> Option<MetaObject> {
     let capped = is_capped.then(|| (CAPPED.to_owned(), true.into()));
     let notice = notice.map(|notice| (NOTICE.to_owned(), notice.into()));
-    Some(MetaObject(capped.into_iter().chain(notice).collect())).filter(|meta| !meta.0.is_empty())
+    let mounts = (!mounts.is_empty()).then(|| (MOUNTS.to_owned(), mounts.into()));
+    Some(MetaObject(capped.into_iter().chain(notice).chain(mounts).collect()))
+        .filter(|meta| !meta.0.is_empty())
 }
 
 pub(crate) fn notice_meta(notices: Vec<String>) -> Option<MetaObject> {

@@ -36,7 +36,7 @@ impl Checker<'_> {
     }
 
     async fn check_source(self, source: &Mounted) -> Vec<Problem> {
-        let location = source.origin.of(&["path", "file", "url", "streams", "groups"]);
+        let location = source.origin.of(&["path", "file", "url", "command", "streams", "groups"]);
         let named = |message: String| format!("{}: {message}", source.name);
         let warn = |message| Problem::warning(location.clone(), named(message));
         let check = async {

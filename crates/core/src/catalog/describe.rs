@@ -25,7 +25,7 @@ pub(super) fn describe_template(inventory: &Inventory, endpoint: &Endpoint) -> O
         }
     }
     let name = route.name.clone().unwrap_or_else(|| source.name.clone());
-    let metadata = labelled(name, description, route.mime_type.map(str::to_owned));
+    let metadata = labelled(name, description, route.mime_type.as_deref().map(str::to_owned));
     Some(Resource { uri, metadata, ..Resource::default() })
 }
 

@@ -53,7 +53,7 @@ impl<'a> Policy<'a> {
     /// whether the caller is allowed it.
     pub fn may_be_link(self, uri: &str) -> bool {
         let Inventory { router, sources, declared, .. } = self.inventory;
-        let may_have_links = |(endpoint, _): &(&Endpoint, _)| {
+        let may_have_links = |(endpoint, _): &(Arc<Endpoint>, _)| {
             endpoint.source().is_none_or(|index| sources[index].source.info().is_local)
         };
         let routes = Uri::parse(uri).map(|uri| router.matches(&uri)).unwrap_or_default();
@@ -81,8 +81,7 @@ impl<'a> Policy<'a> {
         let theirs = Policy { caller: Some(&caller), ..self };
         let is_theirs =
             |endpoint: &Endpoint| theirs.is_shown(endpoint) && theirs.shows(&endpoint.template);
-        theirs.sources().next().is_some()
-            || self.inventory.router.fixed_endpoints().iter().any(is_theirs)
+        theirs.sources().next().is_some() || self.inventory.router.fixed_endpoints().any(is_theirs)
     }
 
     pub(super) fn sources(self) -> impl Iterator<Item = &'a Mounted> {

@@ -1,12 +1,11 @@
 //! Finding the routes that a URI matches, most specific first.
 
 use std::collections::HashMap;
-
-use tokio::sync::OnceCell;
+use std::sync::{Arc, Mutex};
 
 use crate::template::Match;
 use crate::uri::escape::Unit;
-use crate::{Mounted, RequiredAccess, Result, Route, Template, Uri};
+use crate::{Mounted, RequiredAccess, Result, Route, Template, Uri, lock};
 
 /// What answers a route.
 pub(crate) enum Target {
@@ -46,12 +45,15 @@ impl Endpoint {
 pub(super) struct Router {
     /// The routes that are known from the start.
     fixed: RouteTable,
-    /// The routes that each source discovers, by its index. They last as long as the config.
-    discovered: Vec<(usize, OnceCell<RouteTable>)>,
+    /// The routes that each source discovers, by its index.
+    discovered: Vec<(usize, Mutex<Discovered>)>,
 }
 
+/// A source's routes with their version, once they are known.
+type Discovered = Option<(u64, Arc<RouteTable>)>;
+
 struct RouteTable {
-    endpoints: Vec<Endpoint>,
+    endpoints: Vec<Arc<Endpoint>>,
     by_scheme: HashMap<String, Scheme>,
 }
 
@@ -70,7 +72,7 @@ impl Router {
     pub(super) fn new(endpoints: Vec<Endpoint>, sources: &[Mounted]) -> Self {
         let discovering =
             (0..sources.len()).filter(|index| sources[*index].source.info().discovery.is_some());
-        let discovered = discovering.map(|index| (index, OnceCell::new())).collect();
+        let discovered = discovering.map(|index| (index, Mutex::default())).collect();
         Self { fixed: RouteTable::new(endpoints), discovered }
     }
 
@@ -79,44 +81,64 @@ impl Router {
         self.discovered.iter().map(|(index, _)| *index)
     }
 
-    /// Discovers the routes of the source at `index`, unless that has succeeded before.
-    pub(super) async fn discover(&self, index: usize, source: &Mounted) -> Result<()> {
-        let table = self.discovered.iter().find(|(own, _)| *own == index);
-        let Some(((_, table), discovery)) = table.zip(source.source.info().discovery) else {
-            return Ok(());
-        };
-        let discover = || async {
-            let routes = discovery.discover_routes().await?.into_iter();
-            let endpoints = routes.map(|route| Endpoint::of_source(index, source, route));
-            endpoints.collect::<Result<_>>().map(RouteTable::new)
-        };
-        table.get_or_try_init(discover).await.map(drop)
+    fn slot(&self, index: usize) -> Option<&Mutex<Discovered>> {
+        self.discovered.iter().find(|(own, _)| *own == index).map(|(_, slot)| slot)
     }
 
-    fn tables(&self) -> impl Iterator<Item = &RouteTable> {
-        [&self.fixed].into_iter().chain(self.discovered.iter().filter_map(|(_, table)| table.get()))
+    /// Whether the source at `index` has routes that are still to be discovered.
+    pub(super) fn is_undiscovered(&self, index: usize) -> bool {
+        self.slot(index).is_some_and(|slot| lock(slot).is_none())
+    }
+
+    /// Discovers the routes of the source at `index`, unless their version is already known. See
+    /// [`routes_version`](crate::DiscoverRoutes::routes_version) for `is_needed`.
+    pub(super) async fn discover(
+        &self,
+        index: usize,
+        source: &Mounted,
+        is_needed: bool,
+    ) -> Result<()> {
+        let Some((slot, discovery)) = self.slot(index).zip(source.source.info().discovery) else {
+            return Ok(());
+        };
+        let version = discovery.routes_version(is_needed).await?;
+        if lock(slot).as_ref().is_none_or(|(known, _)| *known != version) {
+            let routes = discovery.discover_routes().await?.into_iter();
+            let endpoints = routes.map(|route| Endpoint::of_source(index, source, route));
+            let table = endpoints.collect::<Result<_>>().map(RouteTable::new)?;
+            *lock(slot) = Some((version, Arc::new(table)));
+        }
+        Ok(())
+    }
+
+    fn discovered_tables(&self) -> impl Iterator<Item = Arc<RouteTable>> {
+        self.discovered.iter().filter_map(|(_, slot)| Some(lock(slot).as_ref()?.1.clone()))
     }
 
     /// Every route known so far: those of declared resources first, in the config's order.
-    pub(super) fn endpoints(&self) -> impl Iterator<Item = &Endpoint> {
-        self.tables().flat_map(|table| &table.endpoints)
+    pub(super) fn endpoints(&self) -> impl Iterator<Item = Arc<Endpoint>> {
+        let discovered = self.discovered_tables().flat_map(|table| table.endpoints.clone());
+        self.fixed.endpoints.iter().cloned().chain(discovered)
     }
 
     /// The routes that are known without discovery.
-    pub(super) fn fixed_endpoints(&self) -> &[Endpoint] {
-        &self.fixed.endpoints
+    pub(super) fn fixed_endpoints(&self) -> impl Iterator<Item = &Endpoint> {
+        self.fixed.endpoints.iter().map(Arc::as_ref)
     }
 
     pub(super) fn has_scheme(&self, scheme: &str) -> bool {
         self.fixed.by_scheme.contains_key(scheme)
     }
 
-    pub(super) fn matches(&self, uri: &Uri) -> Vec<(&Endpoint, Match)> {
+    pub(super) fn matches(&self, uri: &Uri) -> Vec<(Arc<Endpoint>, Match)> {
         let mut all = self.fixed.matches(uri);
         let count = all.len();
-        all.extend(self.tables().skip(1).flat_map(|table| table.matches(uri)));
+        all.extend(self.discovered_tables().flat_map(|table| table.matches(uri)));
         if all.len() > count {
-            all.sort_by_cached_key(|(endpoint, _)| endpoint.template.specificity());
+            // Of a source's routes with one path, the one whose variables take the query comes first.
+            all.sort_by_cached_key(|(endpoint, found)| {
+                (endpoint.template.specificity(), endpoint.source().map(|_| found.rest.len()))
+            });
         }
         all
     }
@@ -139,10 +161,10 @@ impl RouteTable {
                 }
             }
         }
-        Self { endpoints, by_scheme }
+        Self { endpoints: endpoints.into_iter().map(Arc::new).collect(), by_scheme }
     }
 
-    fn matches(&self, uri: &Uri) -> Vec<(&Endpoint, Match)> {
+    fn matches(&self, uri: &Uri) -> Vec<(Arc<Endpoint>, Match)> {
         let Some(scheme) = self.by_scheme.get(uri.scheme()) else { return Vec::new() };
         let path = canonical(uri.path());
         let ends = (0..=path.len().min(scheme.longest_start))
@@ -153,7 +175,9 @@ impl RouteTable {
         let fixed = scheme.fixed.get(&path).into_iter().flatten();
         let indexes = fixed.chain(variable.into_iter().map(|(_, index)| index));
         let endpoints = indexes.map(|index| &self.endpoints[*index]);
-        endpoints.filter_map(|endpoint| Some((endpoint, endpoint.template.matches(uri)?))).collect()
+        endpoints
+            .filter_map(|one| one.template.matches(uri).map(|found| (one.clone(), found)))
+            .collect()
     }
 }
 

@@ -48,7 +48,7 @@ impl Source for QueryRoute {
         let description = "One SELECT, in SQLite's dialect, in which a quoted URI is a table";
         vec![Route {
             name: Some(QUERY_SOURCE.to_owned()),
-            mime_type: Some(JSON_TYPE),
+            mime_type: Some(JSON_TYPE.into()),
             access: RequiredAccess::Nothing,
             check: |vars| SqlText(&vars.text("sql").unwrap_or_default()).check(),
             ..Route::new("/{?sql,source}", Some(description))

@@ -35,6 +35,8 @@ pub struct Info<'a> {
     pub database: Option<&'a dyn Database>,
     /// Present if the source's folders are Agent Skills. It parses the text of a [`SKILL_FILE`].
     pub parse_skill: Option<fn(&str) -> Result<SkillText>>,
+    /// See [`MOUNTS`](crate::meta_keys::MOUNTS).
+    pub mounts: Vec<u32>,
 }
 
 impl<'a> Info<'a> {
@@ -53,6 +55,7 @@ impl<'a> Info<'a> {
             discovery: None,
             database: None,
             parse_skill: None,
+            mounts: Vec::new(),
         }
     }
 }
@@ -95,6 +98,12 @@ pub trait ProbeRoot: Sync {
 pub trait DiscoverRoutes: Sync {
     /// The further routes, such as those of an OpenAPI document.
     async fn discover_routes(&self) -> Result<Vec<Route>>;
+
+    /// A number that changes when the routes must be discovered again. Unless `is_needed`, the
+    /// request is about all sources, and should not be kept waiting for this one.
+    async fn routes_version(&self, _is_needed: bool) -> Result<u64> {
+        Ok(0)
+    }
 }
 
 /// How search finds what a source holds.

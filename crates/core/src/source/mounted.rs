@@ -43,6 +43,14 @@ impl Mounted {
         self.name == typed || Uri::parse(typed).is_ok_and(|uri| uri.key() == self.mount.uri().key())
     }
 
+    /// Waits for a source that is slow to start, which a list or a search of all sources does not.
+    /// If it fails, its next use says why.
+    pub async fn wait_for_start(&self) {
+        if let Some(discovery) = self.source.info().discovery {
+            let _ = discovery.routes_version(true).await;
+        }
+    }
+
     pub fn holds_files(&self) -> bool {
         matches!(self.source.info().contents, Contents::Files)
     }

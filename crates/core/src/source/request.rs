@@ -13,7 +13,7 @@ pub struct Route {
     pub description: Option<Cow<'static, str>>,
     /// With a name, the route is listed exactly as it is described, without the source's name.
     pub name: Option<String>,
-    pub mime_type: Option<&'static str>,
+    pub mime_type: Option<Cow<'static, str>>,
     pub access: RequiredAccess,
     /// Refuses variables that can never work, so that a subscription to them fails at once.
     pub check: fn(&Vars) -> Result<()>,
@@ -69,11 +69,15 @@ pub struct Request<'a> {
     pub paging: &'a Paging,
     /// Present if the read is for a subscription.
     pub watch: Option<&'a Watch>,
+    /// Whether the read is one of many for a search, which other sources may be waiting for.
+    pub is_for_search: bool,
     pub call: &'a Call,
     /// The caller, if they may see only some of the source.
     pub(crate) restricted: Option<&'a Caller>,
     /// Whether the caller asked for this URI, and not for a declared resource made from it.
     pub(crate) is_direct: bool,
+    /// How many segments of `uri` belong to the mount.
+    pub(crate) mount_depth: usize,
 }
 
 #[derive(Clone, Default)]
@@ -85,6 +89,11 @@ pub struct Paging {
 }
 
 impl Request<'_> {
+    /// The decoded segments below the mount.
+    pub fn path(&self) -> Vec<String> {
+        self.uri.segments().split_off(self.mount_depth)
+    }
+
     /// Whether the answer may name what is at `path` below the mount.
     pub fn shows(&self, path: &[&str]) -> bool {
         self.permission(path).is_visible()

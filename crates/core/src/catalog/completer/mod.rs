@@ -53,13 +53,19 @@ impl<'a> Completer<'a> {
         typed: &str,
         known: &Vars,
     ) -> Result<Completion> {
-        self.0.discover_all().await;
         let shape = Template::parse(template).ok().map(|template| template.shape());
         let is_meant =
             |own: &Template| own.variables().contains(&variable) && Some(own.shape()) == shape;
-        let mut meant = self.0.inventory.router.endpoints().filter(|one| is_meant(&one.template));
-        let endpoint = meant.find(|endpoint| self.0.policy().is_shown(endpoint));
-        let Some(endpoint) = endpoint else { return Ok(Completion::default()) };
+        let known_endpoint = || {
+            let mut meant =
+                self.0.inventory.router.endpoints().filter(|one| is_meant(&one.template));
+            meant.find(|endpoint| self.0.policy().is_shown(endpoint))
+        };
+        // A source's own route does not depend on other sources, which may be slow.
+        if known_endpoint().is_none_or(|endpoint| endpoint.source().is_none()) {
+            self.0.discover_all().await;
+        }
+        let Some(endpoint) = &known_endpoint() else { return Ok(Completion::default()) };
         let is_path = endpoint.template.ends_in_segments();
         let typed = if is_path { typed.trim_start_matches('/') } else { typed };
         let find = async {
@@ -179,7 +185,7 @@ impl<'a> Completer<'a> {
             let Some((variable, _)) = passed_as.filter(|_| !is_tree) else { continue };
             let known = &found.vars.filtered(|name, value| name != variable && value != "~");
             let typing = Typing { variable, known, ..typing };
-            values.extend(self.candidates(endpoint, typing, cx).await?);
+            values.extend(self.candidates(&endpoint, typing, cx).await?);
         }
         Ok(values)
     }

@@ -168,7 +168,7 @@ impl<'a> Completer<'a> {
 
     /// The routes that the caller may know of, of the sources that `uri` is in.
     fn endpoints_around(self, uri: &Uri) -> impl Iterator<Item = &'a Endpoint> {
-        self.0.inventory.router.fixed_endpoints().iter().filter(move |one| {
+        self.0.inventory.router.fixed_endpoints().filter(move |one| {
             let source = one.source().map(|index| &self.0.inventory.sources[index]);
             source.is_some_and(|source| uri.starts_with(source.mount.uri()))
                 && self.0.policy().is_shown(one)
@@ -182,7 +182,7 @@ impl<'a> Completer<'a> {
             let Some(variable) = endpoint.template.segments_variable() else { continue };
             let Some(name) = found.vars.items(variable).last() else { continue };
             let (typed, known) = (&found.vars.items(variable).join("/"), &found.vars);
-            let paths = self.all_paths(endpoint, Typing { variable, typed, known }).await?;
+            let paths = self.all_paths(&endpoint, Typing { variable, typed, known }).await?;
             let paths = paths.iter().flat_map(|paths| paths.split_terminator('\0'));
             let is_namesake = |path: &&str| {
                 path.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name))
@@ -235,7 +235,7 @@ impl<'a> Completer<'a> {
         let mut near = Vec::new();
         for (endpoint, found) in self.0.routes(uri, &ReadContext::default()) {
             for (variable, _) in found.vars.iter() {
-                let values = self.near_value(endpoint, &found.vars, variable).await;
+                let values = self.near_value(&endpoint, &found.vars, variable).await;
                 near.extend(values.unwrap_or_default());
             }
         }
@@ -294,7 +294,7 @@ impl<'a> Completer<'a> {
                 _ => (FAR + distance, template.to_string()),
             })
         };
-        let endpoints = self.0.inventory.router.fixed_endpoints().iter();
+        let endpoints = self.0.inventory.router.fixed_endpoints();
         endpoints.filter(|endpoint| self.0.policy().is_shown(endpoint)).filter_map(near).collect()
     }
 }

@@ -26,7 +26,7 @@ impl<'a> Lister<'a> {
         let shown = inventory.router.endpoints().filter(|one| self.0.policy().is_shown(one));
         let mut shown = Vec::from_iter(shown);
         shown.sort_by_key(|one| one.source().is_some_and(|index| inventory.is_derived(index)));
-        shown.into_iter().filter_map(|endpoint| describe_template(inventory, endpoint)).collect()
+        shown.into_iter().filter_map(|endpoint| describe_template(inventory, &endpoint)).collect()
     }
 
     /// The resources that the `list` of the declared template at `index` gives.

@@ -39,6 +39,8 @@ pub struct Page {
     pub is_capped: bool,
     /// Says which sources or templates could not be listed.
     pub notice: Option<String>,
+    /// See [`MOUNTS`](crate::meta_keys::MOUNTS).
+    pub mounts: Vec<u32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +77,7 @@ impl Lister<'_> {
         let cursor = last.map(|(last, _)| Cursor { sent: sent + size, last: last.clone() });
         Ok(Page {
             notice: cx.unlisted_notice(),
+            mounts: self.0.policy().sources().flat_map(|one| one.source.info().mounts).collect(),
             is_capped: has_more && cursor.is_none(),
             next: cursor.map(|cursor| token::encode(CURSOR_SUBJECT, &cursor)).transpose()?,
             resources: page.into_iter().map(|(_, resource)| resource).collect(),

@@ -63,7 +63,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The routes of `uri` that this read may use, most specific first.
-    pub(crate) fn routes(self, uri: &Uri, cx: &ReadContext) -> Vec<(&'a Endpoint, Match)> {
+    pub(crate) fn routes(self, uri: &Uri, cx: &ReadContext) -> Vec<(Arc<Endpoint>, Match)> {
         let mut routes = self.inventory.router.matches(uri);
         routes.retain(|(endpoint, _)| match endpoint.target {
             Target::Declared(index) if cx.aliases.contains(&index) => false,
@@ -78,9 +78,17 @@ impl<'a> Resolver<'a> {
     pub fn resolve(self, uri: &'a Uri, cx: &'a ReadContext) -> BoxFuture<'a, Result<Resolved>> {
         async move {
             let (discovered, mut misses) = (self.discover_at(uri, cx).await, Vec::new());
+            let mut finished_source = None;
             for (endpoint, found) in self.routes(uri, cx) {
-                match self.follow(endpoint, found, uri, cx).await {
-                    Err(error) if error.kind() != ErrorKind::Failed => misses.push(error),
+                if finished_source.is_some() && endpoint.source() == finished_source {
+                    continue;
+                }
+                match self.follow(&endpoint, found, uri, cx).await {
+                    Err(error) if error.kind() != ErrorKind::Failed => {
+                        finished_source =
+                            endpoint.source().filter(|_| error.is_final()).or(finished_source);
+                        misses.push(error);
+                    }
                     outcome => return outcome,
                 }
             }
@@ -119,7 +127,7 @@ impl<'a> Resolver<'a> {
                 !cx.is_direct() || (source.expose && self.policy().permission(uri).is_visible());
             if is_open && uri.starts_with(source.mount.uri()) {
                 cx.require_searched(|_| source.is_searched(false))?;
-                Box::pin(self.inventory.router.discover(index, source)).await?;
+                Box::pin(self.inventory.router.discover(index, source, true)).await?;
             }
         }
         Ok(())
@@ -127,14 +135,33 @@ impl<'a> Resolver<'a> {
 
     /// Discovers the routes of every source that answers soon. The rest are retried next time.
     pub(super) async fn discover_all(self) {
-        let Inventory { router, sources, limits, .. } = &**self.inventory;
-        let wait = DISCOVERY_WAIT.min(limits.timeout);
+        let Inventory { router, sources, .. } = &**self.inventory;
         let discover = async |index: usize| {
-            if let Err(error) = with_timeout(wait, router.discover(index, &sources[index])).await {
+            if let Err(error) = self.discover_briefly(index).await {
                 tracing::warn!("the routes of {} are left out: {error}", sources[index].mount);
             }
         };
         join_all(router.discovering().map(discover)).await;
+    }
+
+    /// Brings the routes that have been discovered up to date. A source that fails keeps its own.
+    pub(crate) async fn rediscover(self) {
+        let router = &self.inventory.router;
+        let known = router.discovering().filter(|index| !router.is_undiscovered(*index));
+        join_all(known.map(|index| self.discover_briefly(index))).await;
+    }
+
+    async fn discover_briefly(self, index: usize) -> Result<()> {
+        let Inventory { router, sources, limits, .. } = &**self.inventory;
+        let discover = router.discover(index, &sources[index], false);
+        with_timeout(DISCOVERY_WAIT.min(limits.timeout), discover).await
+    }
+
+    /// Whether `uri` lies in a source that may yet discover a route for it.
+    pub(crate) fn may_gain_route(self, uri: &Uri) -> bool {
+        let Inventory { router, sources, .. } = &**self.inventory;
+        let is_in = |index: usize| uri.starts_with(sources[index].mount.uri());
+        router.discovering().any(|index| is_in(index) && router.is_undiscovered(index))
     }
 
     async fn follow(
@@ -192,9 +219,11 @@ impl<'a> Resolver<'a> {
             masker: None,
             paging: &cx.paging,
             watch: None,
+            is_for_search: cx.search.is_some(),
             call: self.call,
             restricted: self.policy().restricted_in(source).map(|caller| &**caller),
             is_direct: cx.is_direct(),
+            mount_depth: source.mount.uri().segment_units().count(),
         }
     }
 
@@ -267,7 +296,7 @@ impl<'a> Resolver<'a> {
         let mut resolved = Resolved::new(content, &mask)?;
         resolved.is_unexposed = !source.expose && !source.mount.is_private();
         if let Found::One(Masked::Folder(folder)) = &mut resolved.found {
-            folder.uri = source.mount.join(&uri.segments()[source.mount.uri().segments().len()..]);
+            folder.uri = source.mount.join(&request.path());
             folder.entry_uris = if source.expose { EntryUris::Own } else { EntryUris::None };
         }
         if let Found::One(Masked::Bytes(file)) = &mut resolved.found {

@@ -83,6 +83,10 @@ impl Upstream {
             .map(|(_, value)| value)
     }
 
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
     pub fn is_same_origin(&self, url: &Url) -> bool {
         url.origin() == self.base.origin()
     }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use futures::future::join_all;
 use indicatif::ProgressBar;
-use resourcery_core::{Progress, lock};
+use resourcery_core::{Mounted, Progress, lock};
 use resourcery_search::{Indexing, Report};
 
 use super::style::printable;
@@ -25,6 +26,7 @@ pub(super) async fn run(
 ) -> Outcome {
     let (server, services) = targets::start_with_services(config, sources, false)?;
     let (search, mut reloads) = (targets::search_for(config, sources), server.guard_updates());
+    join_all(server.catalog().sources().map(Mounted::wait_for_start)).await;
     let mut indexing = search.indexing(server.catalog(), &services, rebuilds)?;
     // A first update that fails outright is likely a mistake in the config, so even `--watch` ends.
     let mut failures = update(&mut indexing, true).await?;

@@ -11,7 +11,7 @@ use resourcery_sources::sql::{self, Sql};
 use resourcery_sources::{Configure, Context};
 
 use super::Outcome;
-use crate::config::{Setup, reload};
+use crate::config::{Commands, Setup, reload};
 
 pub(super) const DEFAULT_CONFIG: &str = "resourcery.toml";
 
@@ -33,17 +33,20 @@ pub(super) fn start_with_services(
     let (config, targets) = (config.map(Path::to_owned), targets.to_vec());
     // Created once, so that the search index survives config reloads.
     let search = search_for(config.as_deref(), &targets);
-    let load = move || {
-        let mut setup = setup(config.as_deref(), &targets, &search);
+    let commands = commands_of(config.as_deref());
+    let on_reload = commands.on_reload();
+    let load = move |commands| {
+        let mut setup = setup_with(config.as_deref(), &targets, &search, commands);
         setup.options.allows_unauthenticated = allows_unauthenticated;
         setup
     };
-    let mut setup = load();
+    let mut setup = load(commands);
     let inputs = std::mem::take(&mut setup.inputs);
     let (secrets, services) = (reload::Secrets::of(&setup), setup.search.clone());
     let (catalog, options, guard) = setup.start()?;
     let server = Server::new(catalog, options, guard);
     if !inputs.is_empty() {
+        let load = move || load(on_reload.clone());
         tokio::spawn(reload::follow(server.clone(), inputs, secrets, load));
     }
     Ok((server, services))
@@ -67,10 +70,24 @@ pub(super) fn config_file(config: Option<&Path>, targets: &[PathBuf]) -> Option<
     }
 }
 
+/// Whoever cloned the current folder may not have read its config, so only a named one runs commands.
+fn commands_of(config: Option<&Path>) -> Commands {
+    if config.is_some() { Commands::Allowed(Default::default()) } else { Commands::Refused }
+}
+
 pub(super) fn setup(config: Option<&Path>, targets: &[PathBuf], search: &Search) -> Setup {
+    setup_with(config, targets, search, commands_of(config))
+}
+
+fn setup_with(
+    config: Option<&Path>,
+    targets: &[PathBuf],
+    search: &Search,
+    commands: Commands,
+) -> Setup {
     let mut setup = match config_file(config, targets) {
         None => Setup::default(),
-        Some(file) if config.is_some() || file.exists() => Setup::load(&file),
+        Some(file) if config.is_some() || file.exists() => Setup::load(&file, commands),
         Some(_) => {
             let message = format!(
                 "there is no {DEFAULT_CONFIG} in this folder; write one with `resourcery init`, or name \

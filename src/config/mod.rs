@@ -3,6 +3,7 @@
 //! Each table is read on its own, so that one run reports every mistake, and so that an unset
 //! variable disables only the table that needs it.
 
+mod commands;
 mod document;
 mod env_file;
 mod environment;
@@ -22,6 +23,7 @@ mod type_schema;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+pub(crate) use commands::Commands;
 use document::{Document, Table};
 use environment::Environment;
 use resourcery_core::{Allow, Catalog, CatalogBuilder, Limits, Problem};
@@ -53,6 +55,10 @@ pub(crate) struct Setup {
     pub(crate) disabled: HashMap<String, String>,
     /// Whether the config uses a variable that is set only in the process environment.
     pub(crate) uses_process_variables: bool,
+    #[cfg_attr(not(feature = "mcp"), allow(dead_code))]
+    pub(crate) commands: Commands,
+    /// Whether a source of the config has a `command`, even if that source is disabled.
+    pub(crate) has_command: bool,
 }
 
 impl Default for Setup {
@@ -75,6 +81,8 @@ impl Default for Setup {
             inputs: Vec::new(),
             disabled: HashMap::new(),
             uses_process_variables: false,
+            commands: Commands::Refused,
+            has_command: false,
         }
     }
 }
@@ -128,9 +136,10 @@ pub(crate) fn variable_in(path: &Path, name: &str) -> Result<Option<String>, Pro
 
 impl Setup {
     /// Reads a config. Problems are collected in `errors` and `warnings`.
-    pub(crate) fn load(path: &Path) -> Self {
+    pub(crate) fn load(path: &Path, commands: Commands) -> Self {
         let document = Document::read(path);
-        let mut setup = Self { inputs: vec![InputFile::new(path, &document)], ..Self::default() };
+        let mut setup =
+            Self { inputs: vec![InputFile::new(path, &document)], commands, ..Self::default() };
         if let Err(problem) = document.and_then(|document| setup.apply(path, &document)) {
             setup.errors.push(problem);
         }
@@ -172,6 +181,7 @@ impl Setup {
     }
 
     pub(crate) fn build(mut self) -> Result<(Catalog, Options, Guard), Vec<Problem>> {
+        let _ = self.context.masker.set(self.catalog.masker.clone());
         match self.catalog.build() {
             Ok(catalog) if self.errors.is_empty() => {
                 return Ok((catalog, self.options, self.guard));

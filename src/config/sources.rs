@@ -55,6 +55,8 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::of::<resourcery_sources::http::Http>("http"),
     #[cfg(feature = "web")]
     Kind::of::<resourcery_sources::web::Web>("web"),
+    #[cfg(feature = "mcp")]
+    Kind { build: Setup::configure_mcp, ..Kind::of::<resourcery_sources::mcp::Mcp>("mcp") },
     #[cfg(feature = "s3")]
     Kind::of::<resourcery_sources::s3::S3>("s3"),
     #[cfg(feature = "skills")]
@@ -94,6 +96,7 @@ impl Setup {
         table: Table,
         environment: &Environment,
     ) -> Result<(), Problem> {
+        self.has_command |= table.entries.contains_key("command");
         let mut kind_keys = table.clone();
         let common = match environment.expand(kind_keys.split_off(COMMON_KEYS), &[]) {
             Ok(common) => common.decode::<CommonKeys>(&[])?,
@@ -132,6 +135,22 @@ impl Setup {
         self.make_source::<S>(name, settings, &table, key)
     }
 
+    #[cfg(feature = "mcp")]
+    fn configure_mcp(&mut self, name: &str, table: Table) -> Result<Arc<dyn Source>, Problem> {
+        use resourcery_sources::mcp::Mcp;
+        let key = if table.entries.contains_key("url") { "url" } else { "command" };
+        let mut source = Mcp::configure(table.clone().decode(COMMON_KEYS)?, &self.context)
+            .map_err(|error| table.error_at_named_key(key, &error))?;
+        source.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
+        match self.commands.admit(name, &mut source, &self.context) {
+            Ok(warning) => self.warnings.extend(warning.map(|warning| table.warning(key, warning))),
+            Err(why) => {
+                return Ok(Arc::new(DisabledSource(self.disable(name, table.error(key, why)))));
+            }
+        }
+        Ok(Arc::new(source))
+    }
+
     /// Creates a source. Problems are reported at `key`, unless an error names another key.
     pub(super) fn make_source<S: Configure>(
         &mut self,
@@ -149,7 +168,7 @@ impl Setup {
         Ok(Arc::new(source))
     }
 
-    /// Records that an unset variable has disabled `name`, and returns the warning's message.
+    /// Records that `name` is disabled, as by an unset variable, and returns the warning's message.
     pub(super) fn disable(&mut self, name: &str, unset: Problem) -> String {
         let message = format!("{name} is disabled: {}", unset.message);
         self.warnings.push(Problem::error(unset.location, &message));
@@ -166,7 +185,7 @@ fn find_kind(kind: Option<&str>) -> Result<BuildFn, String> {
     found.map(|kind| kind.build).ok_or_else(|| unknown_name_message("kind", kind, &names))
 }
 
-/// Placeholder for a source with an unset variable, so that reads fail with the reason.
+/// Placeholder for a source with an unset variable or a refused command, so that reads fail with the reason.
 struct DisabledSource(String);
 
 #[async_trait]
@@ -184,7 +203,7 @@ impl Source for DisabledSource {
         Err(Error::failed(&self.0))
     }
 
-    /// The unset variable has been reported already.
+    /// The reason has been reported already.
     async fn check(&self) -> Result<Vec<String>, Error> {
         Ok(Vec::new())
     }

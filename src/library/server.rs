@@ -7,7 +7,7 @@ use resourcery_server::parse_origin;
 use resourcery_sources::Context;
 use tokio::net::{TcpListener, ToSocketAddrs};
 
-use crate::config::Setup;
+use crate::config::{Commands, Setup};
 use crate::{Caller, Error, Handle, Handler, HttpService, Limits, Resource, Source};
 
 /// A builder for a server.
@@ -31,8 +31,14 @@ impl Server {
     }
 
     /// A server loaded from a `resourcery.toml`, which code can extend. The file is never reloaded.
+    ///
+    /// This names the config as `--config` does, so the `command` of an `mcp` source in it may run.
     pub fn from_config(path: impl AsRef<Path>) -> Self {
-        Self { setup: Setup::load(path.as_ref()), sources: Vec::new(), handle: Handle::default() }
+        Self {
+            setup: Setup::load(path.as_ref(), Commands::Allowed(Default::default())),
+            sources: Vec::new(),
+            handle: Handle::default(),
+        }
     }
 
     /// Serves a fixed URI or a template from `handler`.

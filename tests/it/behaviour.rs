@@ -227,6 +227,8 @@ behaves! {
     machine: crate::machine::fixture(),
     http: crate::remote::fixture(),
     skills: crate::skills::fixture(),
+    #[ignore = "needs the TypeScript SDKs"]
+    mcp: crate::mcp::fixture(),
     #[ignore = "needs git"]
     git: crate::git::fixture(),
     #[ignore = "needs moto"]

@@ -31,6 +31,7 @@ mod logs;
 mod machine;
 mod manual;
 mod masking;
+mod mcp;
 #[cfg(target_os = "linux")]
 mod no_write;
 mod nothing;

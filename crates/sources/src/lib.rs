@@ -16,6 +16,8 @@ pub mod git;
 pub mod http;
 #[cfg(feature = "logs")]
 pub mod logs;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 #[cfg(feature = "mcp-client")]
 pub mod mcp_client;
 #[cfg(feature = "opensearch")]

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::{fmt, marker::PhantomData};
 
 use encoding_rs::Encoding;
-use resourcery_core::{Error, Limits, Result, Source, encoding_for};
+use resourcery_core::{Error, Limits, Masker, Result, Source, encoding_for};
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
@@ -43,6 +44,8 @@ pub struct Context {
     pub variables: HashMap<String, String>,
     /// The configured limits.
     pub limits: Limits,
+    /// What the config masks. It is set once every source has given its secrets.
+    pub masker: Arc<OnceLock<Masker>>,
 }
 
 impl Context {

@@ -28,6 +28,13 @@ const MAX_FILE_BYTES: u64 = 256 * 1024 * 1024;
 pub(super) fn run(options: &Install) -> Outcome {
     let Install { host, targets, config, .. } = options;
     let setup = targets::setup(config.as_deref(), targets, &targets::search_for(None, &[]));
+    // The host's entry names the config with --config, which would let its commands run.
+    if config.is_none() && setup.has_command {
+        return Err(Failure::new(format!(
+            "{0} has a `command`, which the host would run; if you trust it, add --config {0}",
+            targets::DEFAULT_CONFIG
+        )));
+    }
     let uses_shell_variables = setup.uses_process_variables;
     let (_, server, _) = setup.start()?;
     let name = slug(options.name.as_ref().unwrap_or(&server.name));

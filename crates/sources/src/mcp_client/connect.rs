@@ -1,141 +1,209 @@
-//! Connecting to a server: over HTTP, to a child process, in this process, or on any transport.
+//! Connecting to a server: over HTTP, to a child process, or in this process.
 
 use std::time::Duration;
 
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender};
 use futures::future::BoxFuture;
-use resourcery_core::{Error, Result};
+use http::header::{AUTHORIZATION, HeaderMap, HeaderValue};
+use resourcery_core::{Error, Result, with_causes};
 use rmcp::RoleClient;
-use rmcp::model::{
-    ClientCapabilities, ClientConfig, ClientJsonRpcMessage, Implementation, ProtocolVersion,
-    ServerJsonRpcMessage,
-};
+use rmcp::model::{ClientJsonRpcMessage, ProtocolVersion, ServerJsonRpcMessage};
 use rmcp::service::{
     ClientCacheConfig, ClientInitializeError, ClientLifecycleMode, ClientServiceExt,
 };
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use rmcp::transport::{IntoTransport, StreamableHttpClientTransport};
 
-use super::updates::NotificationHandler;
-use super::{Client, failed, with_timeout};
+use super::child::{self, Output, Program};
+use super::handler::Handler;
+use super::{Client, ClientLimits, Loss, failed, with_timeout};
 
-/// How long a remote server may take to start, or to answer one request.
-const TIMEOUT: Duration = Duration::from_secs(120);
-/// The environment variable that holds the bearer token for a remote server.
+/// How long a server may take to start. `npx` or `uv` may have to download it first.
+const START_TIMEOUT: Duration = Duration::from_secs(120);
+/// With rmcp's default of 16, one caller's slow reads would hold up all other callers.
+const MAX_HTTP_REQUESTS: usize = 512;
+/// The environment variable that holds the bearer token for a `--remote` server.
 const TOKEN_VARIABLE: &str = "RESOURCERY_TOKEN";
-/// The longest line that a child process may write.
-const MAX_REPLY_BYTES: usize = 256 * 1024 * 1024;
+const REMOTE_LIMITS: ClientLimits = ClientLimits {
+    timeout: Duration::from_secs(120),
+    message: 256 * 1024 * 1024,
+    pages: usize::MAX,
+    entries: usize::MAX,
+    list_bytes: usize::MAX,
+};
+
+/// Where a server is.
+#[derive(Clone)]
+pub enum Target {
+    /// With an [`Output`], the program's standard error is kept for error messages.
+    Program(Program, Option<Output>),
+    /// A server on Streamable HTTP.
+    Http {
+        /// Its endpoint, which often ends in `/mcp`.
+        url: String,
+        /// They go with every request, and only to the origin of `url`.
+        headers: HeaderMap,
+        /// The error's message if the server refuses the credentials.
+        refusal: String,
+    },
+}
 
 impl Client {
-    /// Connects on any rmcp transport, such as a pair of byte streams `(reader, writer)`.
-    /// Later requests have a timeout, but limiting the time to connect is up to the caller.
-    pub async fn connect<E, A>(
-        transport: impl IntoTransport<RoleClient, E, A>,
-        mode: ClientLifecycleMode,
-    ) -> Result<Self>
-    where
-        E: std::error::Error + Send + Sync + 'static,
-    {
-        let identity = Implementation::new("resourcery", env!("CARGO_PKG_VERSION"));
-        let config = ClientConfig::new(ClientCapabilities::default(), identity);
-        let handler = NotificationHandler {
-            config,
-            updated: Default::default(),
-            progress: Default::default(),
-        };
-        let service = handler.serve_with_lifecycle(transport, mode).await;
-        let service = service.map_err(|error| match error {
-            // The outer error's message names the transport's Rust type, so show the inner error.
-            ClientInitializeError::TransportError { error, .. } => failed(error.error),
-            other => failed(other),
-        })?;
-        // Callers want the server's current answer, even if that is an error.
-        service.set_response_cache_config(ClientCacheConfig::disabled()).await;
-        Ok(Self { service, timeout: TIMEOUT })
-    }
-
     /// Connects to a server in this process. That server enforces its own timeout.
     pub fn in_process(
         to_server: UnboundedSender<ClientJsonRpcMessage>,
         from_server: UnboundedReceiver<ServerJsonRpcMessage>,
     ) -> BoxFuture<'static, Result<Self>> {
-        Box::pin(async move {
-            let client =
-                Self::connect((to_server, from_server), ClientLifecycleMode::Initialize).await?;
-            Ok(Self { timeout: Duration::MAX, ..client })
-        })
+        let limits = ClientLimits { timeout: Duration::MAX, ..REMOTE_LIMITS };
+        let mode = ClientLifecycleMode::Initialize;
+        Box::pin(handshake((to_server, from_server), mode, limits, Loss::default()))
     }
 
     /// Connects to an `http(s)` URL, or starts a command and talks to it on stdio.
     pub fn remote(remote: &str) -> BoxFuture<'_, Result<Self>> {
-        Box::pin(connect_remote(remote))
+        Box::pin(async move {
+            let target = match remote.starts_with("http://") || remote.starts_with("https://") {
+                true => url_target(remote)?,
+                false => command_target(remote)?,
+            };
+            // Try `initialize` first, since older servers may hang or exit on any other request.
+            let discover = ClientLifecycleMode::Discover { preferred_versions: stateless() };
+            let modes = [ClientLifecycleMode::Initialize, discover];
+            let outcome = try_modes(&target, modes, REMOTE_LIMITS).await;
+            let outcome = outcome.map_err(|error| match target {
+                Target::Program(..) if error.to_string().starts_with("cannot start") => {
+                    Error::failed(format!("{error}; a URL starts with http:// or https://"))
+                }
+                _ => error,
+            });
+            outcome?.map_err(|error| {
+                Error::failed(format!("`{remote}` does not answer as an MCP server: {error}"))
+            })
+        })
+    }
+
+    /// Connects in the stateless era if the server has it: FastMCP, for one, sends updates only
+    /// there. An older server that exits on the first request is started again for `initialize`.
+    pub fn connect(target: &Target, limits: ClientLimits) -> BoxFuture<'_, Result<Self>> {
+        let auto =
+            ClientLifecycleMode::Auto { preferred_versions: stateless(), legacy_version: None };
+        let modes = [auto, ClientLifecycleMode::Initialize];
+        Box::pin(async move { try_modes(target, modes, limits).await? })
     }
 }
 
-async fn connect_remote(remote: &str) -> Result<Client> {
-    // Try `initialize` first, since older servers may hang or exit on any other first request.
-    let first_error = match try_mode(remote, ClientLifecycleMode::Initialize).await? {
-        Ok(client) => return Ok(client),
+fn stateless() -> Vec<ProtocolVersion> {
+    vec![ProtocolVersion::V_2026_07_28]
+}
+
+/// An inner error means that the server was reached in no mode. It is that of `initialize`.
+async fn try_modes(
+    target: &Target,
+    [first, second]: [ClientLifecycleMode; 2],
+    limits: ClientLimits,
+) -> Result<Result<Client>> {
+    let starts_with_initialize = first == ClientLifecycleMode::Initialize;
+    let first_error = match try_mode(target, first, limits).await? {
+        Ok(client) => return Ok(Ok(client)),
         Err(error) => error,
     };
-    let discover =
-        ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::V_2026_07_28] };
-    try_mode(remote, discover).await?.map_err(|_| {
-        Error::failed(format!("`{remote}` does not answer as an MCP server: {first_error}"))
-    })
+    let outcome = try_mode(target, second, limits).await?;
+    Ok(outcome.map_err(|error| if starts_with_initialize { first_error } else { error }))
 }
 
 /// An outer error is final. After an inner error, another `mode` may still succeed.
-async fn try_mode(remote: &str, mode: ClientLifecycleMode) -> Result<Result<Client>> {
-    if remote.starts_with("http://") || remote.starts_with("https://") {
-        connect_http(remote, mode).await
-    } else {
-        let child = spawn(remote)?;
-        with_timeout(TIMEOUT, Client::connect(child, mode)).await
+async fn try_mode(
+    target: &Target,
+    mode: ClientLifecycleMode,
+    limits: ClientLimits,
+) -> Result<Result<Client>> {
+    let loss = Loss::default();
+    match target {
+        Target::Program(program, output) => {
+            let (transport, task) =
+                child::spawn(program, output.as_ref(), limits.message, loss.clone())?;
+            let explain =
+                |error: Error| output.clone().unwrap_or_default().explain(&error.to_string());
+            let started =
+                with_timeout(START_TIMEOUT, handshake(transport, mode, limits, loss.clone()));
+            Ok(match started.await.map_err(explain)? {
+                Ok(client) => Ok(Client { child: Some(task), ..client }),
+                Err(error) => Err(loss.reason_soon().await.unwrap_or_else(|| explain(error))),
+            })
+        }
+        Target::Http { url, headers, refusal } => {
+            let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+            config
+                .custom_headers
+                .extend(headers.iter().map(|(name, value)| (name.clone(), value.clone())));
+            (config.max_sse_event_size, config.max_json_response_size) =
+                (limits.message, limits.message);
+            config.max_concurrent_requests = MAX_HTTP_REQUESTS;
+            // A new session would silently lack the subscriptions of the old one.
+            config.reinit_on_expired_session = false;
+            let transport = StreamableHttpClientTransport::from_config(config);
+            match with_timeout(limits.timeout, handshake(transport, mode, limits, loss)).await? {
+                Err(error) if is_auth_failure(&error) => Err(Error::failed(refusal)),
+                outcome => Ok(outcome),
+            }
+        }
     }
 }
 
-async fn connect_http(url: &str, mode: ClientLifecycleMode) -> Result<Result<Client>> {
-    let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.trim().is_empty());
-    let mut config = StreamableHttpClientTransportConfig::with_uri(url);
-    if let Some(token) = &token {
-        config = config.auth_header(token.trim());
-    }
-    let transport = StreamableHttpClientTransport::from_config(config);
-    match with_timeout(TIMEOUT, Client::connect(transport, mode)).await? {
-        Err(error) if is_auth_failure(&error) => {
-            let why = if token.is_some() {
-                "does not accept the token in"
-            } else {
-                "needs a token; put it in"
-            };
-            Err(Error::failed(format!("{url} {why} {TOKEN_VARIABLE}")))
-        }
-        outcome => Ok(outcome),
-    }
+async fn handshake<E, A>(
+    transport: impl IntoTransport<RoleClient, E, A>,
+    mode: ClientLifecycleMode,
+    limits: ClientLimits,
+    loss: Loss,
+) -> Result<Client>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    let service = Handler::default().serve_with_lifecycle(transport, mode).await;
+    let service = service.map_err(|error| match error {
+        // The outer error's message names the transport's Rust type, so show the inner error.
+        ClientInitializeError::TransportError { error, .. } => failed(with_causes(&*error.error)),
+        other => failed(other),
+    })?;
+    // Callers want the server's current answer, even if that is an error.
+    service.set_response_cache_config(ClientCacheConfig::disabled()).await;
+    Ok(Client { service, limits, loss, child: None })
 }
 
 fn is_auth_failure(error: &Error) -> bool {
-    ["Auth required", "Insufficient scope"].iter().any(|why| error.to_string().contains(why))
+    let signs = ["Auth required", "Insufficient scope", "HTTP 401"];
+    signs.iter().any(|sign| error.to_string().contains(sign))
 }
 
-fn spawn(command_line: &str) -> Result<TokioChildProcess> {
+fn url_target(url: &str) -> Result<Target> {
+    let token = std::env::var(TOKEN_VARIABLE).ok().filter(|token| !token.trim().is_empty());
+    let mut headers = HeaderMap::new();
+    if let Some(token) = &token {
+        let value = HeaderValue::try_from(format!("Bearer {}", token.trim())).map_err(|_| {
+            Error::invalid(format!("{TOKEN_VARIABLE} has a character that no header may hold"))
+        })?;
+        headers.insert(AUTHORIZATION, value);
+    }
+    let why =
+        if token.is_some() { "does not accept the token in" } else { "needs a token; put it in" };
+    Ok(Target::Http {
+        url: url.to_owned(),
+        headers,
+        refusal: format!("{url} {why} {TOKEN_VARIABLE}"),
+    })
+}
+
+fn command_target(command_line: &str) -> Result<Target> {
     // On Windows a backslash separates folders, so it must not be read as an escape.
     let words = shlex::split(&if cfg!(windows) {
         command_line.replace('\\', r"\\")
     } else {
         command_line.to_owned()
     });
-    let Some((program, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
+    let Some((path, arguments)) = words.as_deref().and_then(<[String]>::split_first) else {
         return Err(Error::invalid("--remote takes a URL, or a command whose quotes are balanced"));
     };
-    let mut command = tokio::process::Command::new(program);
-    command.args(arguments);
-    let spawned = TokioChildProcess::builder(command).max_line_length(MAX_REPLY_BYTES).spawn();
-    let (child, _) = spawned.map_err(|error| {
-        Error::failed(format!(
-            "cannot start `{program}`: {error}; a URL starts with http:// or https://"
-        ))
-    })?;
-    Ok(child)
+    let program =
+        Program { path: path.into(), arguments: arguments.to_vec(), ..Program::default() };
+    Ok(Target::Program(program, None))
 }

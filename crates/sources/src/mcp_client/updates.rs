@@ -1,60 +1,32 @@
-//! Subscribing to one resource, with the method that the server's protocol revision has.
+//! Subscribing to a resource or to the list, with the method that the server's revision has.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::BoxFuture;
-use resourcery_core::{Error, Progress, Result};
+use resourcery_core::{Error, Progress, Result, lock};
 use rmcp::model::{
-    ClientConfig, ClientRequest, ResourceUpdatedNotificationParam, SubscribeRequestParams,
-    SubscriptionFilter,
+    ClientRequest, SubscribeRequestParams, SubscriptionFilter, UnsubscribeRequestParams,
 };
-use rmcp::service::{NotificationContext, Subscription};
-use rmcp::{ClientHandler, RoleClient};
+use rmcp::service::Subscription;
 use tokio::sync::{Notify, watch};
 
-use super::{Client, from_service_error, with_timeout};
+use super::Client;
 
 /// In a session, a ping is the only way to notice that the server has gone.
 const PING_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Receives the server's notifications. A client may subscribe to one URI at most, so the URI in an
-/// update is not checked.
-pub(super) struct NotificationHandler {
-    pub(super) config: ClientConfig,
-    pub(super) updated: Arc<Notify>,
-    pub(super) progress: watch::Sender<Progress>,
-}
-
-impl ClientHandler for NotificationHandler {
-    fn get_info(&self) -> ClientConfig {
-        self.config.clone()
-    }
-
-    async fn on_progress(
-        &self,
-        params: rmcp::model::ProgressNotificationParam,
-        _: NotificationContext<RoleClient>,
-    ) {
-        let (total, message) =
-            (params.total.map(|total| total as u64), params.message.unwrap_or_default().into());
-        self.progress.send_replace(Progress { done: params.progress as u64, total, message });
-    }
-
-    async fn on_resource_updated(
-        &self,
-        _: ResourceUpdatedNotificationParam,
-        _: NotificationContext<RoleClient>,
-    ) {
-        self.updated.notify_one();
-    }
-}
-
-/// The updates of one resource.
+/// The updates of one resource, or of the list.
 pub struct Updates<'a> {
     client: &'a Client,
-    /// `None` in a session, where updates go to the [`NotificationHandler`].
-    stream: Option<Subscription>,
+    channel: Channel,
+}
+
+#[expect(clippy::large_enum_variant, reason = "there are few subscriptions")]
+enum Channel {
+    /// Notifications come to the client's handler. The URI is `None` for the list.
+    Session(Arc<Notify>, Option<String>),
+    Stream(Subscription),
 }
 
 impl Client {
@@ -63,60 +35,123 @@ impl Client {
         self.service.service().progress.subscribe()
     }
 
-    /// Subscribes to `uri`. A client supports only one subscription.
-    pub fn subscribe<'a>(&'a self, uri: &'a str) -> BoxFuture<'a, Result<Updates<'a>>> {
-        Box::pin(self.start_subscription(uri))
+    /// Whether the server declares subscriptions to resources.
+    pub fn offers_subscriptions(&self) -> bool {
+        let server = self.service.peer_info();
+        server.and_then(|server| server.capabilities.resources.as_ref()?.subscribe) == Some(true)
     }
 
-    async fn start_subscription(&self, uri: &str) -> Result<Updates<'_>> {
-        let server = self.service.peer_info().filter(|server| {
-            server
-                .capabilities
-                .resources
-                .as_ref()
-                .is_some_and(|resources| resources.subscribe == Some(true))
-        });
-        let server = server.ok_or_else(|| {
-            Error::failed("the server offers no subscriptions; use `read` instead")
-        })?;
-        if server.protocol_version.has_initialize() {
-            #[expect(deprecated, reason = "it is the only way before 2026-07-28")]
-            let subscribe = self.service.subscribe(SubscribeRequestParams::new(uri));
-            with_timeout(self.timeout, subscribe).await?.map_err(from_service_error)?;
-            return Ok(Updates { client: self, stream: None });
-        }
+    fn has_session(&self) -> bool {
+        self.service.peer_info().is_some_and(|server| server.protocol_version.has_initialize())
+    }
 
-        let listen =
-            self.service.listen(SubscriptionFilter::builder().resource_subscription(uri).build());
-        let stream = with_timeout(self.timeout, listen).await?.map_err(from_service_error)?;
-        if stream.acknowledged().resource_subscriptions.as_ref().is_none_or(Vec::is_empty) {
-            return Err(Error::invalid(format!(
-                "the server does not take a subscription to {uri}"
-            )));
-        }
-        Ok(Updates { client: self, stream: Some(stream) })
+    /// Subscribes to `uri`. A client supports one subscription to each URI.
+    pub fn subscribe<'a>(&'a self, uri: &'a str) -> BoxFuture<'a, Result<Updates<'a>>> {
+        Box::pin(async move {
+            if !self.offers_subscriptions() {
+                return Err(Error::failed(
+                    "the server offers no subscriptions; use `read` instead",
+                ));
+            } else if !self.has_session() {
+                let filter = SubscriptionFilter::builder().resource_subscription(uri).build();
+                return self.listen(filter, uri).await;
+            }
+            let updated = Arc::<Notify>::default();
+            lock(&self.service.service().updated).insert(uri.to_owned(), updated.clone());
+            let channel = Channel::Session(updated, Some(uri.to_owned()));
+            let updates = Updates { client: self, channel };
+            #[expect(deprecated, reason = "it is the only way before 2026-07-28")]
+            self.request(self.service.subscribe(SubscribeRequestParams::new(uri))).await?;
+            Ok(updates)
+        })
+    }
+
+    /// Subscribes to the lists of resources and templates.
+    pub fn subscribe_to_list(&self) -> BoxFuture<'_, Result<Updates<'_>>> {
+        Box::pin(async move {
+            if self.has_session() {
+                let changed = self.service.service().list_changed.clone();
+                return Ok(Updates { client: self, channel: Channel::Session(changed, None) });
+            }
+            let filter = SubscriptionFilter::builder().resources_list_changed().build();
+            self.listen(filter, "its list").await
+        })
+    }
+
+    async fn listen(&self, filter: SubscriptionFilter, subject: &str) -> Result<Updates<'_>> {
+        let refused =
+            || Error::invalid(format!("the server does not take a subscription to {subject}"));
+        // A server that only refuses this request must not count as lost.
+        let stream = super::with_timeout(self.limits.timeout, self.service.listen(filter.clone()));
+        let stream = stream.await?.map_err(super::from_service_error)?;
+        let is_accepted = filter.is_subset_of(stream.acknowledged());
+        is_accepted
+            .then(|| Updates { client: self, channel: Channel::Stream(stream) })
+            .ok_or_else(refused)
     }
 }
 
+fn gone() -> Error {
+    Error::failed("the server has gone away")
+}
+
 impl Updates<'_> {
-    /// Waits for the next update. Fails if the server has gone away.
-    pub fn wait(&mut self) -> BoxFuture<'_, Result<()>> {
-        Box::pin(self.receive_update())
+    /// Waits for the next update. Fails if the server has ended the subscription.
+    pub fn receive(&mut self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            match &mut self.channel {
+                Channel::Stream(stream) => {
+                    stream.next().await.ok().flatten().map(drop).ok_or_else(gone)
+                }
+                Channel::Session(updated, _) => {
+                    updated.notified().await;
+                    Ok(())
+                }
+            }
+        })
     }
 
-    async fn receive_update(&mut self) -> Result<()> {
-        let gone = || Error::failed("the server has gone away");
-        if let Some(stream) = &mut self.stream {
-            return stream.next().await.map_err(from_service_error)?.map(drop).ok_or_else(gone);
+    /// As [`Self::receive`], and also fails if the server of a session has gone away.
+    pub fn wait(&mut self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            let client = self.client;
+            loop {
+                match tokio::time::timeout(PING_INTERVAL, self.receive()).await {
+                    Ok(outcome) => return outcome,
+                    Err(_) if client.has_session() => {
+                        let ping = ClientRequest::PingRequest(Default::default());
+                        client
+                            .request(client.service.send_request(ping))
+                            .await
+                            .map_err(|_| gone())?;
+                    }
+                    Err(_) => {}
+                }
+            }
+        })
+    }
+
+    /// Tells the server that the subscription has ended, unless a newer one has taken its place.
+    pub async fn end(self) {
+        let client = self.client;
+        let Channel::Session(_, Some(uri)) = &self.channel else { return };
+        let uri = uri.clone();
+        drop(self);
+        if !lock(&client.service.service().updated).contains_key(&uri) {
+            #[expect(deprecated, reason = "it is the only way before 2026-07-28")]
+            let unsubscribe = client.service.unsubscribe(UnsubscribeRequestParams::new(uri));
+            let _ = client.request(unsubscribe).await;
         }
-        let Client { service, timeout } = self.client;
-        while tokio::time::timeout(PING_INTERVAL, service.service().updated.notified())
-            .await
-            .is_err()
-        {
-            let ping = service.send_request(ClientRequest::PingRequest(Default::default()));
-            with_timeout(*timeout, ping).await?.map_err(|_| gone())?;
+    }
+}
+
+impl Drop for Updates<'_> {
+    fn drop(&mut self) {
+        if let Channel::Session(own, Some(uri)) = &self.channel {
+            let mut all = lock(&self.client.service.service().updated);
+            if all.get(uri).is_some_and(|current| Arc::ptr_eq(current, own)) {
+                all.remove(uri);
+            }
         }
-        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::uri::escape::{self, Unit};
-use crate::{Error, Result, Uri, hash, is_container_name};
+use crate::{Error, Result, Template, Uri, hash, is_container_name};
 
 /// The most segments of a pattern. Matching keeps one bit for each position in the pattern.
 const MAX_PATTERN_SEGMENTS: usize = 63;
@@ -59,6 +59,12 @@ impl Permission {
     /// Whether the caller may know that the URI exists.
     pub fn is_visible(self) -> bool {
         self.is_allowed || self.is_above
+    }
+
+    /// Whether a source may be asked for the URI, by a route with this template. In a tree of
+    /// files, the URI may be a folder above something allowed.
+    pub(crate) fn covers_route(self, template: &Template) -> bool {
+        self.is_allowed || (self.is_above && template.ends_in_segments())
     }
 }
 

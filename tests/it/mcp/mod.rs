@@ -57,6 +57,23 @@ fn logged(scratch: &Scratch, start: &str) -> Vec<String> {
     log.lines().filter_map(|line| Some(line.strip_prefix(start)?.trim().to_owned())).collect()
 }
 
+#[test]
+#[ignore = "needs Python"]
+fn an_archive_of_the_server_opens() {
+    use base64::prelude::*;
+    let blob = BASE64_STANDARD.encode(crate::containers::zip(&[("a.md", "tea"), (".env", "x")]));
+    let missing = json!({ "error": { "code": -32002, "message": "Resource not found" } });
+    let answers = json!({
+        "n://a.zip": { "result": { "contents": [{ "uri": "n://a.zip", "blob": blob }] } },
+        "n://a.zip/a.md": missing,
+    });
+    let resources = json!([{ "uri": "n://a.zip", "name": "Export" }]);
+    let scratch = scripted(json!({ "resources": resources, "answers": answers }), "");
+    let mut session = serve_started(&scratch);
+    assert_eq!(session.text("up:///n/a.zip?as=tree"), "a.md\n");
+    assert_eq!(session.text("up:///n/a.zip/a.md"), "tea");
+}
+
 #[cfg(target_os = "linux")]
 fn is_running(id: &str) -> bool {
     std::fs::read_to_string(format!("/proc/{id}/stat")).is_ok_and(|stat| !stat.contains(") Z "))

@@ -124,7 +124,6 @@ impl<'a> Policy<'a> {
         let unescaped = uri.with_slashes_unescaped();
         let spelling = unescaped.as_ref().filter(|_| spans(&endpoint.template)).unwrap_or(uri);
         let permission = caller.permission(spelling);
-        let is_tree = endpoint.template.ends_in_segments();
         match &endpoint.target {
             Target::Declared(index) => {
                 let targets = self.inventory.declared[*index].targets();
@@ -140,8 +139,10 @@ impl<'a> Policy<'a> {
                 RequiredAccess::WholeSource => {
                     self.restricted_in(&self.inventory.sources[*index]).is_none()
                 }
-                RequiredAccess::Uri if !is_tree => permission.is_allowed,
-                RequiredAccess::Uri => permission.is_visible() || permission.is_below,
+                RequiredAccess::Uri => {
+                    permission.covers_route(&endpoint.template)
+                        || (permission.is_below && spans(&endpoint.template))
+                }
                 RequiredAccess::AnythingBelow => permission.is_visible(),
             },
         }

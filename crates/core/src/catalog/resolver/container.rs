@@ -8,7 +8,7 @@ use super::{Resolver, SourceRoute};
 use crate::catalog::read_context::ReadContext;
 use crate::limits::MAX_DEPTH;
 use crate::masked::{Inside, MemberFolder};
-use crate::{Content, Error, Item, Result, Template, Uri, Value, Vars, blocking, media, uri_data};
+use crate::{Content, Error, Item, Result, Template, Uri, blocking, media, uri_data};
 
 impl Resolver<'_> {
     /// What a container has at `uri`, where the source itself has nothing. Fails with `miss` if
@@ -16,28 +16,27 @@ impl Resolver<'_> {
     pub(super) async fn find_member(
         self,
         at: SourceRoute<'_>,
-        vars: &Vars,
         uri: &Uri,
         cx: &ReadContext,
         miss: Error,
     ) -> Result<Content> {
-        let Some(variable) = at.template.segments_variable() else { return Err(miss) };
-        let path = vars.items(variable);
-        let root = uri.segment_units().count().saturating_sub(path.len());
+        if at.template.depth().is_some() {
+            return Err(miss);
+        }
         // On disk, a look costs so little that a file's content can decide, whatever its name.
         let tries_all = self.inventory.sources[at.index].source.info().disk_path.is_some();
-        for length in 0..path.len().min(MAX_DEPTH) {
-            let is_named = path[..length].last().is_some_and(|name| media::is_container_name(name));
+        let path = uri.segments();
+        for depth in (at.template.fixed_depth()..path.len()).take(MAX_DEPTH) {
+            let is_named = path[..depth].last().is_some_and(|name| media::is_container_name(name));
             if !is_named && !tries_all {
                 continue;
             }
-            let (above, mut vars) = (uri.truncated(root + length), vars.clone());
-            vars.set(variable, Value::Many(path[..length].to_vec()));
-            match self.read_stored(at, &vars, &above, cx).await {
+            let above = uri.truncated(depth).with_query(uri.query().to_vec());
+            let Some(found) = at.template.matches(&above) else { continue };
+            match self.read_stored(at, &found.vars, &above, cx).await {
                 Ok(Content::Folder(_)) => {}
                 Ok(Content::Bytes(item)) => {
-                    let inside = self.look_inside(at, item, uri, &path[length..], cx).await?;
-                    return inside.ok_or(miss);
+                    return self.look_inside(at, item, uri, &path[depth..], cx).await?.ok_or(miss);
                 }
                 Err(error) if is_named && !error.is_not_found() => return Err(error),
                 _ => break,

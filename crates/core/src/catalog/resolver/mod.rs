@@ -235,14 +235,14 @@ impl<'a> Resolver<'a> {
     /// What the caller may see of the source's own content at `uri`.
     async fn read_stored(
         self,
-        SourceRoute { index, route, .. }: SourceRoute<'_>,
+        SourceRoute { index, route, template }: SourceRoute<'_>,
         vars: &Vars,
         uri: &Uri,
         cx: &ReadContext,
     ) -> Result<Content> {
         // A route is open below an allowed file, for its members. The source is not asked for those.
         let is_checked = cx.is_direct() && route.access == RequiredAccess::Uri;
-        if is_checked && !self.policy().permission(uri).is_visible() {
+        if is_checked && !self.policy().permission(uri).covers_route(template) {
             return Err(Error::not_found());
         }
         let source = &self.inventory.sources[index];
@@ -284,7 +284,7 @@ impl<'a> Resolver<'a> {
         cx.require_searched(|is_named| source.is_searched(is_named))?;
         let content = match self.read_stored(at, vars, uri, cx).await {
             Err(miss) if miss.is_not_found() => {
-                Box::pin(self.find_member(at, vars, uri, cx, miss)).await?
+                Box::pin(self.find_member(at, uri, cx, miss)).await?
             }
             Ok(Content::Bytes(item)) if cx.opens.covers(&item.name) => {
                 let opened = Box::pin(self.look_inside(at, item, uri, &[], cx)).await?;
@@ -296,7 +296,7 @@ impl<'a> Resolver<'a> {
         let mut resolved = Resolved::new(content, &mask)?;
         resolved.is_unexposed = !source.expose && !source.mount.is_private();
         if let Found::One(Masked::Folder(folder)) = &mut resolved.found {
-            folder.uri = source.mount.join(&request.path());
+            folder.uri = source.mount.join(&uri.segments()[source.mount.uri().segments().len()..]);
             folder.entry_uris = if source.expose { EntryUris::Own } else { EntryUris::None };
         }
         if let Found::One(Masked::Bytes(file)) = &mut resolved.found {

@@ -73,7 +73,7 @@ impl Connection {
             );
         }
         let data = Data::Text(json!({ "entries": entries }).to_string());
-        Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], ..Reply::default() })
+        Ok(Reply { parts: vec![Part { data, ..reply.parts.remove(0) }], ..reply })
     }
 
     pub(super) fn local_catalog(&self) -> Option<Catalog> {

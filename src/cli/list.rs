@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use resourcery_core::{Budget, Globs, Limits, Reply, Uri, format_size, is_container_name};
+use resourcery_core::{Budget, Globs, Limits, Uri, format_size, is_container_name};
 use serde_json::{Value, json};
 
 use super::style::{Column, DIM, PLAIN, URI, print_table};
@@ -49,9 +49,10 @@ async fn items_below(server: &Connection, uri: &str) -> Outcome<Vec<Value>> {
         let budget = Budget { text: Limits::MAX_WHOLE, ..catalog.limits().read_budget() };
         reply = Ok(catalog.read_as_folder(uri, budget).await?);
     }
-    if let Some(entries) = reply.as_ref().ok().and_then(Reply::folder_entries) {
-        let notices = reply.iter().flat_map(|reply| &reply.notices);
-        notices.for_each(|notice| tracing::info!("{}", printable(notice)));
+    if let Ok(reply) = &reply
+        && let Some(entries) = reply.folder_entries()
+    {
+        reply.notices.iter().for_each(|notice| tracing::info!("{}", printable(notice)));
         return Ok(entries.iter().map(|entry| json!(entry)).collect());
     }
     let items = match Uri::parse(uri) {

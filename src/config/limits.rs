@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::{Span, SpanRelativeTo};
-use resourcery_core::{Limits, Problem, Refresh};
+use resourcery_core::{Limits, Problem, Refresh, parse_duration};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -139,12 +138,7 @@ impl TryFrom<Value> for Time {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {
-        let parse = || {
-            let span: Span = as_text(&value).to_lowercase().parse().ok()?;
-            Duration::try_from(span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?).ok()
-        };
-        let time = parse().filter(|time| !time.is_zero());
-        time.map(Self).ok_or_else(|| {
+        parse_duration(&as_text(&value)).map(Self).ok_or_else(|| {
             format!("{value} is not a duration above zero, such as \"500ms\", \"30s\" or \"5m\"")
         })
     }

@@ -153,13 +153,15 @@ impl Setup {
     /// Converts documents and images in child processes of `program`, a `resourcery` binary.
     #[cfg(feature = "convert")]
     pub(crate) fn convert_with(&mut self, program: PathBuf) {
+        #[cfg(feature = "site")]
+        self.context.page_converter.use_program(program.clone());
         self.catalog.formats = resourcery_convert::formats(Some(program));
     }
 
     /// Enables search, and hides its index folder from every source.
     #[cfg(feature = "search")]
     pub(crate) fn search_with(&mut self, search: &resourcery_search::Search) {
-        resourcery_search::cache_folder()
+        resourcery_core::cache_folder()
             .iter()
             .for_each(|folder| self.context.own_files.add(folder));
         self.catalog.derived.push(search.source(self.search.clone()));

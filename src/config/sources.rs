@@ -57,6 +57,8 @@ pub(super) const KINDS: &[Kind] = &[
     Kind::of::<resourcery_sources::web::Web>("web"),
     #[cfg(feature = "mcp")]
     Kind { build: Setup::configure_mcp, ..Kind::of::<resourcery_sources::mcp::Mcp>("mcp") },
+    #[cfg(feature = "site")]
+    Kind::of::<resourcery_sources::site::Site>("site"),
     #[cfg(feature = "s3")]
     Kind::of::<resourcery_sources::s3::S3>("s3"),
     #[cfg(feature = "skills")]

@@ -229,6 +229,7 @@ behaves! {
     skills: crate::skills::fixture(),
     #[ignore = "needs the TypeScript SDKs"]
     mcp: crate::mcp::fixture(),
+    site: crate::site::fixture(),
     #[ignore = "needs git"]
     git: crate::git::fixture(),
     #[ignore = "needs moto"]

@@ -47,6 +47,7 @@ mod remote;
 mod s3;
 mod schemas;
 mod search;
+mod site;
 mod skills;
 mod sql;
 mod structured;

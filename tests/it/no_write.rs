@@ -8,7 +8,7 @@ use crate::harness::*;
 type Change = (&'static str, fn(&Scratch));
 type Case = (&'static str, fn() -> Fixture, Option<Change>);
 
-const CASES: [Case; 10] = [
+const CASES: [Case; 11] = [
     ("folder", behaviour::folder, Some(("docs:///long.md", add_line))),
     ("single file", behaviour::single_file, Some(("one:///", add_line))),
     ("declared", behaviour::declared, Some(("page://long", add_line))),
@@ -20,6 +20,7 @@ const CASES: [Case; 10] = [
     ("tar.gz", crate::containers::tar_fixture, None),
     ("mail", crate::containers::mail_fixture, None),
     ("skills", crate::skills::fixture, None),
+    ("site", crate::site::fixture, None),
     ("env and system", crate::machine::fixture, None),
     (
         "git",

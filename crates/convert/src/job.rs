@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Outcome;
 use crate::definition::{Original, Reader};
+use crate::document::html::page::{self, WebPage};
 use crate::mail::attachments::{self, Attachment};
 use crate::picture::{self, FittedImage};
 use crate::registry::FORMATS;
@@ -23,6 +24,10 @@ pub(crate) enum Job {
         room: usize,
     },
     Attachments(Vec<u8>),
+    WebPage {
+        html: String,
+        address: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +35,7 @@ pub(crate) enum JobOutput {
     Document(Document),
     Image(FittedImage),
     Attachments(Vec<Attachment>),
+    WebPage(WebPage),
 }
 
 impl Job {
@@ -45,6 +51,7 @@ impl Job {
             }
             Self::Image { bytes, room } => picture::fit(&bytes, room).map(JobOutput::Image),
             Self::Attachments(mail) => attachments::find(&mail).map(JobOutput::Attachments),
+            Self::WebPage { html, address } => page::read(&html, &address).map(JobOutput::WebPage),
         };
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
             Err("its converter crashed on it, so it is probably damaged; save it afresh".to_owned())

@@ -18,6 +18,7 @@ mod merged;
 mod picture;
 mod pool;
 mod registry;
+mod web_page;
 mod workbook;
 mod worker;
 
@@ -26,6 +27,8 @@ pub use data::Parser;
 pub use data::json::JSON;
 pub use data::toml::TOML;
 pub use data::yaml::YAML;
+pub use document::html::page::WebPage;
+pub use web_page::PageConverter;
 pub use worker::{WORKER_COMMAND, run_worker};
 
 /// A result whose error names the cause, and can cross from one process to another.

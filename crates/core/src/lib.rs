@@ -13,6 +13,7 @@
 
 #![expect(missing_docs, reason = "this crate is internal, so a plain name needs no comment")]
 
+mod cache_folder;
 mod call;
 mod caller;
 mod catalog;
@@ -21,6 +22,7 @@ mod code_role;
 mod compression;
 mod content;
 mod declared;
+mod duration;
 mod error;
 mod execute;
 mod fair;
@@ -55,6 +57,7 @@ mod views;
 mod watch;
 mod write;
 
+pub use cache_folder::{LockedFolder, cache_folder, create_private_folder, private_file};
 pub use call::{Call, Progress};
 pub use caller::{Allow, Caller, Permission};
 pub use catalog::{
@@ -87,6 +90,7 @@ pub use content::{
 pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,
 };
+pub use duration::parse_duration;
 pub use error::{Error, ErrorKind, Result, with_causes};
 pub use execute::{dotted_member, scan_chunks};
 pub use fair::{FairPool, Permit};
@@ -116,9 +120,9 @@ pub use secrets::{
     CONFIGURED_MARKER, Masker, Syntax, count_markers, is_secret_file, is_secret_name,
 };
 pub use source::{
-    Argument, Contents, Database, DeclaredQuery, DiscoverRoutes, DocMeta, Entry, Info,
-    ListPosition, Mounted, Paging, ProbeRoot, Refresh, Request, RequiredAccess, Root, Route,
-    SKILL_FILE, SearchDocs, SkillText, Source, Unsearched, list_files,
+    Argument, Contents, CopyStatus, Database, DeclaredQuery, DiscoverRoutes, DocMeta, Entry, Info,
+    ListPosition, LocalCopy, Mounted, Paging, ProbeRoot, Refresh, Request, RequiredAccess, Root,
+    Route, SKILL_FILE, SearchDocs, SkillText, Source, Unsearched, list_files,
 };
 pub use statement::{QUERY_SOURCE, SqlText, query_uri};
 pub use task::{Cancel, blocking, blocking_unpooled, with_timeout};

@@ -97,6 +97,13 @@ impl Fetcher {
         Ok(response)
     }
 
+    /// One request to a configured host, without the cache and without following a redirect. It
+    /// is for a caller that keeps what it fetches.
+    pub async fn get_once(&self, url: &Url, headers: HeaderMap) -> Result<Response> {
+        let response = self.transfer.get(url, headers, true, Instant::now() + self.timeout).await?;
+        response.reject_partial_bytes().map(|()| response)
+    }
+
     /// Follows redirects and returns the final response, whatever its status.
     pub async fn get(&self, mut url: Url, policy: &dyn FetchPolicy) -> Result<Response> {
         let (deadline, mut via, mut fresh_for) =

@@ -35,7 +35,7 @@ pub struct Response {
 }
 
 impl Response {
-    pub(crate) fn header(&self, name: HeaderName) -> Option<&str> {
+    pub fn header(&self, name: HeaderName) -> Option<&str> {
         std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
     }
 
@@ -44,7 +44,7 @@ impl Response {
         u32::try_from(self.body.len() + 4096).unwrap_or(u32::MAX)
     }
 
-    pub(crate) fn redirect_target(&self) -> Option<Url> {
+    pub fn redirect_target(&self) -> Option<Url> {
         let is_redirect = matches!(self.status.as_u16(), 301..=303 | 307 | 308);
         self.url.join(self.header(LOCATION).filter(|_| is_redirect)?).ok()
     }

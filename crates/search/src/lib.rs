@@ -9,6 +9,7 @@
 
 mod answer;
 mod command;
+mod copies;
 mod corpus;
 mod coverage;
 mod digest;
@@ -35,7 +36,6 @@ mod vector;
 mod words;
 
 pub use command::{Indexing, OnProgress, Report};
-pub use index::embedded::cache_folder;
 pub use services::Services;
 pub use source::Search;
 

@@ -10,6 +10,7 @@ use resourcery_core::{
 };
 
 use crate::command::Indexing;
+use crate::copies::Copies;
 use crate::corpus::{CatalogCorpus, Corpus, Failures};
 use crate::indexer::Indexers;
 use crate::query::{Job, Mode, Query};
@@ -105,24 +106,20 @@ impl Source for SearchSource {
         };
         let starts = corpus.catalog.sources().filter(is_named).map(Mounted::wait_for_start);
         let _ = tokio::time::timeout(timeout / 2, futures::future::join_all(starts)).await;
+        let (corpus, call) = (Arc::new(corpus), request.call.clone());
+        let job = Arc::new(Job { query, corpus: corpus.clone(), scopes, call, timeout, deadline });
+        let copies = Copies::of(&job, &corpus).await;
         let turn = if is_scan { SCANS.acquire(1) } else { RANKINGS.acquire(1) };
         let Ok(_turn) = tokio::time::timeout_at(deadline.into(), turn).await else {
             return Err(Error::failed("too many searches are running; try again soon"));
         };
 
-        let job = Arc::new(Job {
-            query,
-            corpus: Arc::new(corpus),
-            scopes,
-            call: request.call.clone(),
-            timeout,
-            deadline,
-        });
         let mut found = match job.query.mode {
             Mode::Symbol => symbol::search(job.clone()).await?,
             _ if is_scan => exact::search(job.clone()).await?,
             _ => ranked::search(&self.indexers, &self.services, &job).await?,
         };
+        copies.report(&mut found);
         if job.query.within.as_ref().is_some_and(|within| !within.query().is_empty()) {
             found.notices.push(
                 "The query in `in` is ignored. To use it, read that URI with `grep` added."

@@ -28,6 +28,8 @@ pub mod query;
 #[cfg(feature = "s3")]
 pub mod s3;
 mod settings;
+#[cfg(feature = "site")]
+pub mod site;
 #[cfg(feature = "skills")]
 pub mod skills;
 #[cfg(feature = "sql")]

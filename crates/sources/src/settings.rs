@@ -46,6 +46,9 @@ pub struct Context {
     pub limits: Limits,
     /// What the config masks. It is set once every source has given its secrets.
     pub masker: Arc<OnceLock<Masker>>,
+    /// Converts the pages of all sites.
+    #[cfg(feature = "site")]
+    pub page_converter: resourcery_convert::PageConverter,
 }
 
 impl Context {

@@ -11,7 +11,8 @@ use super::read_context::ReadContext;
 use super::{Catalog, skills};
 use crate::readme::{self, is_readme};
 use crate::{
-    Cancel, Contents, Entry, ListPosition, MaskedFolder, Mounted, Result, blocking, with_timeout,
+    Cancel, Contents, CopyStatus, Entry, ListPosition, MaskedFolder, Mounted, Result, blocking,
+    with_timeout,
 };
 
 /// A slow source must not hold up the overview of the others.
@@ -42,6 +43,12 @@ impl Catalog {
                 return self.summary_of_skills(source).await;
             } else if !source.holds_files() {
                 return self.summary_of_entries(source).await;
+            }
+            if let Some(copy) = source.source.info().copy
+                && CopyStatus::after(copy, CopyStatus::BRIEF_WAIT, drop).await.fetch.is_some()
+            {
+                let advice = format!("read or search {} for what is there so far", source.mount);
+                return Ok(vec![line("It is being fetched", [advice])]);
             }
             let (cx, is_local) = (ReadContext::default(), source.source.info().is_local);
             match self.resolver().resolve(source.mount.uri(), &cx).await?.into_folder() {
@@ -106,6 +113,7 @@ impl Catalog {
 
 /// Of a remote folder, only the top is read.
 fn of_folder(root: MaskedFolder, is_local: bool, cancel: &Cancel) -> Result<Vec<SummaryLine>> {
+    let has_gap = root.gap().is_some();
     let (mut walk, started) =
         (root.walk(if is_local { usize::MAX } else { 1 }, cancel), Instant::now());
     let Some(top) = walk.next_folder()? else { return Ok(Vec::new()) };
@@ -145,7 +153,7 @@ fn of_folder(root: MaskedFolder, is_local: bool, cancel: &Cancel) -> Result<Vec<
             Some(count) => format!("{} {count}", child.label()),
             None => child.label(),
         });
-    let count = match (is_whole, total) {
+    let count = match (is_whole && !has_gap, total) {
         (true, 1) => "1 file".to_owned(),
         (true, _) => format!("{total} files"),
         (false, _) => format!("At least {total} files"),

@@ -20,6 +20,11 @@ pub trait Folder: Send {
         None
     }
 
+    /// Says that files may be missing, in words that any caller may be told.
+    fn gap(&self) -> Option<&'static str> {
+        None
+    }
+
     /// A subfolder. A walk holds many at once, so this should not open a file handle.
     fn subfolder(&self, child: &Child) -> Box<dyn Folder>;
 

@@ -78,6 +78,10 @@ impl MaskedFolder {
         sorted_children(&*self.folder, cancel)
     }
 
+    pub(crate) fn gap(&self) -> Option<&'static str> {
+        self.folder.gap()
+    }
+
     pub(crate) fn real_path(&self) -> Option<&Path> {
         self.folder.real_path()
     }

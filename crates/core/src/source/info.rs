@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::database::Database;
 use super::entry::Entry;
+use super::local_copy::LocalCopy;
 use super::request::Route;
 use crate::{Result, Watch};
 
@@ -37,6 +38,8 @@ pub struct Info<'a> {
     pub parse_skill: Option<fn(&str) -> Result<SkillText>>,
     /// See [`MOUNTS`](crate::meta_keys::MOUNTS).
     pub mounts: Vec<u32>,
+    /// Present if the source answers from a copy that it fetches in the background.
+    pub copy: Option<&'a dyn LocalCopy>,
 }
 
 impl<'a> Info<'a> {
@@ -56,6 +59,7 @@ impl<'a> Info<'a> {
             database: None,
             parse_skill: None,
             mounts: Vec::new(),
+            copy: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod database;
 mod entry;
 mod info;
+mod local_copy;
 mod mounted;
 mod request;
 
@@ -13,6 +14,7 @@ pub use info::{
     Contents, DiscoverRoutes, DocMeta, Info, ProbeRoot, Root, SKILL_FILE, SearchDocs, SkillText,
     Unsearched,
 };
+pub use local_copy::{CopyStatus, LocalCopy};
 pub use mounted::{Mounted, Refresh};
 pub use request::{Paging, Request, RequiredAccess, Route};
 

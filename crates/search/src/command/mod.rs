@@ -5,10 +5,10 @@ mod target;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use resourcery_core::{Catalog, Error, Progress, Result};
+use resourcery_core::{Catalog, CopyStatus, Error, Progress, Result};
 use target::{Destination, Target};
 
-use crate::corpus::CatalogCorpus;
+use crate::corpus::{CatalogCorpus, Corpus};
 use crate::services::Services;
 
 /// Even without a change, everything is compared again after this time. That repairs what another indexer
@@ -35,6 +35,7 @@ pub struct Report {
 
 /// Keeps the indexes of one catalog up to date.
 pub struct Indexing {
+    corpus: Arc<CatalogCorpus>,
     words: Target,
     /// An error if the config disables the embeddings.
     vectors: Option<Result<Target>>,
@@ -54,7 +55,7 @@ impl Indexing {
         let target =
             |embedder| Target::new(corpus.clone(), destination.clone(), embedder, rebuilds);
         let vectors = services.embedder.clone().map(|embedder| Ok(target(Some(embedder?))));
-        Ok(Self { words: target(None), vectors, last_full_update: Instant::now() })
+        Ok(Self { words: target(None), vectors, corpus, last_full_update: Instant::now() })
     }
 
     /// Where the index is, for a message.
@@ -71,6 +72,27 @@ impl Indexing {
         [&mut self.words].into_iter().chain(self.vectors.iter_mut().flatten())
     }
 
+    /// Waits for the sources that are fetching a local copy, and reports what each copy lacks.
+    async fn fetch_copies(&self, on_progress: &OnProgress) -> Report {
+        let (scopes, mut report) = (self.corpus.scopes(), Report::default());
+        let copies = scopes
+            .iter()
+            .flat_map(|scope| self.corpus.copies(scope).map(move |copy| (scope, copy)));
+        let copies = Vec::from_iter(copies);
+        // All fetch at once, though the progress of only one is shown at a time.
+        for (_, copy) in &copies {
+            copy.status().await;
+        }
+        for (scope, copy) in copies {
+            let CopyStatus { gaps, age, has_failed, .. } =
+                CopyStatus::after(copy, Duration::MAX, &**on_progress).await;
+            let list = if has_failed { &mut report.failures } else { &mut report.warnings };
+            let sentences = age.filter(|_| has_failed).into_iter().chain(gaps);
+            list.extend(sentences.map(|sentence| format!("{}: {sentence}", scope.name)));
+        }
+        report
+    }
+
     /// Sends what has changed since the last update, or since the last process. It fails if the index of
     /// words does.
     pub async fn update(&mut self, on_progress: &OnProgress) -> Result<Report> {
@@ -78,7 +100,7 @@ impl Indexing {
             self.last_full_update = Instant::now();
             self.targets().for_each(Target::close);
         }
-        let mut report = Report::default();
+        let mut report = self.fetch_copies(on_progress).await;
         let updated = self.words.update(on_progress, &mut report).await;
         updated.map_err(|error| Error::failed(error.explain()))?;
         let failure = match &mut self.vectors {

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Budget, Call, Catalog, Data, Declared, Error, Mounted, Pattern, ReadContext, Result, Uri,
-    Watch, lock, with_timeout,
+    Budget, Call, Catalog, Data, Declared, Error, LocalCopy, Mounted, Pattern, ReadContext, Result,
+    Template, Uri, Watch, lock, with_timeout,
 };
 use tokio::sync::OnceCell;
 
@@ -33,6 +33,20 @@ fn is_scanned(source: &Mounted) -> bool {
 impl CatalogCorpus {
     pub(crate) fn new(catalog: Catalog, failures: Arc<Failures>) -> Self {
         Self { catalog, failures, listings: Mutex::default() }
+    }
+
+    /// The local copies that the documents of `scope` come from. An alias of what the caller can
+    /// search directly has none of its own.
+    pub(crate) fn copies(&self, scope: &SearchScope) -> std::vec::IntoIter<&dyn LocalCopy> {
+        let inventory = self.catalog.inventory();
+        let targets = match inventory.declared.get(scope.id) {
+            Some(_) if scope.is_redundant || scope.extent != Extent::Content => Vec::new(),
+            Some(declared) => declared.targets().iter().flat_map(Template::sample).collect(),
+            None => vec![scope.base.clone()],
+        };
+        let is_used = |one: &&Mounted| targets.iter().any(|uri| uri.starts_with(one.mount.uri()));
+        let sources = inventory.configured().iter().filter(is_used);
+        Vec::from_iter(sources.filter_map(|source| source.source.info().copy)).into_iter()
     }
 
     /// Whether `declared` is an alias or a bundle, made only from sources that pass `test`.

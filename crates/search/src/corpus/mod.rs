@@ -89,7 +89,7 @@ pub(crate) struct SearchScope {
     pub(crate) base: Uri,
     pub(crate) extent: Extent,
     /// Whether the caller may see all of the scope.
-    is_whole: bool,
+    pub(crate) is_whole: bool,
     /// Whether this is an alias of sources that the caller can search directly.
     is_redundant: bool,
     /// Whether the content is scanned if `in` names it, and is never indexed.

@@ -1,7 +1,7 @@
 //! The `web` source: serves pages from the hosts in `allow`.
 
 mod allow;
-mod robots;
+pub(crate) mod robots;
 
 use allow::AllowList;
 use async_trait::async_trait;

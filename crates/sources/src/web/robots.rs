@@ -34,17 +34,15 @@ impl RobotsCache {
             .try_get_with(robots_url.clone(), Box::pin(fetch(robots_url, fetcher, policy)))
             .await
             .map_err(Arc::unwrap_or_clone)?;
-        match rules.is_url_allowed(url) {
-            true => Ok(()),
-            false => Err(Error::invalid(format!(
-                "the robots.txt of {} forbids this page; {DISABLE_HINT}",
-                host(url)
-            ))),
-        }
+        if rules.is_url_allowed(url) { Ok(()) } else { Err(forbidden(url)) }
     }
 }
 
-async fn fetch(
+pub(crate) fn forbidden(url: &Url) -> Error {
+    Error::invalid(format!("the robots.txt of {} forbids this page; {DISABLE_HINT}", host(url)))
+}
+
+pub(crate) async fn fetch(
     robots_url: Url,
     fetcher: &Fetcher,
     policy: &dyn FetchPolicy,

@@ -8,6 +8,7 @@ use dom_smoothie::{Config, Readability};
 
 use regex::Regex;
 
+use super::generators;
 use crate::pattern;
 
 const NON_CONTENT: &str = "head, script, style, template, canvas, iframe, object, select, textarea, dialog, \
@@ -53,6 +54,7 @@ fn remove(node: &NodeRef) {
 /// Finds the main content and returns the result of `render` on it.
 pub(super) fn render_main(page: &Document, render: impl Fn(&NodeRef) -> String) -> String {
     remove_invisible(page);
+    generators::tidy(page, page.select_single("body.rustdoc").exists());
     remove_navigation(page);
     let root = page.root();
     let total = non_link_chars(&root);

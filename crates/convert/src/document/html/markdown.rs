@@ -11,6 +11,8 @@ use super::table;
 
 /// Elements nested deeper than this contribute only their plain text.
 const MAX_DEPTH: usize = 200;
+/// The text of a link that only marks its own place in the page, or leads back from a footnote.
+const ANCHOR_MARKS: [&str; 5] = ["¶", "§", "#", "🔗", "↩"];
 const BLOCKS: [&str; 24] = [
     "address",
     "article",
@@ -205,8 +207,10 @@ impl<'a> Writer<'a> {
     }
 
     fn link(&mut self, node: &NodeRef) {
-        match node.attr("href").and_then(|target| self.absolute(&target)) {
+        let href = node.attr_or("href", "");
+        match self.absolute(&href) {
             Some(target) => self.wrap(node, "[", &format!("]({target})")),
+            None if href.starts_with('#') && ANCHOR_MARKS.contains(&node.text().trim()) => {}
             None => self.children(node),
         }
     }
@@ -272,7 +276,7 @@ fn indented(text: &str, first: &str, rest: &str) -> String {
 }
 
 /// The text of a code element. Highlighters end lines with `<br>`, or put each line in a `<div>`.
-fn preformatted(node: &NodeRef) -> String {
+pub(super) fn preformatted(node: &NodeRef) -> String {
     let mut code = String::new();
     for descendant in node.descendants_it() {
         if descendant.is_text() {
@@ -293,7 +297,8 @@ fn language(pre: &NodeRef) -> String {
         let name = ["language-", "lang-", "highlight-"]
             .iter()
             .find_map(|start| class.strip_prefix(start))?;
-        Some(name.trim_start_matches("source-").to_owned())
+        let name = name.trim_start_matches("source-");
+        (!["default", "none"].contains(&name)).then(|| name.to_owned())
     };
     candidates
         .filter_map(|node| node.class())

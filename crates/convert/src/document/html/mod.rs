@@ -1,7 +1,9 @@
 //! Web pages as Markdown.
 
 mod content;
+mod generators;
 mod markdown;
+pub(crate) mod page;
 mod table;
 
 use dom_query::Document as Dom;

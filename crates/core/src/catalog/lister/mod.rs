@@ -17,7 +17,9 @@ use super::describe::describe_entry;
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
 use super::skills;
-use crate::{Entry, Error, ListPosition, Mounted, Resource, Result, Uri, Watch, blocking, token};
+use crate::{
+    CopyStatus, Entry, Error, ListPosition, Mounted, Resource, Result, Uri, Watch, blocking, token,
+};
 
 /// Pages double from the first size to the maximum, since some hosts read only the first page and
 /// others give up after a hundred.
@@ -213,6 +215,11 @@ impl Lister<'_> {
                 _ => ListPosition::default(),
             };
             let list = async {
+                if let Some(copy) = mounted.source.info().copy
+                    && !CopyStatus::after(copy, CopyStatus::BRIEF_WAIT, drop).await.gaps.is_empty()
+                {
+                    cx.note_unlisted(&mounted.mount);
+                }
                 if self.0.policy().restricted_in(mounted).is_none() || !mounted.holds_files() {
                     return mounted.source.list(after, limit, watch.as_ref()).await;
                 }

@@ -45,6 +45,7 @@ impl Glob {
     ) -> Result<(Vec<Uri>, Option<Error>)> {
         let is_deep = self.uri.path().windows(2).any(|pair| pair == [STAR, STAR]);
         let depth = self.uri.segment_units().count() - depth_before_star(&self.uri);
+        let gap = root.gap().map(str::to_owned);
         let mut walk = root.walk(if is_deep { usize::MAX } else { depth }, cancel);
         let mut files = Vec::new();
         while let Some(folder) = walk.next_folder()?.filter(|_| files.len() <= MAX_MEMBERS) {
@@ -52,7 +53,7 @@ impl Glob {
             files.extend(here.filter(|uri| self.matches(uri)));
         }
         files.sort_by_cached_key(Uri::segments);
-        Ok((files, walk.skipped_notice().map(Error::failed)))
+        Ok((files, walk.skipped_notice().or(gap).map(Error::failed)))
     }
 }
 

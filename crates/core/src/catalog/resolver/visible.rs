@@ -137,6 +137,15 @@ impl Folder for Visible {
         is_there.then_some(children).ok_or_else(Error::not_found)
     }
 
+    /// The folder's own notice may name what is hidden.
+    fn notice(&self) -> Option<String> {
+        self.gap().map(str::to_owned)
+    }
+
+    fn gap(&self) -> Option<&'static str> {
+        self.folder.gap()
+    }
+
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
         Box::new(self.enter(child))
     }

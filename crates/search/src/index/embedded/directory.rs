@@ -9,13 +9,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use resourcery_core::private_file;
 use tantivy::directory::error::{DeleteError, OpenReadError, OpenWriteError};
 use tantivy::directory::{
     AntiCallToken, FileHandle, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
 };
 use tantivy_common::file_slice::WrapFile;
-
-use super::folder::private_file;
 
 #[derive(Clone, Debug)]
 pub(super) struct FileDirectory(pub(super) PathBuf);

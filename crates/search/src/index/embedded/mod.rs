@@ -19,9 +19,7 @@ use std::sync::Arc;
 
 use directory::FileDirectory;
 use fields::Fields;
-use folder::IndexFolder;
-pub use folder::cache_folder;
-use resourcery_core::{Cancel, Error, Result};
+use resourcery_core::{Cancel, Error, LockedFolder, Result};
 use snapshot::EmbeddedSnapshot;
 use tantivy::directory::{INDEX_WRITER_LOCK, META_LOCK};
 use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
@@ -46,7 +44,7 @@ pub(crate) struct EmbeddedIndex {
     /// Created on first use, since most runs find nothing to write.
     writer: Option<IndexWriter>,
     /// `None` if the index is in memory.
-    folder: Option<IndexFolder>,
+    folder: Option<LockedFolder>,
     latest: Option<Arc<EmbeddedSnapshot>>,
 }
 
@@ -62,7 +60,7 @@ impl EmbeddedIndex {
     pub(crate) fn open(identity: &str, start: Start) -> Self {
         let (schema, fields) = Fields::define();
         let on_disk = || {
-            let folder = IndexFolder::claim(identity)?;
+            let folder = folder::claim(identity)?;
             let kept =
                 (start == Start::Reuse).then(|| catch_panic(|| reopen(&folder)).ok()).flatten();
             let index = match kept.filter(|index| index.schema() == schema) {
@@ -163,7 +161,7 @@ impl Index for EmbeddedIndex {
 }
 
 /// The index in `folder`, if every byte of it is as it was written.
-fn reopen(folder: &IndexFolder) -> Outcome<tantivy::Index> {
+fn reopen(folder: &LockedFolder) -> Outcome<tantivy::Index> {
     // This process has locked the folder, so whoever left these locks has gone.
     for lock in [&*INDEX_WRITER_LOCK, &*META_LOCK] {
         let _ = std::fs::remove_file(folder.path.join(&lock.filepath));

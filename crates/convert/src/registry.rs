@@ -56,6 +56,7 @@ mod tests {
                 mime_type,
                 head: head.into(),
                 is_text: true,
+                has_address: false,
                 encoding: encoding_rs::UTF_8,
             };
             let data = FORMATS

@@ -80,6 +80,8 @@ pub struct Probe {
     pub mime_type: String,
     pub head: Bytes,
     pub is_text: bool,
+    /// Whether a web server sent it, so that it is a finished page and no source file.
+    pub has_address: bool,
     /// The encoding to assume if there is no byte-order mark.
     pub encoding: &'static Encoding,
 }

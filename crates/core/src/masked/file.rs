@@ -173,7 +173,15 @@ impl MaskedFile {
         let is_text = self.encoding.is_some() || self.item.has_text(&head);
         let (name, mime_type) = (self.item.name.clone(), self.item.media_type(is_text, &head));
         let encoding = self.encoding.or(self.item.encoding).unwrap_or(UTF_8);
-        Ok(self.probe.get_or_init(|| Probe { name, mime_type, head, is_text, encoding }))
+        let has_address = self.item.address.is_some();
+        Ok(self.probe.get_or_init(|| Probe {
+            name,
+            mime_type,
+            head,
+            is_text,
+            has_address,
+            encoding,
+        }))
     }
 
     pub fn is_text(&self) -> Result<bool> {

@@ -40,7 +40,13 @@ impl MaskedFile {
     /// Whether to open the file as a document for its headings, rather than as data.
     pub(crate) fn may_have_headings(&self, formats: &Formats) -> Result<bool> {
         let is_unknown = !self.is_text()? && !self.is_binary_table(formats)?;
-        Ok(is_unknown || self.kind(&FormatKind::WITH_HEADINGS, formats)?.is_some())
+        let is_known = self.kind(&FormatKind::WITH_HEADINGS, formats)?.is_some();
+        Ok(is_unknown || is_known || self.may_be_markup(formats)?)
+    }
+
+    /// Whether the file is markup that converts if the caller asks, as a fragment of HTML does.
+    pub(crate) fn may_be_markup(&self, formats: &Formats) -> Result<bool> {
+        Ok(formats.find(self.probe()?, &[FormatKind::Markup]).is_some())
     }
 
     /// Whether the file is text that no format takes for data.

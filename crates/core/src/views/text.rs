@@ -9,7 +9,11 @@ pub(super) static VIEW: View =
 
 fn apply(content: Masked, _: &Args, cx: &mut Context) -> Result<Masked> {
     match content {
-        Masked::Bytes(file) if !file.is_text()? || file.document_kind(cx.formats)?.is_some() => {
+        Masked::Bytes(file)
+            if !file.is_text()?
+                || file.may_be_markup(cx.formats)?
+                || file.document_kind(cx.formats)?.is_some() =>
+        {
             file.open_document(cx).map(Masked::Document)
         }
         other => Ok(other),

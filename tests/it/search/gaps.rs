@@ -295,7 +295,7 @@ fn a_caller_is_told_only_of_what_they_may_see(engine: &Engine) {
 
 fn text_that_a_search_can_miss_is_found_or_named(engine: &Engine) {
     let files = [
-        ("docs/page.html", "<main>Fish &amp; chips</main><footer>tapir</footer>"),
+        ("docs/page.html", "<!doctype html><main>Fish &amp; chips</main><footer>tapir</footer>"),
         ("docs/cv.txt", "re\u{301}sume\u{301}"),
     ];
     let scratch = Scratch::with(DOCS, &files);

@@ -4,6 +4,7 @@ mod content;
 mod generators;
 mod markdown;
 pub(crate) mod page;
+mod source;
 mod table;
 
 use dom_query::Document as Dom;
@@ -26,18 +27,33 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
     // Many an export named `.xls` or `.doc` is a web page.
     let looks_like_html =
         || ["<!doctype html", "<html", "<table"].iter().any(|start| starts_with(probe, start));
-    match essence(&probe.mime_type) {
-        _ if !probe.is_text => None,
-        "text/html" | "application/xhtml+xml" => Some(Evidence::Type),
-        other => (other == PLAIN_TYPE && looks_like_html()).then_some(Evidence::Content),
+    let evidence = match essence(&probe.mime_type) {
+        _ if !probe.is_text => return None,
+        "text/html" | "application/xhtml+xml" => Evidence::Type,
+        other => (other == PLAIN_TYPE && looks_like_html()).then_some(Evidence::Content)?,
+    };
+    if probe.has_address {
+        return Some(evidence);
+    }
+    let head = probe.text();
+    let is_fragment = evidence == Evidence::Type && source::is_fragment(&head);
+    if source::is_template(&head) {
+        None
+    } else if is_fragment || source::is_shell(&head) {
+        Some(Evidence::Guess)
+    } else {
+        Some(evidence)
     }
 }
 
 fn main_text(Original { bytes, address, .. }: Original) -> crate::Outcome<Document> {
-    Ok(Document {
-        is_main_text: true,
-        ..convert(&String::from_utf8_lossy(&bytes), address.as_deref())
-    })
+    let html = String::from_utf8_lossy(&bytes);
+    // `recognise` sees only the first bytes, which a long style sheet can fill.
+    if address.is_none() && source::is_template(&html) {
+        let notices = vec!["It is a template, so its source is given.".to_owned()];
+        return Ok(Document { notices, ..unpaged_document(fenced("html", &html) + "\n", None) });
+    }
+    Ok(Document { is_main_text: true, ..convert(&html, address.as_deref()) })
 }
 
 /// Converts the main content of a page, with the page's title as the first heading.

@@ -85,7 +85,7 @@ pub use content::table::{
 pub use content::{
     Body, BodyReader, Content, Document, Entries, FileOrigin, Focus, Item, Json, LazyText, Log,
     LogChunk, LogChunks, LogQuestion, Markup, MemberRules, OpenedLog, OpenedText,
-    Page as DocumentPage, Version, Wanted, is_too_recent,
+    Page as DocumentPage, Quote, Version, Wanted, is_too_recent,
 };
 pub use declared::{
     Backing, CompleteCallback, Declared, Enumeration, Handler, Inline, List, ListCallback,

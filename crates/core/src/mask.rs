@@ -41,6 +41,17 @@ impl Mask {
         self.0.as_ref().map_or_else(|| text.to_owned(), |masker| masker.mask(text, &Syntax::Prose))
     }
 
+    /// Whether any of `text` would be masked in prose, between `before` and `after`.
+    pub(crate) fn hides_between(&self, before: &str, text: &str, after: &str) -> bool {
+        let (whole, own) =
+            (format!("{before}{text}{after}"), before.len()..before.len() + text.len());
+        let spans = self
+            .0
+            .iter()
+            .flat_map(|masker| masker.find(whole.as_bytes(), own.clone(), &Syntax::Prose));
+        spans.into_iter().any(|span| span.range.start < own.end && own.start < span.range.end)
+    }
+
     /// A log entry's text in the field `name`, as masking leaves it there.
     pub fn field(&self, name: &str, text: &str) -> String {
         let Some(masker) = &self.0 else { return text.to_owned() };

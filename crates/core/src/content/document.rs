@@ -18,6 +18,18 @@ pub struct Document {
     pub is_main_text: bool,
     /// What was left out or altered.
     pub notices: Vec<String>,
+    pub quotes: Vec<Quote>,
+}
+
+/// Text that a comment repeats away from its place, where nothing may show that it is a secret.
+/// It is left out if it would be masked between `before` and `after`.
+#[derive(Serialize, Deserialize)]
+pub struct Quote {
+    /// As the pages have it, with its quotation marks.
+    pub written: String,
+    pub before: String,
+    pub text: String,
+    pub after: String,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]

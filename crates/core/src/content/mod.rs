@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub use body::{Body, BodyReader, Version, is_too_recent};
 use container::Container;
-pub use document::{Document, Json, Markup, Page};
+pub use document::{Document, Json, Markup, Page, Quote};
 use folder::Folder;
 pub use item::Item;
 pub use lazy::{Focus, LazyText, OpenedText, Wanted};

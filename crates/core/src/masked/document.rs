@@ -43,7 +43,16 @@ fn page_mark(number: usize) -> String {
 
 impl DocumentText {
     pub(super) fn new(document: Document, mask: &Mask, cancel: &Cancel) -> Result<Self> {
-        let Document { title, pages, markup, is_paged, is_main_text, notices } = document;
+        let Document { title, mut pages, markup, is_paged, is_main_text, notices, quotes } =
+            document;
+        for quote in &quotes {
+            cancel.check()?;
+            if mask.hides_between(&quote.before, &quote.text, &quote.after) {
+                for page in &mut pages {
+                    page.markdown = page.markdown.replace(&quote.written, "“[REDACTED:secret]”");
+                }
+            }
+        }
         let (mut text, mut unread) = (String::new(), Vec::new());
         // Masking moves bytes but keeps lines, so pages are found again by their first lines.
         let (mut first_lines, mut lines) = (Vec::new(), 0);

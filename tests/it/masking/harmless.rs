@@ -24,6 +24,10 @@ const TRANSLATIONS: &[(&str, &str)] = &[
         "locales/en.yml",
         "password: is too short\ntoken: has expired\ncurrent_password: current password\nfr:\n  password: mot de passe\n  token: token\n",
     ),
+    (
+        "locales/sv.json",
+        r#"{"password": {"new": "Nytt lösenord", "old": "Gammalt", "show": "visa"}}"#,
+    ),
     ("zh-Hans.yaml", "password: 密码\nreset_password: '重置密码'\n"),
     (
         "messages_de.properties",
@@ -53,6 +57,14 @@ const MANIFESTS: &[(&str, &str)] = &[
         r#"{"dependencies": {"pbkdf2-password": "1.2.1", "jsonwebtoken": "~9.0.3", "password": "^0.1.1",
       "@shop/auth-token": "workspace:*", "csrf-token": ">=1.2 <3", "random-secret": "latest", "otp-secret": "2.0.0-beta.4"},
       "scripts": {"reset-password": "node tools/reset-password.js"}, "bin": {"make-token": "./bin/token.js"}}"#,
+    ),
+    (
+        "user.schema.json",
+        r##"{"properties": {"password": {"type": "string", "format": "password", "maxLength": 1024}, "token": {"$ref": "#/$defs/token"}}}"##,
+    ),
+    (
+        "package-lock.json",
+        r#"{"dependencies": {"pbkdf2-password": {"version": "1.2.1", "integrity": "sha512-Kq7zP2m9xKq7zP2m9x", "license": "MIT", "requires": {"fastfall": "^1.2.3"}}}}"#,
     ),
     ("Cargo.toml", "[dependencies]\nrpassword = \"7\"\njsonwebtoken = \"9.3\"\n"),
     (
@@ -137,5 +149,28 @@ fn passphrases_and_weak_passwords_go_wherever_they_are() {
             kept.join("[REDACTED:secret]"),
             "{path}"
         );
+    }
+}
+
+#[test]
+fn a_value_below_a_secret_name_goes_from_every_view() {
+    let row = r#"{"time":"2024-01-15T09:30:00Z","user":"ann","password":{"new":"«hunter2x»"}}"#;
+    let scratch = serve(&[("a.jsonl", row), ("a.log", row), ("a.json", &format!("[{row}]"))]);
+    let mut session = scratch.serve();
+    for name in ["a.jsonl", "a.log", "a.json"] {
+        for query in [
+            "as=raw",
+            "grep=ann",
+            "as=json",
+            "as=stats",
+            "columns=password",
+            "columns=password.new",
+        ] {
+            let contents = session.read(&format!("docs:///{name}?{query}")).to_string();
+            assert!(
+                contents.contains("REDACTED") && !contents.contains("hunter2x"),
+                "{name}?{query}: {contents}"
+            );
+        }
     }
 }

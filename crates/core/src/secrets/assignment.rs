@@ -6,13 +6,13 @@ use memchr::memmem;
 
 use super::harmless::is_harmless;
 use super::names::{Secrecy, is_env_style, secrecy};
+use super::nested::Parent;
 use super::text::{is_one_of, line_around, without_comment};
 use super::values::{
     AUTH_SCHEMES, is_placeholder, is_secret, looks_like_value, starts_with_pseudo_class,
 };
-use super::{MARGIN, Span, Style, Syntax};
+use super::{KIND, MARGIN, Span, Style, Syntax};
 
-pub(super) const KIND: &str = "secret";
 const MAX_NAME_BYTES: usize = 100;
 /// How far back from a name its line is examined. Without a limit, long lines take quadratic time.
 const MAX_PREFIX_BYTES: usize = 200;
@@ -33,11 +33,13 @@ struct Assignment<'a> {
 }
 
 /// Finds the secret assigned to a name. `found` spans the name's last word through the operator.
+/// If an object or an array is assigned, the secrets within it are added to `nested`.
 pub(super) fn value_after(
     bytes: &[u8],
     found: Range<usize>,
     syntax: &Syntax,
     is_translation: bool,
+    nested: &mut Vec<Span>,
 ) -> Option<Span> {
     let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
     let mut start = found.start
@@ -74,6 +76,17 @@ pub(super) fn value_after(
             return Some(Span::new(credentials, "authorization"));
         }
         secrecy = Secrecy::Possible;
+    }
+    let quote = [&b"\\\""[..], b"\"", b"'"].into_iter().find(|quote| label_end.ends_with(quote));
+    // A key such as `/users/password` is a path.
+    if let Some(quote) = quote.filter(|_| operator == b":" && !bytes[..start].ends_with(b"/")) {
+        let limit = if syntax.has_multiline_values() { bytes.len() } else { assignment.line_end };
+        let bytes = &bytes[..limit.min(start + MARGIN).max(found.end)];
+        if let value @ [b'{' | b'[', ..] = bytes[found.end..].trim_ascii_start() {
+            let parent = Parent { name, secrecy, quote, syntax, is_translation };
+            nested.extend(parent.secrets(bytes, bytes.len() - value.len()));
+            return None;
+        }
     }
     assignment.value().filter(|span| {
         let value = &bytes[span.range.clone()];

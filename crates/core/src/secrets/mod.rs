@@ -8,6 +8,7 @@ mod file_names;
 mod finder;
 mod harmless;
 mod names;
+mod nested;
 mod private_key;
 mod quoting;
 mod shapes;
@@ -37,6 +38,8 @@ use crate::{Error, Result};
 /// The maximum length of a secret in bytes, and so the context needed around text to be masked.
 pub(crate) const MARGIN: usize = 16 * 1024;
 const MARKER_START: &str = "[REDACTED:";
+/// The kind of a secret that is known by its name.
+const KIND: &str = "secret";
 const CONFIGURED: &str = "configured";
 /// The marker that replaces a secret from the server's own configuration.
 pub const CONFIGURED_MARKER: &str = "[REDACTED:configured]";
@@ -199,7 +202,7 @@ impl Masker {
     /// Every marker that this masker can write.
     pub(crate) fn markers(&self) -> impl Iterator<Item = String> {
         let custom = self.patterns.iter().map(|(kind, _)| kind.as_str());
-        let kinds = shapes::kinds().chain([CONFIGURED, assignment::KIND]).chain(custom);
+        let kinds = shapes::kinds().chain([CONFIGURED, KIND]).chain(custom);
         kinds.map(|kind| format!("{MARKER_START}{kind}]"))
     }
 
@@ -223,16 +226,18 @@ impl Masker {
             return shapes::find(bytes, scanned).filter_map(marker).collect();
         }
         let (mut spans, mut value_end) = (private_key::find(bytes, scanned.clone(), syntax), 0);
+        let mut nested = Vec::new();
         for (shape, range) in shapes::find(bytes, scanned) {
             spans.extend(match shape {
                 Shape::Name if range.end >= value_end => {
-                    assignment::value_after(bytes, range, syntax, is_translation)
+                    assignment::value_after(bytes, range, syntax, is_translation, &mut nested)
                         .inspect(|span| value_end = span.range.end)
                 }
                 Shape::Secret(kind) => Some(Span::new(range, kind)),
                 Shape::Name | Shape::Marker => None,
             });
         }
+        spans.append(&mut nested);
         for (kind, regex) in self.patterns.iter() {
             spans.extend(regex.find_iter(bytes).map(|hit| Span::new(hit.range(), kind.clone())));
         }
@@ -242,7 +247,7 @@ impl Masker {
         }
         if let Syntax::ValueOf(name) = syntax {
             let is_secret = values::is_secret_value(name, bytes);
-            spans.extend(is_secret.then(|| Span::new(0..bytes.len(), assignment::KIND)));
+            spans.extend(is_secret.then(|| Span::new(0..bytes.len(), KIND)));
         }
         spans.iter_mut().for_each(|span| quoting::quote_if_needed(syntax, bytes, span));
         merged(spans).into_iter().flat_map(|span| split_by_line(bytes, span)).collect()
@@ -251,7 +256,7 @@ impl Masker {
 
 /// Sorts `spans` and merges overlaps. For equal ranges, a specific kind wins over `secret`.
 pub(crate) fn merged(mut spans: Vec<Span>) -> Vec<Span> {
-    let is_generic = |span: &Span| span.kind == assignment::KIND;
+    let is_generic = |span: &Span| span.kind == KIND;
     spans.sort_by_key(|span| (span.range.start, Reverse(span.range.end), is_generic(span)));
     spans.dedup_by(|next, last| {
         let overlaps = next.range.start < last.range.end;

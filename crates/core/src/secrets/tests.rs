@@ -132,6 +132,31 @@ fn a_value_is_masked_whole_in_any_setting() {
 }
 
 #[test]
+fn values_below_a_secret_name_are_masked_unless_they_describe_it() {
+    for syntax in [Syntax::Json, Syntax::Log] {
+        let cases = [
+            r#"{"password":{"new":"«x1»","old":"«correct horse»","at":"noon"},"new":"y"}"#,
+            r#"{"password":{"alice":"«a\"b»"},"api_key":["«one»","«two»"],"secret":{"value":«123456»}}"#,
+            r#"{"secret":{"type":"plain","value":"«abc»","material":"«{36}»","owner":"me"}}"#,
+            r#"{"body":"{\"password\":{\"new\":\"«abc»\"},\"a\":\"b\"}"}"#,
+            r#"{"password":{"history":[{"value":"«abc»"},"«def»"]},"token":{"a":"«{36}»","b":"c"}}"#,
+            r#"{"password":{"type":"string","maxLength":1024,"writeOnly":true,"ui:autofill":"nope"}}"#,
+            r#"{"password":["is too short","required"],"secret":{"name":"db","key":"user"}}"#,
+            r#"{"password":{"new":"New password","weak":"Too easy to guess"},"auth":{"tenant":"{36}"}}"#,
+            r#"{"input_token":["StartName"],"auth":["aws.auth#sigv4"],"cookie":["«id={36}»"]}"#,
+            r#"{"a_token":{"type":"CHOICE","members":[{"type":"STRING","value":"async"}]}}"#,
+            r#"{"/users/password":{"post":"x"},"jsonwebtoken":{"integrity":"sha512-{36}"}}"#,
+        ];
+        check(syntax, &cases);
+    }
+    check(Syntax::Json, &["{\"password\":\n {\n  \"new\": \"«abc»\"\n },\n \"new\": \"y\"}"]);
+    check(
+        Syntax::Log,
+        &["got {'password': {'new': '«abc»'}} from 'me'\n\"password\":[\n\"next line\""],
+    );
+}
+
+#[test]
 fn ordinary_code_is_left_alone() {
     for syntax in [Syntax::Code, Syntax::Prose] {
         let cases = [
@@ -172,7 +197,7 @@ proptest::proptest! {
 
     #[test]
     fn masking_keeps_line_numbers(
-        text in r#"(password|Authorization|token| value|Bearer |://|-----BEGIN PRIVATE KEY-----|[:=>|"'\\@<#, &\[{b-]|\n|\r\n|ü|Ab1Ab1Ab1Ab1){0,16}"#,
+        text in r#"(password|"password":[\[{]|"new":|Authorization|token| value|Bearer |://|-----BEGIN PRIVATE KEY-----|[:=>|"'\\@<#, &\[{b-]|\n|\r\n|ü|Ab1Ab1Ab1Ab1){0,16}"#,
     ) {
         for syntax in [Syntax::Prose, Syntax::Code, Syntax::Json, Syntax::Yaml, Syntax::Toml, Syntax::Settings, Syntax::Log] {
             let masked = Masker::default().mask(&text, &syntax);

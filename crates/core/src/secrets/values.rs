@@ -22,7 +22,7 @@ const KEYWORDS: &[&str] = &[
     "yes",
     "~",
 ];
-const TYPE_NAMES: &[&str] = &[
+pub(super) const TYPE_NAMES: &[&str] = &[
     "any", "bool", "boolean", "bytes", "int", "number", "optional", "required", "str", "string",
     "text",
 ];

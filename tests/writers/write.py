@@ -54,7 +54,6 @@ def texts():
     label = runs.add_paragraph()
     label.add_run("Password:").bold = True
     label.add_run(" hun*ter_2x*z")
-    runs.sections[0].header.paragraphs[0].text = "Draft"
     runs.save("runs.docx")
 
     document = opendocument.OpenDocumentText()

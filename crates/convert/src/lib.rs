@@ -18,9 +18,12 @@ mod merged;
 mod picture;
 mod pool;
 mod registry;
+mod relationships;
+mod remarks;
 mod web_page;
 mod workbook;
 mod worker;
+mod xml_nodes;
 
 pub use adapter::formats;
 pub use data::Parser;

@@ -2,6 +2,9 @@
 
 #[cfg(target_os = "linux")]
 mod isolation;
+mod remarks;
+mod right_to_left;
+mod templates;
 mod written;
 
 use base64::Engine as _;

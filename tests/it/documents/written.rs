@@ -4,8 +4,17 @@ use crate::harness::*;
 
 /// Serves the files that `function` in `tests/writers/write.py` creates.
 fn written(function: &str) -> (Scratch, Session) {
-    let scratch = Scratch::with(DOCS, &[("docs/.keep", "")]);
-    let script = repository().join("tests/writers/write.py");
+    written_by("write.py", function, &[])
+}
+
+/// Serves `files`, and those that a script in `tests/writers` adds to them.
+pub(super) fn written_by(
+    script: &str,
+    function: &str,
+    files: &[(&str, &str)],
+) -> (Scratch, Session) {
+    let scratch = Scratch::with(DOCS, &[files, &[("docs/.keep", "")]].concat());
+    let script = repository().join("tests/writers").join(script);
     Run::of(Command::new("python").arg(script).arg(function).current_dir(scratch.path("docs")))
         .ok();
     let session = scratch.serve();
@@ -31,8 +40,6 @@ fn texts_keep_their_headings_and_tables() {
     assert_has(session.text("docs:///token.docx?as=text"), "[REDACTED:");
     let runs = session.text("docs:///runs.docx?as=text");
     assert!(runs.contains("10^6") && runs.contains("**Password:** [REDACTED:secret]\n"), "{runs}");
-    assert_has(notices(&session.read("docs:///runs.docx?as=text")), "page headers");
-    assert_lacks(session.read("docs:///a.docx?as=text").to_string(), "page headers");
 }
 
 #[test]

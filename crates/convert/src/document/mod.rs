@@ -2,6 +2,7 @@
 
 pub(crate) mod html;
 pub(crate) mod notebook;
+mod office;
 mod package;
 mod pdf;
 mod prose;

@@ -1,47 +1,64 @@
 //! Word, OpenDocument text, RTF and EPUB: anydoc's Markdown, corrected for a model to read.
 
+use std::borrow::Cow;
+
 use anydoc::Format;
 use regex::{Captures, Regex};
 use resourcery_core::Document;
 
+use super::office::{self, Anchors, UNREAD_REMARKS, legacy, open_document, word};
 use super::package::Package;
 use super::tables::fill_merged_cells;
-use super::{applicable_notices, describe_error, unpaged_document};
+use super::{describe_error, unpaged_document};
+use crate::remarks::{self, Margins};
 use crate::{Outcome, pattern};
 
-const WORD_BODY_PATH: &str = "word/document.xml";
-
 pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
-    let mut package = Package::open(bytes);
-    let mut has = |name: &Regex, part: &Regex| {
-        package.as_mut().is_some_and(|package| {
-            let mut names = package.names().into_iter().filter(|entry| name.is_match(entry));
-            names.any(|name| package.text(&name).is_some_and(|text| part.is_match(&text)))
-        })
-    };
-    let has_comments = has(pattern!("^word/comments.xml"), pattern!("<w:comment "));
-    // A header or footer with only a page number needs no notice.
-    let has_header_or_footer =
-        has(pattern!("^word/(header|footer)"), pattern!(r"<w:t(\s[^>]*)?>[^<]*[^<\d\s]"));
-    let has_superscript = has(pattern!("^word/document.xml"), pattern!("superscript"));
-    // Mark superscripts with `^`, or 10² would read as 102.
-    let marked = package.and_then(|package| match format {
-        Format::Docx if has_superscript => package.rewritten(|name| name == WORD_BODY_PATH, |text| {
-            let run = pattern!(r#"<w:vertAlign w:val="superscript"\s*/>(?:\s*<w:[^>]*/>)*\s*</w:rPr>\s*<w:t(?:\s[^>]*)?>"#);
-            run.replace_all(text, "$0^").into_owned()
-        }),
-        Format::Epub => package.rewritten(|name| name.ends_with("html") || name.ends_with(".htm"), |text| {
-            pattern!(r"(<sup(?:\s[^>]*)?>)([^<])").replace_all(text, "$1^$2").into_owned()
-        }),
-        _ => None,
+    let (mut anchors, mut margins) = (Anchors::default(), Margins::default());
+    let mut notices = legacy::notices(bytes, format);
+    let marked = Package::open(bytes).and_then(|mut package| {
+        let outcome = match format {
+            Format::Docx => word::read(&mut package, &mut anchors, &mut margins),
+            Format::Odt => open_document::read_text(&mut package, &mut anchors, &mut margins),
+            _ => Ok(()),
+        };
+        notices.extend(outcome.is_err().then(|| UNREAD_REMARKS.to_owned()));
+        mark_superscripts(&mut package, format);
+        package.rewritten()
     });
-    let mut document =
-        unpaged_document(markdown(marked.as_deref().unwrap_or(bytes), format)?, None);
-    document.notices = applicable_notices([
-        (has_comments, "Its comments are left out."),
-        (has_header_or_footer, "Its page headers and footers are left out."),
-    ]);
-    Ok(document)
+    let mut text = markdown(marked.as_deref().unwrap_or(bytes), format)?;
+    if format == Format::Ppt {
+        text = office::label_speaker_notes(&text);
+    }
+    if anchors.has_changes() {
+        notices.push("It has tracked changes. The text reads as if all were accepted.".to_owned());
+    }
+    let (text, quotes) = anchors.place(text);
+    let text = remarks::block(margins.lines()) + &text;
+    Ok(Document { notices, quotes, ..unpaged_document(text, None) })
+}
+
+/// Marks superscripts with `^`, or 10² would read as 102.
+fn mark_superscripts(package: &mut Package, format: Format) {
+    let (entries, start, marked): (&Regex, &Regex, _) = match format {
+        Format::Docx => (
+            pattern!(r"^word/document\.xml$"),
+            pattern!(
+                r#"<w:vertAlign w:val="superscript"\s*/>(?:\s*<w:[^>]*/>)*\s*</w:rPr>\s*<w:t(?:\s[^>]*)?>"#
+            ),
+            "$0^",
+        ),
+        Format::Epub => {
+            (pattern!(r"html$|\.htm$"), pattern!(r"(<sup(?:\s[^>]*)?>)([^<])"), "$1^$2")
+        }
+        _ => return,
+    };
+    for name in package.names().iter().filter(|name| entries.is_match(name)) {
+        let text = package.text(name).unwrap_or_default();
+        if let Cow::Owned(text) = start.replace_all(&text, marked) {
+            package.replace(name, text);
+        }
+    }
 }
 
 /// anydoc's Markdown without its backslash escapes, which would hide `my\_secret` from masking.

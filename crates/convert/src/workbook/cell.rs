@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use resourcery_core::{Error, Result, Time, format_size};
 
-use crate::damage::{damaged_message, expansion_message};
+pub(super) use crate::damage::damaged;
+use crate::damage::expansion_message;
+use crate::remarks::{Margins, Thread};
 
 /// Excel has 1,048,576 rows, and LibreOffice up to this many.
 pub(super) const MAX_ROWS: u32 = 1 << 24;
@@ -14,10 +16,6 @@ pub(super) const MAX_TEXT: u64 = 512 * 1024 * 1024;
 /// The most text in one row.
 pub(super) const MAX_ROW_TEXT: usize = 16 * 1024 * 1024;
 const MAX_MERGES: usize = 2_000_000;
-
-pub(super) fn damaged(why: impl std::fmt::Display) -> Error {
-    Error::invalid(damaged_message(why))
-}
 
 pub(super) fn past_limit(limit: impl std::fmt::Display) -> Error {
     Error::invalid(expansion_message(limit))
@@ -74,12 +72,24 @@ pub(super) struct Area {
     pub(super) columns: RangeInclusive<u32>,
 }
 
+/// A comment and the cell that it is on, which may be blank.
+#[derive(Clone)]
+pub(super) struct CellComment {
+    pub(super) row: u32,
+    pub(super) column: u32,
+    pub(super) thread: Thread,
+}
+
 /// What a reader finds in a sheet, or in a piece of one.
 #[derive(Clone, Default)]
 pub(super) struct Block {
     pub(super) cells: Vec<Cell>,
     pub(super) hidden_columns: Vec<RangeInclusive<u32>>,
+    /// With those that have no cells, and may have comments.
+    pub(super) hidden_rows: Vec<RangeInclusive<u32>>,
     pub(super) merges: Vec<Area>,
+    pub(super) comments: Vec<CellComment>,
+    pub(super) margins: Margins,
     pub(super) has_unsaved_values: bool,
     /// Whether a formula has the value 0, which some writers save without computing anything.
     pub(super) has_zero_formulas: bool,
@@ -109,7 +119,8 @@ impl Block {
 
     /// How many things the block holds.
     pub(super) fn size(&self) -> usize {
-        self.cells.len() + self.merges.len() + self.hidden_columns.len()
+        let hidden = self.hidden_columns.len() + self.hidden_rows.len();
+        self.cells.len() + self.merges.len() + self.comments.len() + hidden
     }
 
     /// Puts the cells in reading order, which almost every file has already.

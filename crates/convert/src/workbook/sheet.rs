@@ -4,17 +4,21 @@
 //! in use. So opening a sheet takes one pass over it, which decodes as few pieces as it can.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use resourcery_core::{Cancel, Result};
 
-use super::cell::{Area, Block, Cell, MAX_COLUMNS, damaged};
+use super::cell::{Area, Block, Cell, CellComment, MAX_COLUMNS, damaged};
 use super::read::{Packed, Part, Storage, check_boxes};
 use super::value::Shared;
+use crate::remarks::Margins;
 
 const HIDDEN_CELLS: &str = "Its hidden rows and columns are left out.";
+const UNREAD_COMMENTS: &str =
+    "Its comments cannot be read, and are left out. To read them, save the file afresh as .xlsx.";
 const UNSAVED_VALUES: &str = "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.";
 const UNCOMPUTED_VALUES: &str = "Formulas that give 0 may never have been computed. To compute them, recalculate and save the file in a spreadsheet program.";
 
@@ -23,6 +27,10 @@ pub(super) struct Sheet {
     /// The visible columns that have cells, in order.
     pub(super) columns: Vec<u32>,
     pub(super) has_hidden_columns: bool,
+    /// Those in visible rows and columns, in reading order.
+    pub(super) comments: Vec<CellComment>,
+    has_unread_comments: bool,
+    pub(super) margins: Margins,
     /// In the order of their first rows.
     merges: Vec<Area>,
     /// The check boxes of a packed sheet, in the order of their rows.
@@ -33,14 +41,23 @@ pub(super) struct Sheet {
 }
 
 /// What the pass over a sheet has found so far.
+#[derive(Default)]
 struct Survey {
     is_used: Vec<bool>,
-    /// The hidden columns and the merged cells, without any cells.
+    /// The hidden columns, the merged cells and the page headers, without any cells.
     found: Block,
+    /// The comments of each row that is not known to be hidden.
+    comments: BTreeMap<u32, Vec<CellComment>>,
     pieces: Vec<(usize, Range<u32>)>,
 }
 
 impl Survey {
+    fn add_comments(&mut self, comments: impl IntoIterator<Item = CellComment>) {
+        for comment in comments.into_iter().filter(|comment| !comment.thread.is_empty()) {
+            self.comments.entry(comment.row).or_default().push(comment);
+        }
+    }
+
     fn add(&mut self, block: &Block, length: usize) -> Result<()> {
         let visible = block.cells.iter().filter(|cell| !cell.is_hidden);
         visible.for_each(|cell| self.is_used[cell.column as usize] = true);
@@ -49,6 +66,11 @@ impl Survey {
             return Err(damaged("it hides more columns than a sheet has"));
         }
         self.found.hidden_columns.extend_from_slice(&block.hidden_columns);
+        self.found.margins.extend(&block.margins);
+        self.add_comments(block.comments.iter().cloned());
+        for rows in &block.hidden_rows {
+            self.comments.extract_if(rows.clone(), |_, _| true).for_each(drop);
+        }
         if !self.found.is_last {
             let end = if block.is_last { u32::MAX } else { block.next_row };
             self.pieces.push((length, self.found.next_row..end));
@@ -61,9 +83,12 @@ impl Survey {
         let dialect = packed.dialect;
         for bytes in packed.pieces(cancel) {
             let (bytes, first_row) = (bytes?, self.found.next_row);
-            let block = match dialect.skim(&bytes, &self.is_used) {
-                Some(next_row) => Block { next_row: next_row.max(first_row), ..Block::default() },
-                None => dialect.cells(&bytes, first_row, shared)?,
+            let block = match dialect.skim(&bytes, &self.is_used).map(|next| next.max(first_row)) {
+                // Only decoding shows whether a row with a comment is hidden.
+                Some(next_row) if self.comments.range(first_row..next_row).next().is_none() => {
+                    Block { next_row, ..Block::default() }
+                }
+                _ => dialect.cells(&bytes, first_row, shared)?,
             };
             self.add(&block, bytes.len())?;
         }
@@ -74,26 +99,37 @@ impl Survey {
 impl Sheet {
     pub(super) fn open(storage: Storage, shared: Arc<Shared>, cancel: &Cancel) -> Result<Self> {
         let is_used = vec![false; MAX_COLUMNS as usize];
-        let mut survey = Survey { is_used, found: Block::default(), pieces: Vec::new() };
-        let mut boxes = Vec::new();
+        let mut survey = Survey { is_used, ..Survey::default() };
+        let (mut boxes, mut has_unread_comments) = (Vec::new(), false);
         match &storage {
             Storage::Loaded(block) => survey.add(block, 0)?,
             Storage::Packed(packed) => {
                 boxes = packed.check_boxes(cancel);
                 boxes.iter().for_each(|cell| survey.is_used[cell.column as usize] = true);
+                let comments = packed.comments(cancel);
+                has_unread_comments = comments.is_none();
+                survey.add_comments(comments.unwrap_or_default());
                 survey.add_packed(packed, &shared, cancel)?;
             }
             Storage::Unreadable(error) => return Err(error.clone()),
         }
-        let Survey { is_used, found: Block { hidden_columns, mut merges, .. }, pieces } = survey;
+        let Survey { is_used, found, comments, pieces } = survey;
+        let Block { hidden_columns, mut merges, margins, .. } = found;
         merges.sort_by_key(|area| *area.rows.start());
         let used = (0..MAX_COLUMNS).filter(|column| is_used[*column as usize]);
-        let (hidden, columns): (Vec<u32>, _) =
-            used.partition(|column| hidden_columns.iter().any(|range| range.contains(column)));
+        let is_hidden = |column: &u32| hidden_columns.iter().any(|range| range.contains(column));
+        let (hidden, columns): (Vec<u32>, _) = used.partition(is_hidden);
+        let mut comments = Vec::from_iter(comments.into_values().flatten());
+        comments.retain(|comment| cancel.check().is_ok() && !is_hidden(&comment.column));
+        cancel.check()?;
+        comments.sort_by_key(|comment| (comment.row, comment.column));
         Ok(Self {
             shared,
             columns,
             has_hidden_columns: !hidden.is_empty(),
+            comments,
+            has_unread_comments,
+            margins,
             merges,
             boxes,
             storage,
@@ -187,6 +223,7 @@ impl Decoded<'_> {
         let has_hidden = sheet.has_hidden_columns || block.cells.iter().any(|cell| cell.is_hidden);
         let all = [
             (has_hidden, HIDDEN_CELLS),
+            (sheet.has_unread_comments, UNREAD_COMMENTS),
             (block.has_unsaved_values, UNSAVED_VALUES),
             (block.has_zero_formulas && sheet.shared.is_uncomputed, UNCOMPUTED_VALUES),
         ];

@@ -8,13 +8,13 @@ use indexmap::IndexSet;
 use resourcery_core::{Body, Cancel, Document, Error, Result, table_header, table_row};
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
-use super::cell::{Cell, Look, Value};
+use super::cell::{Cell, CellComment, Look, Value};
 use super::layout::Layout;
 use super::read::{self, HIDDEN_SHEETS};
 use super::sheet::Sheet;
 use super::style::Meaning;
 use super::value::Shared;
-use crate::merged;
+use crate::{merged, remarks};
 
 const MAX_MARKDOWN: usize = 120 * 1024 * 1024;
 
@@ -51,7 +51,8 @@ pub(crate) fn to_document(bytes: Vec<u8>, wanted: Option<&str>) -> Result<Docume
     Ok(Document { pages, is_paged, notices, ..Document::default() })
 }
 
-/// The sheet's table, with the rows above its header as paragraphs.
+/// The sheet's table, with the rows above its header as paragraphs. A comment is in its cell, if
+/// that is in the body of the table, and else above or below the table.
 fn markdown(
     sheet: &Sheet,
     formatter: &mut Formatter,
@@ -61,24 +62,46 @@ fn markdown(
 ) -> Result<String> {
     let layout = Layout::of(sheet, cancel)?;
     let (mut text, mut header) = (String::new(), Vec::new());
+    let (mut comments, mut apart) = (&sheet.comments[..], Vec::new());
     for piece in sheet.pieces(0, cancel) {
         let piece = piece?.decode()?;
         notices.extend(piece.notices());
         piece.each_line(0, cancel, |line| {
+            let due;
+            (due, comments) =
+                comments.split_at(comments.partition_point(|one| one.row <= line.row));
             if line.row >= layout.first_body_row() {
                 line.shorten_banner();
                 let cells =
                     line.slots.iter().map(|slot| slot.map(|slot| formatter.show(slot.cell)));
-                text += &table_row(cells.map(Option::unwrap_or_default));
+                let mut cells = Vec::from_iter(cells.map(Option::unwrap_or_default));
+                for comment in due {
+                    match sheet.columns.binary_search(&comment.column) {
+                        Ok(position) if comment.row == line.row => {
+                            let remark = remarks::inline(&comment.thread.write(""));
+                            cells[position].to_mut().extend([" ", &remark]);
+                        }
+                        _ => apart.push(with_place(comment, None)),
+                    }
+                }
+                text += &table_row(cells);
             } else if layout.rows[layout.header.clone()].contains(&line.row) {
                 header.push(line.to_merged_row(|slot| formatter.show(slot.cell).into_owned()));
+                for comment in due {
+                    let position = sheet.columns.binary_search(&comment.column).ok();
+                    let name =
+                        position.filter(|_| comment.row == line.row).map(|at| &*layout.names[at]);
+                    apart.push(with_place(comment, name));
+                }
                 if header.len() == layout.header.len() {
+                    text += &remarks::block(apart.drain(..));
                     text += &table_header(&merged::names(&header));
                 }
             } else {
                 let cells = Vec::from_iter(line.own_cells().map(|cell| formatter.show(cell)));
                 let title = cells.join(" ");
                 text.extend([if title.starts_with('#') { "\\" } else { "" }, &title, "\n\n"]);
+                apart.extend(due.iter().map(|comment| with_place(comment, None)));
             }
             if text.len() > room {
                 return Err(Error::invalid(
@@ -88,7 +111,27 @@ fn markdown(
             Ok(true)
         })?;
     }
+    apart.extend(comments.iter().map(|comment| with_place(comment, None)));
+    if !apart.is_empty() {
+        text.extend(["\n", remarks::block(apart).trim_end(), "\n"]);
+    }
+    if !text.is_empty() {
+        text.insert_str(0, &remarks::block(sheet.margins.lines()));
+    }
     Ok(text)
+}
+
+/// A comment with its cell's reference, such as `B1`, and with the `name` of a header's cell.
+fn with_place(comment: &CellComment, name: Option<&str>) -> String {
+    let columns =
+        std::iter::successors(Some(comment.column), |column| (column / 26).checked_sub(1));
+    let letters = Vec::from_iter(columns.map(|column| char::from(b'A' + (column % 26) as u8)));
+    let mut place =
+        format!("{}{}", String::from_iter(letters.iter().rev()), u64::from(comment.row) + 1);
+    if let Some(name) = name.filter(|name| !name.is_empty()) {
+        place += &format!(" ({})", one_line(name.into()));
+    }
+    comment.thread.write(&place)
 }
 
 /// Writes cells in their number formats.

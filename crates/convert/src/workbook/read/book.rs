@@ -7,7 +7,8 @@ use resourcery_core::{Cancel, Error, Result, did_you_mean};
 use super::archive::Part;
 use super::check_boxes;
 use super::dialect::Dialect;
-use crate::workbook::cell::{Block, Cell, damaged, past_limit};
+use super::xlsx::CommentParts;
+use crate::workbook::cell::{Block, Cell, CellComment, damaged, past_limit};
 use crate::workbook::value::Shared;
 
 /// The most cells in a workbook whose format is read whole.
@@ -33,6 +34,8 @@ pub(in crate::workbook) struct Packed {
     pub(in crate::workbook) part: Part,
     pub(in crate::workbook) dialect: &'static dyn Dialect,
     pub(super) drawings: Vec<Part>,
+    /// `None` if it names a part with comments that cannot be read.
+    pub(super) comments: Option<Box<CommentParts>>,
 }
 
 impl Packed {
@@ -50,6 +53,11 @@ impl Packed {
         let mut boxes = Vec::from_iter(self.drawings.iter().flat_map(read));
         boxes.sort_by_key(|cell| cell.row);
         boxes
+    }
+
+    /// `None` if the sheet has comments that cannot be read.
+    pub(in crate::workbook) fn comments(&self, cancel: &Cancel) -> Option<Vec<CellComment>> {
+        self.comments.as_ref()?.read(cancel)
     }
 }
 

@@ -7,6 +7,7 @@ pub(super) mod check_boxes;
 mod dialect;
 mod ods;
 mod package;
+mod page_codes;
 mod xls;
 mod xlsb;
 mod xlsx;
@@ -33,7 +34,7 @@ pub(super) fn open(file: BodyReader, cancel: &Cancel) -> Result<Workbook> {
     }
     let mut archive = Archive::open(file)?;
     match archive.part("content.xml")? {
-        Some(content) => ods::open(&content, archive.part("META-INF/manifest.xml")?, cancel),
+        Some(content) => ods::open(&content, &mut archive, cancel),
         None => package::open(&mut archive, cancel),
     }
 }

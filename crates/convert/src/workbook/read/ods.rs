@@ -7,18 +7,22 @@ use std::sync::Arc;
 
 use resourcery_core::{Cancel, Error, Result};
 
-use super::archive::{Part, not_a_workbook};
+use super::archive::{Archive, Part, not_a_workbook};
 use super::book::{Storage, Workbook, check_loaded_cells};
 use super::check_boxes;
 use super::xml::{Node, Tag, each_node_of};
 use crate::damage::ENCRYPTED_MESSAGE;
+use crate::remarks::Thread;
+use crate::remarks::open_document::{Annotation, MasterPages};
 use crate::workbook::cell::{
-    Area, Block, Cell, Look, MAX_ROW_TEXT, Value, damaged, too_much_text_in_row,
+    Area, Block, Cell, CellComment, Look, MAX_ROW_TEXT, Value, damaged, too_much_text_in_row,
 };
 use crate::workbook::value::{Shared, clock, iso_value};
+use crate::xml_nodes::Skip;
 
 /// The longest run of spaces that one tag stands for: as many characters as a cell of Excel has.
 const MAX_SPACES: u32 = 32_767;
+const MAX_STYLES: u64 = 64 * 1024 * 1024;
 
 #[derive(Default)]
 struct Decoder {
@@ -30,10 +34,14 @@ struct Decoder {
     /// The style that is being defined, and those that hide a sheet.
     style: String,
     hiding_styles: HashSet<String>,
+    /// The master page that each style of a sheet names.
+    page_of_style: HashMap<String, String>,
+    master_pages: MasterPages,
     /// How many cells the earlier sheets have.
     cell_count: usize,
-    /// How deep the decoder is within something that is no cell's text, such as a comment.
-    skipped_depth: usize,
+    /// What is no cell's text, such as a drawing.
+    skip: Skip,
+    annotation: Option<Annotation>,
     sheet: OpenSheet,
     cell: OpenCell,
 }
@@ -65,14 +73,20 @@ struct OpenCell {
     is_in_paragraph: bool,
 }
 
-pub(super) fn open(content: &Part, manifest: Option<Part>, cancel: &Cancel) -> Result<Workbook> {
-    manifest.iter().try_for_each(|manifest| {
+pub(super) fn open(content: &Part, archive: &mut Archive, cancel: &Cancel) -> Result<Workbook> {
+    archive.part("META-INF/manifest.xml")?.iter().try_for_each(|manifest| {
         each_node_of(manifest, cancel, |node| match node {
             Node::Open(b"encryption-data", _) => Err(Error::invalid(ENCRYPTED_MESSAGE)),
             _ => Ok(()),
         })
     })?;
     let mut decoder = Decoder::default();
+    if let Some(styles) = archive.part("styles.xml")? {
+        each_node_of(&styles.within(MAX_STYLES)?, cancel, |node| {
+            decoder.master_pages.add(&node);
+            Ok(())
+        })?;
+    }
     each_node_of(content, cancel, |node| decoder.add(node))?;
     let Decoder { shared, sheets, has_hidden_sheets, is_spreadsheet, is_complete, .. } = decoder;
     match (is_spreadsheet, is_complete) {
@@ -94,17 +108,23 @@ impl Decoder {
     fn add(&mut self, node: Node) -> Result<()> {
         let (sheet, cell) = (&mut self.sheet, &mut self.cell);
         match node {
-            Node::Open(..) if self.skipped_depth > 0 => self.skipped_depth += 1,
-            Node::Close(_) if self.skipped_depth > 0 => self.skipped_depth -= 1,
-            _ if self.skipped_depth > 0 => {}
+            _ if self.skip.covers(&node) => {}
+            _ if self.annotation.is_some() => self.add_to_comment(&node)?,
+            Node::Open(b"annotation", tag) => self.annotation = Some(Annotation::new(tag)),
             Node::Open(
-                b"annotation" | b"frame" | b"shapes" | b"custom-shape" | b"tracked-changes"
-                | b"dde-links",
+                b"frame" | b"shapes" | b"custom-shape" | b"tracked-changes" | b"dde-links",
                 _,
             ) => {
-                self.skipped_depth = 1;
+                self.skip.start();
             }
-            Node::Open(b"style", tag) => self.style = tag.text("name").unwrap_or_default(),
+            Node::Open(b"style", tag) => {
+                self.style = tag.text("name").unwrap_or_default();
+                if let Some(page) = tag.text("master-page-name") {
+                    self.cell_count += self.style.len() + page.len();
+                    self.page_of_style.insert(self.style.clone(), page);
+                    check_loaded_cells(self.cell_count)?;
+                }
+            }
             Node::Open(b"table-properties", tag)
                 if tag.text("display").as_deref() == Some("false") =>
             {
@@ -147,6 +167,9 @@ impl Decoder {
             Node::Open(b"table-row", tag) => {
                 sheet.row_count = count(tag, "number-rows-repeated");
                 (sheet.column, sheet.is_hidden) = (0, is_hidden(tag));
+                let rows = sheet.row..=sheet.row.saturating_add(sheet.row_count - 1);
+                sheet.block.hidden_rows.extend(sheet.is_hidden.then_some(rows));
+                check_loaded_cells(self.cell_count + sheet.block.size())?;
             }
             Node::Close(b"table-row") => sheet.row = sheet.row.saturating_add(sheet.row_count),
             Node::Open(b"table-cell" | b"covered-table-cell", tag) => self.open_cell(tag)?,
@@ -166,12 +189,32 @@ impl Decoder {
         Ok(())
     }
 
+    fn add_to_comment(&mut self, node: &Node) -> Result<()> {
+        if let Node::Text(text) = node {
+            self.cell_count += text.len() / size_of::<Cell>() + 1;
+        }
+        if let Some(comment) = Annotation::add(&mut self.annotation, node) {
+            let OpenSheet { block, row, column, .. } = &mut self.sheet;
+            block.comments.push(CellComment {
+                row: *row,
+                column: *column,
+                thread: Thread::from(comment),
+            });
+        }
+        check_loaded_cells(self.cell_count + self.sheet.block.size())
+    }
+
     fn open_sheet(&mut self, tag: Tag) -> Result<()> {
-        if tag.text("style-name").is_some_and(|style| self.hiding_styles.contains(&style)) {
-            (self.has_hidden_sheets, self.skipped_depth) = (true, 1);
+        let style = tag.text("style-name").unwrap_or_default();
+        if self.hiding_styles.contains(&style) {
+            self.has_hidden_sheets = true;
+            self.skip.start();
         }
         self.sheet =
             OpenSheet { name: tag.text("name").unwrap_or_default(), ..OpenSheet::default() };
+        let page = self.page_of_style.get(&style).map_or("Default", String::as_str);
+        self.master_pages.add_margins(page, &mut self.sheet.block.margins);
+        self.cell_count += self.sheet.block.margins.size() / size_of::<Cell>();
         check_loaded_cells(self.cell_count)
     }
 

@@ -1,6 +1,5 @@
 //! What xlsx and xlsb share: a zip archive whose parts name each other by relationships.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use resourcery_core::{Cancel, Error, Result};
@@ -9,61 +8,28 @@ use super::archive::{Archive, not_a_workbook};
 use super::book::{Packed, Storage, Workbook};
 use super::dialect::{Dialect, Index};
 use super::xlsb::Xlsb;
-use super::xlsx::Xlsx;
-use super::xml::{Node, each_node_of};
+use super::xlsx::{CommentParts, Xlsx};
+use super::xml::each_node_of;
+use crate::relationships::Relationships;
 use crate::workbook::cell::{MAX_TEXT, damaged};
 use crate::workbook::value::Shared;
 
-/// The limit for the parts that list sheets, relationships and styles.
+/// The limit for the parts that list sheets, relationships, styles and comments.
 const MAX_LIST: u64 = 64 * 1024 * 1024;
 
-/// The parts that one part refers to, by their IDs.
-struct Relationships(HashMap<String, Target>);
-
-struct Target {
-    /// The last word of the relationship's type, such as `worksheet`.
-    kind: String,
-    path: String,
-}
-
-impl Relationships {
-    fn of(archive: &mut Archive, path: &str, cancel: &Cancel) -> Result<Self> {
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let mut all = HashMap::new();
-        let Some(part) = archive.part(&format!("{folder}/_rels/{name}.rels"))? else {
-            return Ok(Self(all));
-        };
+fn relationships(archive: &mut Archive, path: &str, cancel: &Cancel) -> Result<Relationships> {
+    let mut all = Relationships::default();
+    if let Some(part) = archive.part(&Relationships::location(path))? {
         each_node_of(&part.within(MAX_LIST)?, cancel, |node| {
-            if let Node::Open(b"Relationship", tag) = node {
-                let [id, kind, target] =
-                    ["Id", "Type", "Target"].map(|name| tag.text(name).unwrap_or_default());
-                let kind = kind.rsplit('/').next().unwrap_or_default().to_owned();
-                all.insert(id, Target { kind, path: resolve(folder, &target) });
-            }
+            all.add(path, &node);
             Ok(())
         })?;
-        Ok(Self(all))
     }
-
-    fn path_of(&self, kind: &str) -> Option<String> {
-        self.0.values().find(|target| target.kind == kind).map(|target| target.path.clone())
-    }
-}
-
-fn resolve(folder: &str, target: &str) -> String {
-    let (folder, mut path) = (if target.starts_with('/') { "" } else { folder }, Vec::new());
-    for segment in folder.split('/').chain(target.split('/')) {
-        match segment {
-            "" | "." => {}
-            ".." => drop(path.pop()),
-            name => path.push(name),
-        }
-    }
-    path.join("/")
+    Ok(all)
 }
 
 pub(super) fn open(archive: &mut Archive, cancel: &Cancel) -> Result<Workbook> {
-    let main = Relationships::of(archive, "", cancel)?.path_of("officeDocument");
+    let main = relationships(archive, "", cancel)?.path_of("officeDocument");
     let main = main.unwrap_or_else(|| "xl/workbook.xml".to_owned());
     let dialects: [&dyn Dialect; 2] = [&Xlsx, &Xlsb];
     let dialect = dialects.into_iter().find(|dialect| main.ends_with(dialect.extension()));
@@ -74,7 +40,7 @@ pub(super) fn open(archive: &mut Archive, cancel: &Cancel) -> Result<Workbook> {
         return Err(not_a_workbook());
     }
 
-    let targets = Relationships::of(archive, &main, cancel)?;
+    let targets = relationships(archive, &main, cancel)?;
     let mut related = |kind: &str, limit| {
         let usual = || format!("xl/{kind}{}", dialect.extension());
         let part = archive.part(&targets.path_of(kind).unwrap_or_else(usual))?;
@@ -88,11 +54,12 @@ pub(super) fn open(archive: &mut Archive, cancel: &Cancel) -> Result<Workbook> {
         shared.strings = dialect.strings(&part, cancel)?;
     }
 
+    let people = targets.path_of("person");
     let with_storage = |(name, id): (String, String)| {
-        let packed = match targets.0.get(&id) {
+        let packed = match targets.get(&id) {
             // A chart has a tab of its own, but no cells.
             Some(target) if target.kind != "worksheet" => return None,
-            Some(target) => packed_sheet(archive, &target.path, dialect, cancel),
+            Some(target) => packed_sheet(archive, &target.path, people.as_deref(), dialect, cancel),
             None => Err(missing_sheet()),
         };
         Some((name, packed.map_or_else(Storage::Unreadable, Storage::Packed)))
@@ -108,13 +75,23 @@ fn missing_sheet() -> Error {
 fn packed_sheet(
     archive: &mut Archive,
     path: &str,
+    people: Option<&str>,
     dialect: &'static dyn Dialect,
     cancel: &Cancel,
 ) -> Result<Packed> {
     let part = archive.part(path)?.ok_or_else(missing_sheet)?;
-    let targets = Relationships::of(archive, path, cancel)?;
+    let targets = relationships(archive, path, cancel)?;
+    let mut small_part = |path: &str| archive.part(path).ok()??.within(MAX_LIST).ok();
     // One is for controls and comments, and one for the pictures in page headers.
-    let paths = targets.0.values().filter(|target| target.kind == "vmlDrawing").take(2);
-    let drawing = |target: &Target| archive.part(&target.path).ok()??.within(MAX_LIST).ok();
-    Ok(Packed { part, dialect, drawings: paths.filter_map(drawing).collect() })
+    let drawings = targets.paths_of("vmlDrawing").take(2).filter_map(&mut small_part).collect();
+    // Those of xlsb are binary, and are not read.
+    let mut if_named = |kind| match targets.path_of(kind) {
+        Some(path) => small_part(&path).filter(|_| path.ends_with(".xml")).map(Some),
+        None => Some(None),
+    };
+    let comments = if_named("comments").zip(if_named("threadedComment")).map(|(notes, threads)| {
+        let people = people.filter(|_| threads.is_some()).and_then(small_part);
+        Box::new(CommentParts { notes, threads, people })
+    });
+    Ok(Packed { part, dialect, drawings, comments })
 }

@@ -40,6 +40,7 @@ impl SheetTable {
         let sheet = Sheet::open(storage, book.shared, cancel)?;
         let layout = Layout::of(&sheet, cancel)?;
         let mut notices = Vec::from_iter(may_mean_hidden.then(|| HIDDEN_SHEETS.to_owned()));
+        notices.extend(remarks_notice(&sheet));
         let columns = columns::of(&sheet, &layout, &mut notices);
         Ok(Self {
             sheet,
@@ -61,6 +62,23 @@ impl SheetTable {
         let (schema, header) = (&self.schema, self.header.as_deref());
         Batches { schema, header, columns, totals: None, cancel }
     }
+}
+
+/// Says what the sheet has besides its values.
+fn remarks_notice(sheet: &Sheet) -> Option<String> {
+    let comments = match sheet.comments.len() {
+        0 => None,
+        1 => Some("1 comment".to_owned()),
+        count => Some(format!("{count} comments")),
+    };
+    let margins = (sheet.margins.size() > 0).then(|| "a page header or footer".to_owned());
+    let found = Vec::from_iter(comments.into_iter().chain(margins)).join(" and ");
+    let only = if sheet.comments.is_empty() {
+        ""
+    } else {
+        " Add `grep=Comment` for only the rows with comments."
+    };
+    (!found.is_empty()).then(|| format!("The sheet has {found}, which only `as=text` gives.{only}"))
 }
 
 impl Table for SheetTable {

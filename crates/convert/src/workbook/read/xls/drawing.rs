@@ -7,9 +7,9 @@ use crate::workbook::cell::Cell;
 use crate::workbook::read::binary::Fields;
 use crate::workbook::read::check_boxes;
 
-const OBJECT: u32 = 0x005D;
+pub(super) const OBJECT: u32 = 0x005D;
 const DRAWING: u32 = 0x00EC;
-const CAPTION: u32 = 0x01B6;
+pub(super) const CAPTION: u32 = 0x01B6;
 
 /// Parts of a drawing.
 const SHAPE: u32 = 0xF004;

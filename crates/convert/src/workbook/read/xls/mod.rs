@@ -4,6 +4,7 @@
 //! [MS-XLS]: https://learn.microsoft.com/openspecs/office_file_formats/ms-xls/
 
 mod drawing;
+mod notes;
 mod records;
 
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -12,14 +13,16 @@ use std::sync::Arc;
 use cfb::CompoundFile;
 use drawing::CheckBoxes;
 use encoding_rs::{Encoding, WINDOWS_1252};
+use notes::Notes;
 use records::{Record, each_record};
 use resourcery_core::{BodyReader, Cancel, Error, Input, Result, format_size};
 
 use super::archive::not_a_workbook;
 use super::binary::{Fields, error_value};
 use super::book::{Storage, Workbook, check_loaded_cells};
-use super::check_boxes;
+use super::{check_boxes, page_codes};
 use crate::damage::ENCRYPTED_MESSAGE;
+use crate::remarks::{FOOTER, HEADER};
 use crate::workbook::cell::{Area, Block, Cell, Look, Value, damaged, past_limit};
 use crate::workbook::style::Styles;
 use crate::workbook::value::Shared;
@@ -27,6 +30,8 @@ use crate::workbook::value::Shared;
 const EXCEL_97: u32 = 0x0600;
 
 const FORMULA: u32 = 0x0006;
+const PAGE_HEADER: u32 = 0x0014;
+const PAGE_FOOTER: u32 = 0x0015;
 const DATE_1904: u32 = 0x0022;
 const ENCRYPTION: u32 = 0x002F;
 const CODE_PAGE: u32 = 0x0042;
@@ -149,7 +154,7 @@ impl Globals {
 
     /// The sheet that `stream` starts with, and how many bytes it takes.
     fn read_sheet(&self, stream: &[u8]) -> Result<(Block, usize)> {
-        let mut boxes = CheckBoxes::default();
+        let (mut boxes, mut notes) = (CheckBoxes::default(), Notes::default());
         let (mut block, mut hidden_rows) = (Block::default(), Vec::new());
         // The row, the column and the style of the last cell. A formula's text follows it.
         let mut place = [0; 3];
@@ -189,7 +194,18 @@ impl Globals {
                         block.merge(Area { rows, columns: fields.u16()?..=fields.u16()? })?;
                     }
                 }
-                _ => drop(boxes.add(record)),
+                PAGE_HEADER | PAGE_FOOTER if !fields.0.is_empty() => {
+                    let codes = match self.encoding {
+                        Some(_) => record.short_text(self.encoding),
+                        None => record.text(None),
+                    };
+                    let label = if record.kind == PAGE_HEADER { HEADER } else { FOOTER };
+                    block.margins.add(label, &page_codes::text(&codes.unwrap_or_default()));
+                }
+                _ => {
+                    block.comments.extend(notes.add(record.clone(), self.encoding).ok().flatten());
+                    drop(boxes.add(record));
+                }
             }
             check_loaded_cells(block.size() + boxes.cells.len())
         })?;
@@ -198,6 +214,7 @@ impl Globals {
         for cell in &mut block.cells {
             cell.is_hidden = hidden_rows.binary_search(&cell.row).is_ok();
         }
+        block.hidden_rows = hidden_rows.into_iter().map(|row| row..=row).collect();
         Ok((block, length))
     }
 

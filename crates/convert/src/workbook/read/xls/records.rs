@@ -11,6 +11,7 @@ const END: u32 = 0x000A;
 pub(super) const CONTINUE: u32 = 0x003C;
 
 /// A record, which goes on in further ones if it is long.
+#[derive(Clone)]
 pub(super) struct Record<'a> {
     pub(super) kind: u32,
     pub(super) fields: Fields<'a>,
@@ -63,7 +64,11 @@ impl<'a> Record<'a> {
     }
 
     /// Files from before Excel 97 have an `encoding`. In later ones, flags tell how a text is stored.
-    fn text_of(&mut self, length: usize, encoding: Option<&'static Encoding>) -> Result<String> {
+    pub(super) fn text_of(
+        &mut self,
+        length: usize,
+        encoding: Option<&'static Encoding>,
+    ) -> Result<String> {
         if let Some(encoding) = encoding {
             return Ok(encoding
                 .decode_without_bom_handling(self.fields.take(length)?)

@@ -1,8 +1,10 @@
 //! `.xlsx` and `.xlsm`: the SpreadsheetML of ECMA-376.
 
+mod comments;
 mod rows;
 mod text;
 
+pub(super) use comments::CommentParts;
 use resourcery_core::{Cancel, Result};
 use text::RichText;
 

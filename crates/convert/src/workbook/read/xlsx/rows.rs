@@ -3,8 +3,10 @@
 use memchr::{memchr, memmem};
 use resourcery_core::Result;
 
-use super::text::RichText;
+use super::text::{RichText, unescape};
+use crate::remarks::{FOOTER, HEADER};
 use crate::workbook::cell::{Area, Block, Cell, Look, Value, damaged};
+use crate::workbook::read::page_codes;
 use crate::workbook::read::xml::{Node, Tag, each_node, last_tag};
 use crate::workbook::value::{Shared, iso_value};
 
@@ -30,6 +32,11 @@ struct Decoder {
     kind: Kind,
     has_formula: bool,
     text: RichText,
+    /// Whether the first page and even pages have their own header and footer.
+    has_own_first: bool,
+    has_own_even: bool,
+    /// The header or footer that is being read.
+    margin: Option<String>,
 }
 
 pub(super) fn decode(piece: &[u8], first_row: u32, shared: &Shared) -> Result<Block> {
@@ -59,9 +66,33 @@ impl Decoder {
                 }
             }
             Node::Close(b"sheetData" | b"worksheet") => self.block.is_last = true,
+            Node::Open(b"headerFooter", tag) => {
+                self.has_own_first = tag.is_true("differentFirst");
+                self.has_own_even = tag.is_true("differentOddEven");
+            }
+            Node::Open(b"oddHeader" | b"oddFooter", _) => self.margin = Some(String::new()),
+            Node::Open(b"firstHeader" | b"firstFooter", _) => {
+                self.margin = self.has_own_first.then(String::new);
+            }
+            Node::Open(b"evenHeader" | b"evenFooter", _) => {
+                self.margin = self.has_own_even.then(String::new);
+            }
+            node if self.margin.is_some() => self.add_to_margin(node),
             node => self.text.add(&node)?,
         }
         Ok(())
+    }
+
+    fn add_to_margin(&mut self, node: Node) {
+        match (node, &mut self.margin) {
+            (Node::Text(text), Some(codes)) => *codes += text,
+            (Node::Close(name), codes) => {
+                let label = if name.ends_with(b"Header") { HEADER } else { FOOTER };
+                let codes = codes.take().unwrap_or_default();
+                self.block.margins.add(label, &page_codes::text(&unescape(&codes)));
+            }
+            _ => {}
+        }
     }
 
     fn open_row(&mut self, tag: Tag) {
@@ -74,6 +105,7 @@ impl Decoder {
             b"hidden" => self.is_hidden = matches!(value, b"1" | b"true"),
             _ => {}
         });
+        self.block.hidden_rows.extend(self.is_hidden.then_some(self.row..=self.row));
         self.block.next_row = self.block.next_row.max(self.row.saturating_add(1));
     }
 
@@ -126,7 +158,7 @@ fn leading_number(bytes: &[u8]) -> Option<u32> {
 
 /// The row and the column of the reference that `bytes` start with, such as `AB12`.
 #[inline]
-fn place(bytes: &[u8]) -> Option<(u32, u32)> {
+pub(super) fn place(bytes: &[u8]) -> Option<(u32, u32)> {
     let (letters, digits) =
         bytes.split_at(bytes.iter().position(|byte| !byte.is_ascii_alphabetic())?);
     let add =

@@ -3,6 +3,9 @@
 //! pdf-inspector lays text out well, but drops some of it. So the raw text is extracted in
 //! parallel, and used to restore what is missing.
 
+mod annotations;
+mod right_to_left;
+
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
@@ -10,6 +13,7 @@ use pdf_inspector::{
     MarkdownOptions, OCR_REASON_SUSPECTED_GARBLED_TEXT, PageMarkdown, PdfError, TextItem,
 };
 use resourcery_core::{Document, DocumentPage};
+use right_to_left::ReadingOrder;
 
 use crate::Outcome;
 use crate::damage::{ENCRYPTED_MESSAGE, damaged_message};
@@ -41,27 +45,43 @@ pub(super) fn convert(bytes: &[u8]) -> Outcome<Document> {
     let file = LazyCell::new(|| {
         lopdf::Document::load_mem(bytes).ok().map(|file| (file.get_pages(), file))
     });
-    let page = |PageMarkdown { page, markdown, needs_ocr, ocr_reason }| {
-        let (number, items) = (page + 1, items.remove(&(page + 1)).unwrap_or_default());
-        if !needs_ocr {
-            return restore_lone_numbers(markdown, &items, number).into();
-        }
-        let file = file
-            .as_ref()
-            .filter(|_| ocr_reason.as_deref() != Some(OCR_REASON_SUSPECTED_GARBLED_TEXT));
-        let recovered = file.and_then(|(ids, file)| {
-            Some(recover_page_text(file, number, *ids.get(&number)?, items))
-        });
-        recovered.unwrap_or(DocumentPage { markdown, is_unread: true })
+    // Annotations may also be listed within a compressed object stream.
+    let may_have_annotations = ["/Annots", "/ObjStm"]
+        .iter()
+        .any(|name| memchr::memmem::find(bytes, name.as_bytes()).is_some());
+    let page_in_file = |number: u32| {
+        let (ids, file) = file.as_ref()?;
+        Some((file, *ids.get(&number)?))
     };
-    let pages = laid_out.pages.into_iter().map(page).collect();
+    let (mut pages, mut quotes, mut order) = (Vec::new(), Vec::new(), ReadingOrder::default());
+    for PageMarkdown { page, markdown, needs_ocr, ocr_reason } in laid_out.pages {
+        let (number, mut items) = (page + 1, items.remove(&(page + 1)).unwrap_or_default());
+        let is_garbled = ocr_reason.as_deref() == Some(OCR_REASON_SUSPECTED_GARBLED_TEXT);
+        let mut page = match (needs_ocr && !is_garbled).then(|| page_in_file(number)).flatten() {
+            Some((file, id)) => recover_page_text(file, number, id, &items),
+            None if needs_ocr => DocumentPage { markdown, is_unread: true },
+            None => restore_lone_numbers(markdown, &items, number).into(),
+        };
+        order.mend(number, &mut page.markdown, &mut items, lay_out);
+        if let Some((file, id)) = may_have_annotations.then(|| page_in_file(number)).flatten() {
+            let items = if is_garbled { &[][..] } else { &items };
+            annotations::add(file, id, items, &mut page.markdown, &mut quotes);
+        }
+        pages.push(page);
+    }
     // The parser silently recovers what it can from a truncated file, so check for the end marker.
     let end = &bytes[bytes.len().saturating_sub(2048)..];
     let is_truncated = !end.windows(5).any(|window| window == b"%%EOF");
-    let notices = Vec::from_iter(
+    let mut notices = order.notices();
+    notices.extend(
         is_truncated.then(|| "The file seems truncated, so text may be missing.".to_owned()),
     );
-    Ok(Document { pages, is_paged: true, notices, ..Document::default() })
+    Ok(Document { pages, is_paged: true, notices, quotes, ..Document::default() })
+}
+
+fn lay_out(items: &[TextItem]) -> String {
+    let options = MarkdownOptions { remove_page_numbers: false, ..MarkdownOptions::default() };
+    pdf_inspector::to_markdown_from_items(items.to_vec(), options)
 }
 
 /// Restores amounts, PINs and the like: pdf-inspector drops any short number that is alone on a
@@ -99,10 +119,9 @@ fn recover_page_text(
     file: &lopdf::Document,
     number: u32,
     id: lopdf::ObjectId,
-    visible: Vec<TextItem>,
+    visible: &[TextItem],
 ) -> DocumentPage {
-    let options = MarkdownOptions { remove_page_numbers: false, ..MarkdownOptions::default() };
-    let markdown = pdf_inspector::to_markdown_from_items(visible, options);
+    let markdown = lay_out(visible);
     let content = file.get_and_decode_page_content(id);
     let uses_operator = |operators: &[&str]| {
         let is_listed = |operation: &lopdf::content::Operation| {
@@ -117,7 +136,8 @@ fn recover_page_text(
             markdown,
         };
     }
-    let markdown = file.extract_text(&[number]).unwrap_or_default();
+    // A glyph that the font lacks comes as NUL, which would make the text count as binary.
+    let markdown = file.extract_text(&[number]).unwrap_or_default().replace('\0', "\u{fffd}");
     DocumentPage {
         is_unread: markdown.trim().is_empty() && (has_picture || uses_operator(&["Tj", "TJ"])),
         markdown,

@@ -166,6 +166,12 @@ fn looks_generated(run: &str) -> bool {
     transitions(run, u8::is_ascii_digit) > 1
 }
 
+/// True for a generated token, and false for a time or a name such as `oauth2provider`.
+pub(super) fn has_generated_run(value: &[u8]) -> bool {
+    let is_generated = |run: &str| run.len() >= 12 && transitions(run, u8::is_ascii_digit) > 3;
+    ascii_runs(&String::from_utf8_lossy(value)).any(is_generated)
+}
+
 /// Whether `run` changes case more often than a name such as `GitHub` does.
 fn mixes_cases(run: &str) -> bool {
     transitions(run, u8::is_ascii_uppercase) > 3

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::harmless::is_harmless;
+use super::harmless::{has_generated_run, is_harmless};
 use super::names::{Secrecy, words};
 use super::text::{is_listed, is_one_of};
 use super::values::{TYPE_NAMES, is_secret};
@@ -40,6 +40,8 @@ struct Leaf {
     role: Role,
     /// How many keys lead to it.
     keys: usize,
+    /// Whether it is directly in the outermost object.
+    is_member: bool,
     is_number: bool,
 }
 
@@ -87,10 +89,11 @@ impl Parent<'_> {
             // A message such as `["is too short"]`, or a limit.
             _ if is_phrase || leaf.is_number || self.is_translation => return false,
             _ if self.secrecy == Secrecy::Possible => return false,
-            _ if self.secrecy == Secrecy::Certain && leaf.keys == 1 && !is_described => {
+            _ if self.secrecy == Secrecy::Certain && leaf.is_member && !is_described => {
                 Secrecy::Certain
             }
-            _ => Secrecy::Possible,
+            _ if has_generated_run(value) => Secrecy::Possible,
+            _ => return false,
         };
         is_secret(self.name, secrecy, value, self.syntax)
             && !is_harmless(self.name, value, self.syntax, self.is_translation)
@@ -115,6 +118,7 @@ fn leaves(bytes: &[u8], mut at: usize, quote: &[u8]) -> (Vec<Leaf>, bool) {
     let (mut open, mut here) = (Vec::new(), (Role::Value, 0));
     while let Some(byte) = bytes.get(at) {
         let (rest, (role, keys)) = (&bytes[at..], here);
+        let is_member = keys == 1 && open.len() == 1;
         at += match byte {
             _ if rest.starts_with(quote) => {
                 let Some(length) = string_length(&rest[quote.len()..], quote) else { break };
@@ -125,7 +129,7 @@ fn leaves(bytes: &[u8], mut at: usize, quote: &[u8]) -> (Vec<Leaf>, bool) {
                     is_described |= keys == 0 && own == Role::Description;
                     here = (if outer == Role::Description { outer } else { own }, keys + 1);
                 } else {
-                    leaves.push(Leaf { range, role, keys, is_number: false });
+                    leaves.push(Leaf { range, role, keys, is_member, is_number: false });
                 }
                 length + 2 * quote.len()
             }
@@ -144,7 +148,13 @@ fn leaves(bytes: &[u8], mut at: usize, quote: &[u8]) -> (Vec<Leaf>, bool) {
                     .count();
                 // As for a number that has the name itself. Its marker needs plain quotes.
                 if length >= 4 && quote == b"\"" && rest[..length].iter().all(u8::is_ascii_digit) {
-                    leaves.push(Leaf { range: at..at + length, role, keys, is_number: true });
+                    leaves.push(Leaf {
+                        range: at..at + length,
+                        role,
+                        keys,
+                        is_member,
+                        is_number: true,
+                    });
                 }
                 length
             }

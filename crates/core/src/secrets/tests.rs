@@ -145,6 +145,7 @@ fn values_below_a_secret_name_are_masked_unless_they_describe_it() {
             r#"{"password":{"new":"New password","weak":"Too easy to guess"},"auth":{"tenant":"{36}"}}"#,
             r#"{"input_token":["StartName"],"auth":["aws.auth#sigv4"],"cookie":["«id={36}»"]}"#,
             r#"{"a_token":{"type":"CHOICE","members":[{"type":"STRING","value":"async"}]}}"#,
+            r#"{"GetSecret":{"Resources":["oauth2provider"],"Out":{"End":"2011-07-11T19:55:29Z"}}}"#,
             r#"{"/users/password":{"post":"x"},"jsonwebtoken":{"integrity":"sha512-{36}"}}"#,
         ];
         check(syntax, &cases);

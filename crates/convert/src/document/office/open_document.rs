@@ -158,7 +158,7 @@ mod tests {
         |茶|\n|\\| | \\||```){0,24}";
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn no_marker_is_left_in_any_order_of_tags(xml in TAGS) {

@@ -137,6 +137,22 @@ fn a_file_comes_whole_with_its_notices_beside_it_and_views_still_work() {
 }
 
 #[test]
+fn the_limits_hold_for_whatever_no_manifest_could_list() {
+    let scratch = awkward();
+    scratch.write("skills/drafts/long.md", long_text());
+    scratch.write("skills/drafts/pixel.png", PNG);
+    scratch.write("skills/windows/huge.txt", "0123456\n".repeat((2 << 20) + 1));
+    (0..200).for_each(|number| scratch.write(&format!("skills/tea/many/{number}"), ""));
+    let mut session = scratch.serve();
+    for path in ["drafts/long.md", "windows/huge.txt", "tea/many"] {
+        let contents = session.read(&format!("skill:///{path}"));
+        assert!(contents[0]["text"].as_str().unwrap().len() <= PART, "{path}");
+        assert_has(notices(&contents), "longer than one part");
+    }
+    assert_has(session.refusal("skill:///drafts/pixel.png"), "limit");
+}
+
+#[test]
 fn front_matter_is_masked_wherever_it_is_shown() {
     let scratch = awkward();
     write_skill(&scratch, "first", &format!("{TOKEN} is the key"));

@@ -196,17 +196,22 @@ impl ServerHandler for Session {
         let uri = request.uri.as_str();
         let exchange = self.exchange(&context, "resources/read", Some(uri));
         let catalog = exchange.catalog();
-        // A host checks a skill's file against its digest, so that comes whole and as one item.
-        let is_skill_file = catalog.skills().may_be_file(uri);
-        let budget = if is_skill_file { |_: &Limits| Skills::BUDGET } else { Limits::read_budget };
-        let read = with_progress(&exchange, |call| {
-            let read = |call| self.server.live().read(uri, call, budget);
-            exchange.read_within_memory_limit(call, read, Reply::size)
-        });
-        let reply = exchange.run(read, Reply::size).await;
-        let mut reply = reply.map_err(|error| wire::error(&error, Some(uri)))?;
+        let read = async {
+            // A host checks a skill's file against its digest, so that comes whole and as one item.
+            let is_skill_file = Box::pin(catalog.skills().is_file(uri)).await;
+            let budget =
+                if is_skill_file { |_: &Limits| Skills::BUDGET } else { Limits::read_budget };
+            let read = with_progress(&exchange, |call| {
+                let read = |call| self.server.live().read(uri, call, budget);
+                exchange.read_within_memory_limit(call, read, Reply::size)
+            });
+            Ok((read.await?, is_skill_file))
+        };
+        let reply = exchange.run(read, |(reply, _)| reply.size()).await;
+        let (mut reply, is_skill_file) = reply.map_err(|error| wire::error(&error, Some(uri)))?;
         let mut meta = None;
-        if is_skill_file {
+        // Masking can make a file too long for one part. A model must then see the notice.
+        if is_skill_file && reply.parts.iter().all(|part| part.next.is_none()) {
             catalog.skills().repair(uri, &mut reply);
             meta = wire::notice_meta(std::mem::take(&mut reply.notices));
         }

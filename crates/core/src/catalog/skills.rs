@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
 use crate::{
-    Budget, ChildKind, Data, Error, Mounted, Part, Reply, Result, SKILL_FILE, SkillText, Uri,
-    blocking, format_size, token,
+    Budget, ChildKind, Data, Error, Mounted, Part, Reply, Resolved, Result, SKILL_FILE, SkillText,
+    Uri, blocking, format_size, token,
 };
 
 /// The most files and bytes of one skill that MCP's skills extension requires a host to accept.
@@ -70,9 +70,23 @@ impl<'a> Skills<'a> {
         self.sources().find(|source| !uri.contains('?') && source.is_called(uri))
     }
 
-    /// Whether `uri` has no view and lies in a folder of a source of skills.
-    pub fn may_be_file(self, uri: &str) -> bool {
-        self.locate(uri).is_some()
+    /// Whether `uri` has no view, and is a file that the manifest of a skill could list.
+    pub async fn is_file(self, uri: &str) -> bool {
+        let Some((source, uri)) = self.locate(uri) else { return false };
+        let is_small_file = async |uri: Uri| {
+            let cx = ReadContext::default();
+            let resolved = self.0.in_time(self.0.resolve(&uri, &cx)).await;
+            resolved.is_ok_and(|resolved| resolved.file().is_some() && !is_too_large(&resolved))
+        };
+        let depths = source.mount.uri().segments().len().max(1)..uri.segments().len();
+        if is_small_file(uri.clone()).await {
+            for depth in depths {
+                if is_small_file(uri.truncated(depth).join(&[SKILL_FILE.to_owned()])).await {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     fn locate(self, uri: &str) -> Option<(&'a Mounted, Uri)> {
@@ -141,7 +155,7 @@ impl<'a> Skills<'a> {
     async fn read(self, uri: &str, name: &str, warnings: &mut Vec<String>) -> Result<Data> {
         let (parsed, cx) = (Uri::parse(uri)?, ReadContext::default());
         let resolved = self.0.resolve(&parsed, &cx).await?;
-        if resolved.file().is_some_and(|file| file.size() > MAX_BYTES as u64) {
+        if is_too_large(&resolved) {
             return Err(too_large());
         }
         let mut reply = self.0.inventory.pager(parsed, Self::BUDGET).reply(resolved).await?;
@@ -291,7 +305,8 @@ pub(super) async fn description(
     cx: &ReadContext,
 ) -> Option<String> {
     let uri = source.mount.uri().join(path);
-    let resolved = resolver.resolve(&uri, &cx.branch()).await.ok()?;
+    let resolved =
+        resolver.resolve(&uri, &cx.branch()).await.ok().filter(|it| !is_too_large(it))?;
     let text = resolver.whole_text(resolved, uri).await.ok()?;
     let front_matter = source.parse_skill(&text).ok()?.front_matter;
     let words = front_matter.get("description")?.as_str()?.split_whitespace();
@@ -342,6 +357,10 @@ fn validate(front_matter: &Map<String, Value>, folder: &str) -> Result<()> {
         return Ok(());
     };
     Err(Error::invalid(why))
+}
+
+fn is_too_large(resolved: &Resolved) -> bool {
+    resolved.file().is_some_and(|file| file.size() > MAX_BYTES as u64)
 }
 
 fn too_large() -> Error {

@@ -116,6 +116,23 @@ fn an_empty_page_adds_no_row() {
 }
 
 #[test]
+fn a_page_that_holds_something_else_does_not_pass_for_an_empty_one() {
+    let keys = "next = 'next'\nnext_param = 'cursor'";
+    let failing = paged(|rows, next, _| match next {
+        Some(2) => json!({ "ok": true, "items": rows, "next": next }),
+        _ => json!({ "ok": false, "error": "ratelimited" }),
+    });
+    let contents = serve(&failing, keys).serve().read("api:///items?columns=count()");
+    assert_has(notices(&contents), "Rows may be missing: one page has `error`");
+
+    let of_text = paged(
+        |_, next, _| json!({ "ids": Vec::from_iter(next.map(|n| format!("u{n}"))), "next": next }),
+    );
+    let text = serve(&of_text, keys).serve().text("api:///items?columns=ids");
+    assert!(text.contains("u2") && text.contains("u3"), "{text}");
+}
+
+#[test]
 fn a_loop_ends_with_a_notice_and_an_ignored_cursor_is_an_error() {
     let keys = "next = 'next'\nnext_param = 'cursor'";
     let upstream = paged(|rows, next, _| json!({ "items": rows, "next": next.unwrap_or(2) }));

@@ -1,5 +1,6 @@
 //! Finding the rows in any content, for the views that work on rows.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use resourcery_json::{Child, children, empty_page_list, next_page_key, unquote};
@@ -53,7 +54,7 @@ pub(super) fn of_all_pages(
     let (mask, read_page) = (first.mask.clone(), first.read_page.clone());
     let (mut page, mut rows, mut size) = (first, Vec::new(), 0);
     // An object without a list of rows is one row, unless other pages show it to be an empty one.
-    let (mut objects, mut has_list) = (Vec::new(), false);
+    let (mut objects, mut has_list, mut list_keys) = (Vec::new(), false, HashSet::new());
     for _ in 0..MAX_PAGES {
         let next = page.next_page().cloned();
         cx.notify(page.take_notices());
@@ -63,7 +64,10 @@ pub(super) fn of_all_pages(
             MaskedData::Json(json)
                 if json.selected.is_none() && json.data.text.starts_with('{') =>
             {
-                !lists_in(&json.data.text, cx.cancel)?.is_empty()
+                let is_list = !lists_in(&json.data.text, cx.cancel)?.is_empty();
+                let keys = children(&json.data.text).filter_map(|member| member.key);
+                list_keys.extend(keys.filter(|_| is_list).map(str::to_owned));
+                is_list
             }
             _ => true,
         };
@@ -82,9 +86,13 @@ pub(super) fn of_all_pages(
         let next = next.filter(|_| needed.is_none_or(|needed| (rows.len() as u64) < needed));
         let Some((next, read_page)) = next.zip(read_page.as_ref()) else {
             (cx.next_page, cx.is_one_page) = (None, false);
-            if !has_list {
+            let odd_key = objects.iter().find_map(|page| odd_key(page, &list_keys));
+            if !has_list || (rows.is_empty() && odd_key.is_some()) {
                 rows = objects;
             } else if !rows.is_empty() {
+                cx.notify(odd_key.map(|key| {
+                    format!("Rows may be missing: one page has `{key}` and no list of rows. To see it, read the pages without a question.")
+                }));
                 // An empty page is no news if another had rows.
                 cx.notices.retain(|notice| !notice.starts_with("Nothing on this page"));
             }
@@ -123,6 +131,16 @@ pub(super) fn rows_in(json: &MaskedJson, cx: &mut Context) -> Result<Arc<Values>
             "it holds several lists; name one with `select`, such as {first}[*] or {second}[*]"
         ))),
     }
+}
+
+/// A key which shows that `page`, which has no list of rows, is not just empty: it may be an error.
+/// `usual` has the keys of the pages with such a list.
+fn odd_key(page: &str, usual: &HashSet<String>) -> Option<String> {
+    children(page).find_map(|Child { key, value, .. }| {
+        let is_empty = matches!(value, "null" | "[]");
+        let is_odd = |key: &&str| !is_empty && (value.starts_with('[') || !usual.contains(*key));
+        key.filter(is_odd).map(|key| unquote(key).into_owned())
+    })
 }
 
 /// The first two lists in `object` that could be its rows, each with its path.

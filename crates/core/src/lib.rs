@@ -130,4 +130,5 @@ pub use template::{Template, Value, Vars};
 pub use uri::Uri;
 pub use uri::escape::{decode as uri_text, encode as uri_data, make_valid as valid_uri};
 pub use util::{hash, lock};
+pub use views::is_view_parameter;
 pub use watch::{Observer, Signal, Watch};

@@ -62,6 +62,13 @@ static VIEWS: &[&view::View] = &[
     &omit::VIEW,
 ];
 
+/// Whether the query parameter `name` belongs to the views, unless a template takes it.
+pub fn is_view_parameter(name: &str) -> bool {
+    matches!(name, "as" | "encoding")
+        || VIEWS.iter().any(|view| view.parameters().contains(&name))
+        || options().any(|(_, option)| option.name == name)
+}
+
 /// Every option, with its view.
 fn options() -> impl Iterator<Item = (&'static view::View, view::ViewOption)> {
     VIEWS.iter().filter_map(|view| Some((*view, view.option?)))

@@ -154,19 +154,56 @@ Tree: { properties: { up: { $ref: '#/Tree' } } }";
     let scratch = api(&upstream.url, "openapi = 'a.yaml'");
     scratch.write("a.yaml", format!("openapi: 3.0.3\n{}", one_route(parameters)));
     let mut session = scratch.serve();
-    let template = "api:///a{?filter_status,filter_price_max,filter_tags*,created_gt,created,expand*,meta*,page,pageable,ids*,tree_up_up_up*}";
+    let template = "api:///a{?filter*,created,expand*,meta*,pageable,ids*,tree*,filter_status,filter_price_max,filter_tags*,created_gt,page,tree_up_up_up*}";
     assert_eq!(templates(&mut session)[0]["uriTemplate"], template);
     assert_eq!(session.complete(template, "filter_status", "s"), ["sold"]);
     assert_has(session.refusal("api:///a"), "needs `filter_status`");
-    assert_has(session.refusal("api:///a?filter_status=new&meta=x"), "meta=KEY=VALUE");
     session.read(
         "api:///a?filter_status=new&filter_price_max=5&filter_tags=a&created_gt=1&expand=b\
         &meta=c=d=e&meta=f[gt]=2&meta=%26admin=1&page=3&ids=4&ids=5",
     );
     assert_eq!(
         upstream.targets()[0].replace("%5B", "[").replace("%5D", "]"),
-        "/a?filter[status]=new&filter[price][max]=5&filter[tags][]=a&created[gt]=1&expand[]=b\
-        &meta[c]=d%3De&meta[f][gt]=2&meta[%26admin]=1&page=3&ids=4%7C5"
+        "/a?expand[]=b&meta[c]=d%3De&meta[f][gt]=2&meta[%26admin]=1&ids=4%7C5\
+        &filter[status]=new&filter[price][max]=5&filter[tags][]=a&created[gt]=1&page=3"
+    );
+}
+
+#[test]
+fn a_member_takes_over_no_view_and_no_declared_parameter() {
+    let upstream = Upstream::start(|_| answer(200, JSON, r#"[{"a":1},{"a":2}]"#));
+    let document = "openapi: 3.0.3
+paths:
+  /a/{id}:
+    parameters: [{ name: id, in: path }]
+    get:
+      parameters:
+      - name: query
+        in: query
+        schema: { properties: { id: {}, limit: {}, select: {}, as: {}, lang: {} } }
+      - name: filter
+        in: query
+        style: deepObject
+        required: true
+        schema: { required: [status], properties: { status: {} } }
+      - { name: filter_status, in: query }
+      - { name: lang, in: query, required: true, schema: { default: en } }
+      - { name: 'tags[]', in: query, style: deepObject, schema: { type: array } }";
+    let scratch = api(&upstream.url, "openapi = 'a.yaml'");
+    scratch.write("a.yaml", document);
+    let mut session = scratch.serve();
+    assert_has(templates(&mut session)[0]["uriTemplate"].to_string(), "api:///a/{id}{?");
+    let mut sent = |query: &str| {
+        let text = session.text(&format!("api:///a/7?{query}"));
+        let target = upstream.targets().pop().unwrap();
+        (text, target.replace("%5B", "[").replace("%5D", "]"))
+    };
+    let (text, target) = sent("filter=x&limit=1&filter_status=own");
+    assert_eq!([text, target], [r#"[{"a":1}]"#, "/a/7?filter=x&filter_status=own&lang=en"]);
+    assert_eq!(sent("filter=%7Ba=b%7D&select=$[1].a").1, "/a/7?filter=%7Ba%3Db%7D&lang=en");
+    assert_eq!(
+        sent("filter=status=new&query_limit=5&tags=t").1,
+        "/a/7?filter[status]=new&lang=en&tags[]=t&limit=5"
     );
 }
 
@@ -294,16 +331,16 @@ fn a_document_that_multiplies_is_refused() {
 }
 
 #[test]
-fn a_route_goes_to_its_own_server_and_credentials_stay_on_their_origin() {
+fn a_route_goes_to_its_own_server_unless_url_or_its_credentials_say_otherwise() {
     let (upstream, other) = (upstream(), upstream());
-    let port = other.url.rsplit(':').next().unwrap();
+    let (main, port) = (&upstream.url, other.url.rsplit(':').next().unwrap());
     let document = format!(
         "openapi: 3.0.0
-servers: [url: 'https://production.invalid/v1']
+servers: [{{ url: '{main}/v1{{empty}}', variables: {{ empty: {{}} }} }}]
 paths:
   /plain: {{ servers: [], get: {{}} }}
-  /below: {{ servers: [url: 'https://production.invalid/v1/files'], get: {{}} }}
-  /beside: {{ servers: [url: 'https://production.invalid/v2'], get: {{}} }}
+  /beside: {{ servers: [url: '{main}/v2'], get: {{}} }}
+  /either: {{ servers: [url: '{main}/v2', url: '{main}/v1/'], get: {{}} }}
   /own: {{ servers: [url: /path], get: {{ servers: [url: /operation] }} }}
   /away:
     servers: [{{ url: 'http://127.0.0.1:{{port}}/x', variables: {{ port: {{ default: {port} }} }} }}]
@@ -311,26 +348,37 @@ paths:
   /private: {{ servers: [url: 'http://localhost:{port}'], get: {{}} }}
   /unset: {{ servers: [url: '/{{region}}'], get: {{}} }}"
     );
-    let keys = "openapi = 'a.yaml'\nheaders = { X-Key = 'hush' }";
-    let scratch = api(&format!("{}/staging?key=hush", upstream.url), keys);
-    scratch.write("a.yaml", document);
-    let mut session = scratch.serve();
-    for route in ["plain", "below", "beside", "own", "away"] {
-        session.read(&format!("api:///{route}"));
+    let scratch = |keys: &str| {
+        let config = format!("[sources.api]\nkind = 'http'\nopenapi = 'a.yaml'\n{keys}");
+        Scratch::with(&config, &[("a.yaml", &document)])
+    };
+    let sent = |scratch: &Scratch| {
+        let mut session = scratch.serve();
+        upstream.asked();
+        for route in ["plain", "beside", "either", "own", "away"] {
+            session.read(&format!("api:///{route}"));
+        }
+        upstream.targets().join(" ")
+    };
+
+    let staging = scratch(&format!("url = '{main}/s'"));
+    assert_eq!(sent(&staging), "/s/plain /s/beside /s/either /s/own /s/away");
+    assert_has(staging.run(&["check"]).ok(), "no problems");
+
+    let with_key = scratch(&format!("url = '{main}/v1'\nheaders = {{ X-Key = 'hush' }}"));
+    assert_eq!(sent(&with_key), "/v1/plain /v2/beside /v1/either /operation/own /v1/away");
+    with_key.serve().read("api:///beside");
+    assert_eq!(upstream.asked().pop().unwrap().headers["x-key"], "hush");
+    assert_has(with_key.run(&["check"]).ok(), &format!("{}/x, but are sent to `url`", other.url));
+    assert!(other.asked().is_empty());
+
+    for keys in [String::new(), format!("url = '{main}/v1/'")] {
+        let open = scratch(&keys);
+        assert_eq!(sent(&open), "/v1/plain /v2/beside /v1/either /operation/own");
+        assert_has(open.serve().refusal("api:///private"), "private or loopback");
+        assert_has(open.run(&["check"]).ok(), "/unset is left out: its server `/{region}`");
     }
-    let asked = upstream.asked();
-    assert!(asked.iter().all(|asked| asked.headers["x-key"] == "hush"));
-    assert_eq!(
-        Vec::from_iter(asked.iter().map(|asked| asked.target.strip_suffix("?key=hush").unwrap())),
-        ["/staging/plain", "/staging/files/below", "/v2/beside", "/operation/own"]
-    );
-    assert_has(session.refusal("api:///private"), "private or loopback");
-    let [away] = &other.asked()[..] else { panic!("one request was expected") };
-    assert_eq!(away.target, "/x/away");
-    assert_lacks(format!("{away:?}"), "hush");
-    let report = scratch.run(&["check"]).ok();
-    assert_has(&report, &format!("{}, which is sent no `headers`", other.url));
-    assert_has(&report, "/unset is left out: its server `/{region}`");
+    assert_eq!(other.targets(), ["/x/away", "/x/away"]);
 }
 
 #[test]

@@ -20,6 +20,8 @@ pub(super) struct Parameter {
     /// The API's name, such as `page[size]`, which may not be a valid template variable.
     pub(super) name: String,
     pub(super) variable: String,
+    /// The variable of the object parameter that this is a member of.
+    pub(super) object: Option<String>,
     pub(super) is_in_query: bool,
     pub(super) is_required: bool,
     /// Set only if the parameter is required and its schema has a default.
@@ -37,29 +39,24 @@ pub(super) enum Style {
     Repeated,
     /// `tag=a|b`, with this separator.
     Joined(&'static str),
-    /// `filter[color]=red`, for a caller's `filter=color=red`.
+    /// `filter[color]=red`, for a caller's `filter=color=red`. Any other value is sent as it is.
     Pairs,
 }
 
 impl Parameter {
     /// The names and values to send for the caller's `values`.
-    fn pairs(&self, values: Vec<&str>) -> Result<Vec<(String, String)>> {
-        let Self { name, variable, .. } = self;
-        let pair = |value: &str| match (self.style, value.split_once('=')) {
-            // `price[gt]=5` becomes `filter[price][gt]=5`.
-            (Style::Pairs, Some((key, value))) => {
+    fn pairs(&self, values: Vec<&str>) -> Vec<(String, String)> {
+        let name = &self.name;
+        let pair = |value: &str| match value.split_once('=') {
+            // `price[gt]=5` becomes `filter[price][gt]=5`. Some APIs take the object as JSON.
+            Some((key, value)) if self.style == Style::Pairs && !key.starts_with('{') => {
                 let (first, rest) = key.split_at(key.find('[').unwrap_or(key.len()));
-                Ok((format!("{name}[{first}]{rest}"), value.to_owned()))
+                (format!("{name}[{first}]{rest}"), value.to_owned())
             }
-            (Style::Pairs, None) => Err(Error::invalid(format!(
-                "`{variable}` takes a key and its value; write {variable}=KEY=VALUE"
-            ))),
-            _ => Ok((name.clone(), value.to_owned())),
+            _ => (name.clone(), value.to_owned()),
         };
         match self.style {
-            Style::Joined(separator) if !values.is_empty() => {
-                Ok(vec![pair(&values.join(separator))?])
-            }
+            Style::Joined(separator) if !values.is_empty() => vec![pair(&values.join(separator))],
             _ => values.into_iter().map(pair).collect(),
         }
     }
@@ -150,19 +147,25 @@ impl Operation {
         if has_dot_segment(target.split('?').next().unwrap_or_default()) {
             return Err(Error::not_found().because("`.` and `..` are not allowed as segments"));
         }
+        // MCP hosts send an empty value for a form field that was left blank.
+        let values_of = |variable: &str| {
+            let values = vars.items(variable).iter().map(String::as_str);
+            Vec::from_iter(values.filter(|value| !value.is_empty()))
+        };
         for parameter in self.parameters.iter().filter(|parameter| parameter.is_in_query) {
-            let Parameter { variable, is_required, default, .. } = parameter;
-            // MCP hosts send an empty value for a form field that was left blank.
-            let values = vars.items(variable).iter().filter(|value| !value.is_empty());
-            let mut values = Vec::from_iter(values.map(String::as_str));
-            if values.is_empty() && *is_required {
+            let Parameter { variable, object, is_required, default, .. } = parameter;
+            let mut values = values_of(variable);
+            // The object's own value may hold this member.
+            if values.is_empty() && object.as_ref().is_some_and(|it| !values_of(it).is_empty()) {
+                continue;
+            } else if values.is_empty() && *is_required {
                 return Err(Error::invalid(format!(
                     "this route needs `{variable}`; add ?{variable}=VALUE"
                 )));
             } else if values.is_empty() {
                 values.extend(default.as_deref());
             }
-            for (name, value) in parameter.pairs(values)? {
+            for (name, value) in parameter.pairs(values) {
                 let separator = if target.contains('?') { '&' } else { '?' };
                 let value = uri_data(&value).replace("%2C", ",");
                 target += &format!("{separator}{}={value}", uri_data(&name));

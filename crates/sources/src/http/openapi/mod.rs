@@ -12,7 +12,7 @@ use files::{Loader, Location, Node, Progress, Refs};
 use parameters::{Parameters, variable_name};
 use resourcery_core::{Cancel, Error, Result, blocking};
 use resourcery_fetch::{Fetcher, Upstream};
-use servers::Servers;
+use servers::{Server, Servers};
 use text::{first_paragraph, scalar};
 use url::Url;
 
@@ -108,21 +108,22 @@ fn api_of(refs: &Refs, configured: Option<Upstream>, cancel: &Cancel) -> Result<
     let (mut operations, mut elsewhere) = (Vec::new(), BTreeSet::new());
     for (path, (mut operation, own)) in routes {
         match servers.of_route(&own) {
-            Ok(server) => {
-                let url = server.as_ref().map(|server| server.url(""));
-                let url = url.filter(|url| !servers.upstream.is_same_origin(url));
-                elsewhere.extend(url.map(|url| url.origin().ascii_serialization()));
-                operation.server = server;
-                operations.push(operation);
+            Ok(Server::Main) => {}
+            Ok(Server::Own(server)) => operation.server = Some(*server),
+            Ok(Server::Avoided(url)) => elsewhere.extend([url]),
+            Err(error) => {
+                leave_out(path, error);
+                continue;
             }
-            Err(error) => leave_out(path, error),
         }
+        operations.push(operation);
     }
-    if !servers.upstream.secrets.is_empty() {
-        warnings.extend(elsewhere.iter().map(|origin| {
-            format!("some routes are on {origin}, which is sent no `headers` or other credentials")
-        }));
-    }
+    warnings.extend(elsewhere.iter().map(|url| {
+        format!(
+            "some routes name the server {url}, but are sent to `url`, which the credentials are \
+             for; to use that server, add a source with it as `url`"
+        )
+    }));
     warnings.extend(operations.is_empty().then(|| "its OpenAPI document has no GET route".into()));
     Ok(Api { upstream: servers.upstream, operations, warnings })
 }

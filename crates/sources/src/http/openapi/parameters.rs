@@ -1,6 +1,6 @@
 //! Turns the parameters of an operation into template variables.
 
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Result, is_view_parameter};
 use serde_json::Value;
 
 use super::files::{Node, Refs};
@@ -95,29 +95,32 @@ impl Parameters {
     ) -> Result<Self> {
         // Resolve all before failing, so that one round loads every file that they need.
         let declared = Vec::from_iter(declared.map(|one| refs.resolve(one)));
-        let (mut parameters, mut seen) = (Self::default(), Vec::new());
+        let (mut parameters, mut seen, mut objects) = (Self::default(), Vec::new(), Vec::new());
         for declared in declared {
             let declared = declared?;
             let key = (&declared.value["name"], &declared.value["in"]);
             if !seen.contains(&key) {
                 seen.push(key);
-                parameters.add_declared(refs, declared);
+                objects.extend(parameters.add_declared(refs, declared));
             }
-            if parameters.all.len().max(seen.len()) > MAX_VARIABLES {
-                let message = format!("it has more parameters than the limit of {MAX_VARIABLES}");
-                return Err(Error::failed(message));
-            }
+            check_count(seen.len())?;
+        }
+        // Members come last, so that none takes the variable of a declared parameter.
+        for object in objects {
+            parameters.add_members(refs, object);
+            check_count(parameters.all.len())?;
         }
         Ok(parameters)
     }
 
-    /// Ignores a header, a cookie or a body, which callers may not set.
-    fn add_declared<'a>(&mut self, refs: &Refs<'a>, node: Node<'a>) {
+    /// Ignores a header, a cookie or a body, which callers may not set. Returns the parameter if
+    /// its members are sent one by one.
+    fn add_declared<'a>(&mut self, refs: &Refs<'a>, node: Node<'a>) -> Option<Object<'a>> {
         let declared = node.value;
         let (Some(name), Some(place @ ("path" | "query"))) =
             (declared["name"].as_str(), declared["in"].as_str())
         else {
-            return;
+            return None;
         };
         // In Swagger 2, a parameter is its own schema.
         let is_swagger = refs.root().value.get("swagger").is_some();
@@ -129,76 +132,95 @@ impl Parameters {
         let is_exploded =
             declared["explode"].as_bool().unwrap_or(matches!(style, "form" | "multi"));
         let (is_in_query, about) = (place == "query", &declared["description"]);
-        let mut is_required = !is_in_query || declared["required"] == true;
-        if is_in_query && style == "deepObject" {
-            let end = self.all.len() + MAX_MEMBERS;
-            return self.add_deep(refs, Member { name, schemas, about, is_required }, 0, end);
-        } else if is_in_query && style == "form" && is_exploded && !schemas.is_list() {
-            // Each member of such an object is a query parameter under its own name.
-            for (name, schema) in schemas.members().take(MAX_MEMBERS) {
+        let is_required = !is_in_query || declared["required"] == true;
+        let is_deep = is_in_query && style == "deepObject";
+        let is_flat = is_in_query && style == "form" && is_exploded && !schemas.is_list();
+        let has_members = (is_deep || is_flat) && schemas.members().next().is_some();
+        let own = Member { name, schemas, about, is_required: is_required && !has_members };
+        let (name, style) = match style {
+            _ if is_deep => own.in_deep_object(),
+            _ if is_exploded => (name.to_owned(), own.style(Style::Repeated)),
+            "ssv" | "spaceDelimited" => (name.to_owned(), own.style(Style::Joined(" "))),
+            "tsv" => (name.to_owned(), own.style(Style::Joined("\t"))),
+            "pipes" | "pipeDelimited" => (name.to_owned(), own.style(Style::Joined("|"))),
+            _ => (name.to_owned(), Style::Single),
+        };
+        self.add(refs, &own, (&name, &name), is_in_query, style);
+        let variable = self.all.last().filter(|_| has_members)?.variable.clone();
+        Some(Object { own: Member { is_required, ..own }, variable, is_deep })
+    }
+
+    fn add_members<'a>(&mut self, refs: &Refs<'a>, Object { own, variable, is_deep }: Object<'a>) {
+        let start = self.all.len();
+        if is_deep {
+            self.add_deep(refs, &own, 1, start + MAX_MEMBERS);
+        } else {
+            // Each member is a query parameter under its own name, but must not hide a view.
+            for (name, schema) in own.schemas.members().take(MAX_MEMBERS) {
                 let member = Member::of(refs, name, schema, false);
-                self.add(refs, &member, true, member.style(Style::Repeated));
-                is_required = false;
+                let is_view = is_view_parameter(&variable_name(name));
+                let label = if is_view { &format!("{variable}_{name}") } else { name };
+                self.add(refs, &member, (name, label), true, member.style(Style::Repeated));
             }
         }
-        let member = Member { name, schemas, about, is_required };
-        let style = member.style(match style {
-            _ if is_exploded => Style::Repeated,
-            "ssv" | "spaceDelimited" => Style::Joined(" "),
-            "tsv" => Style::Joined("\t"),
-            "pipes" | "pipeDelimited" => Style::Joined("|"),
-            _ => Style::Single,
-        });
-        self.add(refs, &member, is_in_query, style);
+        self.all[start..].iter_mut().for_each(|member| member.object = Some(variable.clone()));
     }
 
     /// Adds `filter[status]` and the like, until there are `end` variables. Members without a
-    /// variable of their own are sent through one that takes pairs.
-    fn add_deep<'a>(&mut self, refs: &Refs<'a>, own: Member<'a, '_>, depth: usize, end: usize) {
-        let Member { name, schemas, .. } = &own;
-        if !schemas.is_object() && (depth > 0 || schemas.is_list() || schemas.is_scalar()) {
-            let name = &if schemas.is_list() { format!("{name}[]") } else { (*name).to_owned() };
-            let style = own.style(Style::Repeated);
-            return self.add(refs, &Member { name, ..own }, true, style);
-        }
-        let (is_scalar, mut is_complete) =
-            (schemas.is_scalar(), schemas.members().next().is_some());
-        let (start, required) = (self.all.len(), Vec::from_iter(schemas.all("required")));
+    /// variable of their own are sent through their object's, which takes pairs. Returns whether
+    /// there are none of those.
+    fn add_deep<'a>(
+        &mut self,
+        refs: &Refs<'a>,
+        object: &Member<'a, '_>,
+        depth: usize,
+        end: usize,
+    ) -> bool {
+        let Member { name, schemas, .. } = object;
+        let required = Vec::from_iter(schemas.all("required").flat_map(Node::items));
         for (key, schema) in schemas.members() {
-            if depth == MAX_OBJECT_DEPTH || self.all.len() >= end {
-                is_complete = false;
-                break;
+            if depth > MAX_OBJECT_DEPTH || self.all.len() >= end {
+                return false;
             }
             // Only an object without alternatives says for sure which members it needs.
-            let is_required = own.is_required
+            let is_required = object.is_required
                 && schemas.0.len() == 1
-                && required.iter().flat_map(|names| names.items()).any(|one| one.value == key);
-            let name = format!("{name}[{key}]");
-            self.add_deep(refs, Member::of(refs, &name, schema, is_required), depth + 1, end);
+                && required.iter().any(|one| one.value == key);
+            let (name, start) = (format!("{name}[{key}]"), self.all.len());
+            let own = Member::of(refs, &name, schema, is_required);
+            let is_complete = self.add_deep(refs, &own, depth + 1, end);
+            let has_members = self.all.len() > start;
+            if !(has_members && is_complete) || own.schemas.is_scalar() {
+                let (name, style) = own.in_deep_object();
+                let own = Member { is_required: is_required && !has_members, ..own };
+                self.add(refs, &own, (&name, &name), true, style);
+            }
         }
-        let has_pairs = !is_complete || schemas.has_other_members();
-        let is_required = own.is_required && self.all.len() == start;
-        if is_scalar || has_pairs {
-            let style = if has_pairs { Style::Pairs } else { Style::Single };
-            self.add(refs, &Member { is_required, ..own }, true, style);
-        } else if let Some(about) = first_paragraph(own.about) {
-            self.lines.push(format!("- {}_*: {about}", variable_name(name)));
-        }
+        !schemas.has_other_members()
     }
 
-    fn add<'a>(&mut self, refs: &Refs<'a>, own: &Member<'a, '_>, is_in_query: bool, style: Style) {
-        if self.all.iter().any(|other| other.name == own.name && other.is_in_query == is_in_query) {
+    /// Adds a parameter that is sent as `name`, with a variable that is named after `label`.
+    fn add<'a>(
+        &mut self,
+        refs: &Refs<'a>,
+        own: &Member<'a, '_>,
+        (name, label): (&str, &str),
+        is_in_query: bool,
+        style: Style,
+    ) {
+        if self.all.iter().any(|other| other.name == name && other.is_in_query == is_in_query) {
             return;
         }
-        let mut variable = variable_name(own.name);
+        let mut variable = variable_name(label);
         while self.all.iter().any(|other| other.variable == variable) {
             variable.push('_');
         }
         let default = own.schemas.all("default").next().and_then(|default| scalar(default.value));
         let default = default.filter(|_| own.is_required && is_in_query);
         let parameter = Parameter {
-            name: own.name.to_owned(),
+            name: name.to_owned(),
             variable,
+            object: None,
             is_in_query,
             is_required: own.is_required && default.is_none(),
             default,
@@ -210,9 +232,23 @@ impl Parameters {
     }
 }
 
+fn check_count(count: usize) -> Result<()> {
+    if count > MAX_VARIABLES {
+        let message = format!("it has more parameters than the limit of {MAX_VARIABLES}");
+        return Err(Error::failed(message));
+    }
+    Ok(())
+}
+
+/// A declared parameter whose members get variables of their own.
+struct Object<'a> {
+    own: Member<'a, 'a>,
+    variable: String,
+    is_deep: bool,
+}
+
 /// A parameter, or a member of one that is an object.
 struct Member<'a, 'name> {
-    /// The name that is sent.
     name: &'name str,
     schemas: Schemas<'a>,
     about: &'a Value,
@@ -228,6 +264,25 @@ impl<'a, 'name> Member<'a, 'name> {
 
     fn style(&self, of_list: Style) -> Style {
         if self.schemas.is_list() { of_list } else { Style::Single }
+    }
+
+    /// The name and the style with which this is sent in or as a `deepObject`.
+    fn in_deep_object(&self) -> (String, Style) {
+        let Self { name, schemas, .. } = self;
+        let takes_pairs = match (schemas.is_object(), schemas.is_scalar()) {
+            (true, false) => true,
+            // A scalar may hold a `=`, so pairs are only for members without a variable.
+            (true, true) => schemas.has_other_members() || schemas.members().next().is_none(),
+            // Without a type, a parameter is an object, and a member is text.
+            (false, is_scalar) => !is_scalar && !schemas.is_list() && !name.contains('['),
+        };
+        if takes_pairs {
+            ((*name).to_owned(), Style::Pairs)
+        } else if schemas.is_list() {
+            (format!("{}[]", name.trim_end_matches("[]")), Style::Repeated)
+        } else {
+            ((*name).to_owned(), Style::Single)
+        }
     }
 }
 

@@ -32,20 +32,30 @@ pub(super) fn named(level: &Value, document: &Value, document_url: Option<&Url>)
 fn expand(server: &Value) -> Option<String> {
     let variables = server["variables"].as_object().into_iter().flatten();
     Some(variables.fold(server["url"].as_str()?.to_owned(), |url, (name, variable)| {
-        match scalar(&variable["default"]).or_else(|| scalar(&variable["enum"][0])) {
-            Some(value) => url.replace(&format!("{{{name}}}"), &value),
-            None => url,
-        }
+        let value = scalar(&variable["default"]).or_else(|| scalar(&variable["enum"][0]));
+        url.replace(&format!("{{{name}}}"), &value.unwrap_or_default())
     }))
 }
 
 pub(super) struct Servers {
     /// `url` from the config, or else the main server.
     pub(super) upstream: Upstream,
-    /// The document's main server, which `url` replaces.
-    main: Option<Url>,
+    /// Whether `url` is a server other than the main one, such as a proxy or staging.
+    is_replaced: bool,
+    /// Whether the config has headers or a query for `url`.
+    has_credentials: bool,
     /// What a relative server is resolved against.
     base: Url,
+}
+
+/// Where the requests of a route go.
+pub(super) enum Server {
+    /// To the source's base URL.
+    Main,
+    Own(Box<Upstream>),
+    /// To the source's base URL, because the route's own server, which is this, would get no
+    /// credentials.
+    Avoided(Url),
 }
 
 impl Servers {
@@ -54,44 +64,43 @@ impl Servers {
         main: Option<&str>,
         document_url: Option<&Url>,
     ) -> Result<Self> {
-        let base = configured.as_ref().map(root_of).or(document_url.cloned());
-        let main = parse(main.unwrap_or("/"), base.as_ref());
-        let upstream = match (configured, &main) {
+        let main = parse(main.unwrap_or("/"), document_url);
+        let is_main = |url| main.as_ref().is_ok_and(|main| is_same_base(main, &root_of(url)));
+        let is_replaced = configured.as_ref().is_some_and(|url| !is_main(url));
+        let has_credentials = configured.as_ref().is_some_and(|url| !url.secrets.is_empty());
+        let upstream = match (configured, main) {
             (Some(configured), _) => configured,
             (None, Ok(main)) => Upstream::new(main.as_str(), &Default::default())?,
             (None, Err(_)) => return Err(Error::failed("it names no usable server; set `url`")),
         };
-        Ok(Self { base: base.unwrap_or_else(|| root_of(&upstream)), upstream, main: main.ok() })
+        let base = document_url.cloned().unwrap_or_else(|| root_of(&upstream));
+        Ok(Self { upstream, is_replaced, has_credentials, base })
     }
 
-    /// The server of a route that has `own` servers, unless that is the source's.
+    /// The server of a route that has `own` servers.
     ///
-    /// A server on the main server's host moves with it to `url`. Otherwise some routes of a
-    /// source for staging would read production.
-    pub(super) fn of_route(&self, own: &[String]) -> Result<Option<Upstream>> {
-        let Some(first) = own.first() else { return Ok(None) };
-        let (root, all) =
-            (root_of(&self.upstream), own.iter().map(|one| parse(one, Some(&self.base))));
-        let all = Vec::from_iter(all.flatten());
-        let at_root = |path: &str| {
-            let mut url = root.clone();
-            url.set_path(path);
-            url
+    /// The document says nothing of a proxy or of staging, so such a `url` takes every route.
+    pub(super) fn of_route(&self, own: &[String]) -> Result<Server> {
+        let Some(first) = own.first().filter(|_| !self.is_replaced) else {
+            return Ok(Server::Main);
         };
-        let moved = |url: &Url| {
-            let host = resourcery_fetch::host;
-            let main = self.main.as_ref().filter(|main| host(main) == host(url))?;
-            let below = url.path().strip_prefix(main.path().trim_end_matches('/'));
-            Some(match below.filter(|below| below.is_empty() || below.starts_with('/')) {
-                Some(below) => at_root(&format!("{}{below}", root.path().trim_end_matches('/'))),
-                None => at_root(url.path()),
-            })
+        let all = Vec::from_iter(own.iter().flat_map(|one| parse(one, Some(&self.base))));
+        if all.iter().any(|url| is_same_base(url, &root_of(&self.upstream))) {
+            return Ok(Server::Main);
+        }
+        let url = match all.into_iter().find(|url| self.upstream.is_same_origin(url)) {
+            Some(url) => url,
+            None => parse(first, Some(&self.base))?,
         };
-        let on_origin = || all.iter().find(|url| self.upstream.is_same_origin(url)).cloned();
-        let url = all.iter().find_map(moved).or_else(on_origin);
-        let url = url.map_or_else(|| parse(first, Some(&self.base)), Ok)?;
-        Upstream::new(url.as_str(), &Default::default()).map(Some)
+        if self.has_credentials && !self.upstream.is_same_origin(&url) {
+            return Ok(Server::Avoided(url));
+        }
+        Ok(Server::Own(Box::new(Upstream::new(url.as_str(), &Default::default())?)))
     }
+}
+
+fn is_same_base(a: &Url, b: &Url) -> bool {
+    a.origin() == b.origin() && a.path().trim_end_matches('/') == b.path().trim_end_matches('/')
 }
 
 /// The base URL without its credentials.

@@ -36,6 +36,8 @@ pub struct Info<'a> {
     pub database: Option<&'a dyn Database>,
     /// Present if the source's folders are Agent Skills. It parses the text of a [`SKILL_FILE`].
     pub parse_skill: Option<fn(&str) -> Result<SkillText>>,
+    /// Whether its latest list lacks entries, as when another server caps its own.
+    pub lists_only_some: bool,
     /// See [`MOUNTS`](crate::meta_keys::MOUNTS).
     pub mounts: Vec<u32>,
     /// Present if the source answers from a copy that it fetches in the background.
@@ -58,6 +60,7 @@ impl<'a> Info<'a> {
             discovery: None,
             database: None,
             parse_skill: None,
+            lists_only_some: false,
             mounts: Vec::new(),
             copy: None,
         }
@@ -102,6 +105,11 @@ pub trait ProbeRoot: Sync {
 pub trait DiscoverRoutes: Sync {
     /// The further routes, such as those of an OpenAPI document.
     async fn discover_routes(&self) -> Result<Vec<Route>>;
+
+    /// Whether the routes come and go, so that a subscriber to the list must hear of them.
+    fn routes_change(&self) -> bool {
+        false
+    }
 
     /// A number that changes when the routes must be discovered again. Unless `is_needed`, the
     /// request is about all sources, and should not be kept waiting for this one.

@@ -51,6 +51,12 @@ impl Mounted {
         }
     }
 
+    /// A notice, if the source's latest list lacks entries.
+    pub fn partial_list_notice(&self) -> Option<String> {
+        let notice = || format!("Only some resources of {} are listed by its server.", self.mount);
+        self.source.info().lists_only_some.then(notice)
+    }
+
     pub fn holds_files(&self) -> bool {
         matches!(self.source.info().contents, Contents::Files)
     }

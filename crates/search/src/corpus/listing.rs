@@ -58,6 +58,7 @@ impl Gatherer<'_> {
             }
         };
         let cut = (all.len() == DocMeta::MAX).then(|| only_first(DocMeta::MAX, &source.mount));
+        let cut = cut.or_else(|| source.partial_list_notice());
         let root = DocMeta { has_content: has_content && all.is_empty(), ..root_of(source) };
         all.extend((is_files || root.has_content || !root.about.is_empty()).then_some(root));
         Ok(Listing {

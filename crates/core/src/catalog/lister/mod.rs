@@ -39,7 +39,7 @@ pub struct Page {
     pub next: Option<String>,
     /// Whether the list was cut off at the `listed` limit after this page.
     pub is_capped: bool,
-    /// Says which sources or templates could not be listed.
+    /// Says which sources or templates could not be listed, or only in part.
     pub notice: Option<String>,
     /// See [`MOUNTS`](crate::meta_keys::MOUNTS).
     pub mounts: Vec<u32>,
@@ -78,7 +78,7 @@ impl Lister<'_> {
         let last = page.last().filter(|_| has_more && size < room);
         let cursor = last.map(|(last, _)| Cursor { sent: sent + size, last: last.clone() });
         Ok(Page {
-            notice: cx.unlisted_notice(),
+            notice: notice(self.0.policy().sources(), &cx),
             mounts: self.0.policy().sources().flat_map(|one| one.source.info().mounts).collect(),
             is_capped: has_more && cursor.is_none(),
             next: cursor.map(|cursor| token::encode(CURSOR_SUBJECT, &cursor)).transpose()?,
@@ -95,10 +95,21 @@ impl Lister<'_> {
         cx: &ReadContext,
         is_thorough: bool,
     ) -> Vec<(Key, Resource)> {
+        let is_listed = |source: &Mounted| is_thorough || source.source.info().has_events;
+        self.page_of(&is_listed, cursor, size, cx, is_thorough).await
+    }
+
+    /// As [`Self::page`], of the declared resources and the sources that pass `is_listed`.
+    async fn page_of(
+        self,
+        is_listed: &(dyn Fn(&Mounted) -> bool + Sync),
+        cursor: Option<Cursor>,
+        size: usize,
+        cx: &ReadContext,
+        is_thorough: bool,
+    ) -> Vec<(Key, Resource)> {
         let (all, policy) = (self.0.inventory.configured(), self.0.policy());
-        let is_listed = |source: &Mounted| {
-            policy.shows_source(source) && (is_thorough || source.source.info().has_events)
-        };
+        let is_listed = |source: &Mounted| policy.shows_source(source) && is_listed(source);
         let sources = all.iter().enumerate().filter(|(_, source)| is_listed(source));
         let watched = |(index, source)| (index, source, self.0.watch_source(source, cx));
         let sources = Vec::from_iter(sources.map(watched));
@@ -240,6 +251,12 @@ impl Lister<'_> {
         entries.truncate(limit);
         entries
     }
+}
+
+/// Says what a list of `sources` lacks, if anything.
+fn notice<'a>(sources: impl Iterator<Item = &'a Mounted>, cx: &ReadContext) -> Option<String> {
+    let partial = sources.filter_map(Mounted::partial_list_notice);
+    cx.unlisted_notice().into_iter().chain(partial).reduce(|all, one| all + " " + &one)
 }
 
 /// Whether an entry's URI is in the head, or belongs to a source that is mounted within its own.

@@ -144,11 +144,15 @@ impl<'a> Resolver<'a> {
         join_all(router.discovering().map(discover)).await;
     }
 
-    /// Brings the routes that have been discovered up to date. A source that fails keeps its own.
+    /// Brings the routes that come and go up to date. A source that fails keeps its own.
     pub(crate) async fn rediscover(self) {
-        let router = &self.inventory.router;
-        let known = router.discovering().filter(|index| !router.is_undiscovered(*index));
-        join_all(known.map(|index| self.discover_briefly(index))).await;
+        let Inventory { router, sources, .. } = &**self.inventory;
+        let changing = router.discovering().filter(|index| {
+            let source = &sources[*index];
+            self.policy().shows_source(source)
+                && source.source.info().discovery.is_some_and(|one| one.routes_change())
+        });
+        join_all(changing.map(|index| self.discover_briefly(index))).await;
     }
 
     async fn discover_briefly(self, index: usize) -> Result<()> {

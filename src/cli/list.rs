@@ -30,16 +30,17 @@ pub(super) async fn run(
     print(&items)
 }
 
-/// The files of a glob, the entries of a folder, or else the listed resources that start with `uri`.
+/// What matches a glob, the entries of a folder, or else the listed resources that start with `uri`.
 async fn items_below(server: &Connection, uri: &str) -> Outcome<Vec<Value>> {
     if let Some((base, pattern)) = Globs::split_base(uri)
         && let Some(catalog) = server.local_catalog()
-        && let (files, notices) = catalog.lister().matching(base, pattern, usize::MAX).await?
-        && !files.is_empty()
+        && let (found, notices) = catalog.lister().matching(base, pattern, usize::MAX).await?
+        && !found.is_empty()
     {
         notices.iter().for_each(|notice| tracing::info!("{}", printable(notice)));
-        return Ok(files
+        return Ok(found
             .iter()
+            .filter(|one| !one.uri.contains('{'))
             .map(|file| json!({ "uri": file.uri, "mimeType": file.metadata.mime_type, "size": file.facts.size }))
             .collect());
     }

@@ -1,15 +1,69 @@
-//! Listing the files that match a glob.
+//! Listing what matches a glob.
 
-use super::Lister;
+use futures::future::join;
+
+use super::{Lister, notice};
 use crate::catalog::guess::Guesser;
 use crate::catalog::read_context::ReadContext;
 use crate::views::Opens;
-use crate::{FOLDER_TYPE, Globs, Metadata, Resource, Result, Uri, blocking};
+use crate::{FOLDER_TYPE, Globs, Metadata, Mounted, Resource, Result, Uri, blocking};
+
+/// The most listed resources that a glob is tried on.
+const MAX_TRIED: usize = 200_000;
 
 impl Lister<'_> {
+    /// Up to `limit` files and folders that match `pattern` below `base`, or else the templates and
+    /// listed resources that do. Also returns what may be missing.
+    pub async fn matching(
+        self,
+        base: &str,
+        pattern: &str,
+        limit: usize,
+    ) -> Result<(Vec<Resource>, Vec<String>)> {
+        let files = self.matching_files(base, pattern, limit).await;
+        let has_files = files.as_ref().is_ok_and(|(files, _)| !files.is_empty());
+        let Some(base) = Uri::parse(base).ok().filter(|_| !has_files) else { return files };
+        let (mut found, notices) = self.matching_listed(&base, pattern).await?;
+        found.truncate(limit);
+        match files {
+            Ok((_, left_out)) => Ok((found, [left_out, notices].concat())),
+            // A source may fail to read `base` itself, and still list what is below it.
+            Err(_) if !found.is_empty() => Ok((found, notices)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// It looks past the `listed` limit, since a glob is the way to find what that leaves out.
+    async fn matching_listed(
+        self,
+        base: &Uri,
+        pattern: &str,
+    ) -> Result<(Vec<Resource>, Vec<String>)> {
+        let (globs, depth) = (Globs::exact([pattern.to_owned()])?, base.segments().len());
+        let is_match = |uri: Uri| {
+            uri.starts_with(base)
+                && uri.segments().len() > depth
+                && globs.matches(&uri.segments()[depth..].join("/"))
+        };
+        // The files of the source that `base` is in have been walked already.
+        let may_match = |source: &Mounted| match base.starts_with(source.mount.uri()) {
+            true => !source.holds_files(),
+            false => source.mount.uri().starts_with(base),
+        };
+        let cx = ReadContext::default();
+        let (templates, listed) =
+            join(self.templates(), self.page_of(&may_match, None, MAX_TRIED, &cx, true)).await;
+        let cut = (listed.len() == MAX_TRIED)
+            .then(|| format!("The glob was tried on only the first {MAX_TRIED} resources."));
+        let all = templates.into_iter().chain(listed.into_iter().map(|(_, resource)| resource));
+        let found = all.filter(|one| Uri::parse(&one.uri).is_ok_and(is_match)).collect();
+        let lacking = notice(self.0.policy().sources().filter(|one| may_match(one)), &cx);
+        Ok((found, lacking.into_iter().chain(cut).collect()))
+    }
+
     /// Up to `limit` files and folders that match `pattern` below `base`, which is a URI or a path, from shallow to
     /// deep. Also returns what the walk left out.
-    pub async fn matching(
+    async fn matching_files(
         self,
         base: &str,
         pattern: &str,

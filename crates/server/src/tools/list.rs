@@ -150,12 +150,15 @@ async fn skills(catalog: &Catalog, source: &Mounted) -> Result<Listing> {
     Ok(Listing { lines: lines.collect(), notices: notice.into_iter().chain([advice]).collect() })
 }
 
+fn template_line(template: &Resource) -> String {
+    format!("Template: {}", resource_line(template))
+}
+
 /// The templates and the listed resources that are wanted.
 async fn listed(catalog: &Catalog, is_wanted: impl Fn(&Uri) -> bool) -> Result<Listing> {
     let is_wanted = |one: &Resource| Uri::parse(&one.uri).is_ok_and(|uri| is_wanted(&uri));
     let templates = catalog.lister().templates().await.into_iter().filter(is_wanted);
-    let lines =
-        templates.map(|template| format!("Template: {}", resource_line(&template))).collect();
+    let lines = templates.map(|template| template_line(&template)).collect();
     let (mut listing, mut cursor) = (Listing { lines, notices: Vec::new() }, None);
     loop {
         let page = catalog.lister().list(cursor.as_deref()).await?;
@@ -181,16 +184,11 @@ async fn matching(catalog: &Catalog, base: &str, pattern: &str, page: usize) -> 
         (files.len() == MAX_MATCHES)
             .then(|| format!("Only the first {MAX_MATCHES} are listed. Narrow the glob.")),
     );
-    let mut listing = Listing { lines: files.iter().map(resource_line).collect(), notices };
-    if let Some(base) = Uri::parse(base).ok().filter(|_| files.is_empty()) {
-        let (globs, depth) = (Globs::exact([pattern.to_owned()])?, base.segments().len());
-        let is_match = |uri: &Uri| {
-            uri.starts_with(&base)
-                && uri.segments().len() > depth
-                && globs.matches(&uri.segments()[depth..].join("/"))
-        };
-        listing.lines = listed(catalog, is_match).await?.lines;
-    }
+    let line = |one: &Resource| match one.uri.contains('{') {
+        true => template_line(one),
+        false => resource_line(one),
+    };
+    let mut listing = Listing { lines: files.iter().map(line).collect(), notices };
     if listing.lines.is_empty() {
         let deeper = format!("{}**/{pattern}", if base == "." { "" } else { base });
         let is_deeper =

@@ -8,6 +8,3 @@ server = FastMCP("notes")
 @server.resource("notes://teas", mime_type="text/csv")
 def teas() -> str:
     return "name,price\nSencha,12\nOolong,18\nAssam,9\n"
-
-
-server.run(show_banner=False)

@@ -131,8 +131,11 @@ fn the_example_is_as_the_manual_shows_it() {
     let page = std::fs::read_to_string(repository().join("docs/mcp-servers.md")).unwrap();
     let shown = page.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
     assert!(std::fs::read_to_string(&example).unwrap().ends_with(shown));
+    assert_eq!(std::fs::read_to_string(&example).unwrap().lines().count(), 10);
 
-    let scratch = Scratch::with(&source(&[&python(), example.to_str().unwrap()]), &[]);
+    let fastmcp = std::path::Path::new(&python()).with_file_name("fastmcp");
+    let command = [fastmcp.to_str().unwrap(), "run", example.to_str().unwrap(), "--no-banner"];
+    let scratch = Scratch::with(&source(&command), &[]);
     let rows = serve(&scratch).json("up:///notes/teas?order=-price&limit=1");
     assert_eq!(rows, json!([{ "name": "Oolong", "price": "18" }]));
 }

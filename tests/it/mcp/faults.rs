@@ -37,6 +37,21 @@ fn a_crash_is_explained_and_the_next_read_restarts_the_child() {
 
 #[test]
 #[ignore = "needs Python"]
+fn the_output_of_a_child_is_kept_from_a_caller_with_part_of_the_source() {
+    let tokens = "[[auth.tokens]]\nname = 'owner'\ntoken = 'owner-token'\nallow = ['up:///**']\n\
+        [[auth.tokens]]\nname = 'guest'\ntoken = 'guest-token'\nallow = ['up:///n/open/**']";
+    let scratch = scripted(json!({ "on_start": "crash" }), tokens);
+    let server = Listening::start(scratch.command(&[&SERVE[..], &["--http", "0"]].concat()));
+    let mut owner = Session::http_as(&server.url, MODERN, Some("owner-token"));
+    assert_has(owner.refusal("up:///n/open/a"), "no kettle");
+    let mut guest = Session::http_as(&server.url, MODERN, Some("guest-token"));
+    let said = guest.refusal("up:///n/open/a");
+    assert_has(&said, "the server ended");
+    assert_lacks(&said, "no kettle");
+}
+
+#[test]
+#[ignore = "needs Python"]
 fn a_failed_start_is_explained_and_not_repeated_for_each_request() {
     let scratch =
         scripted(json!({ "on_start": "crash" }), "env = { API_TOKEN = 'hunter2-hunter2' }");
@@ -65,6 +80,16 @@ fn a_slow_start_is_waited_for_by_name_and_announced_to_lists() {
     session.subscribe_with_list(&[]);
     session.list_changed();
     assert!(session.uris().contains(&"up:///n/oolong".to_owned()));
+}
+
+#[test]
+fn a_redirect_to_another_origin_is_refused() {
+    let other = Upstream::start(|_| answer(500, "", ""));
+    let location = format!("Location: {}/mcp\n", other.url);
+    let server = Upstream::start(move |_| answer(307, &location, ""));
+    let scratch = Scratch::with(&by_url(&format!("{}/mcp", server.url)), &[]);
+    assert_has(check(&scratch).out, "give the final URL");
+    assert!(other.asked().is_empty());
 }
 
 #[test]

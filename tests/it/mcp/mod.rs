@@ -3,6 +3,7 @@
 mod addresses;
 mod commands;
 mod faults;
+mod lists;
 mod nesting;
 mod real;
 

@@ -26,6 +26,18 @@ fn headers_are_sent_and_parts_are_joined() {
 }
 
 #[test]
+fn a_folder_is_joined_and_has_our_uris() {
+    let names = Vec::from_iter((0..9).map(|number| format!("docs/{number}.md")));
+    let files = Vec::from_iter(names.iter().map(|name| (name.as_str(), "tea")));
+    let inner = Scratch::with(&format!("{DOCS}[limits]\nread = 256"), &files);
+    let server = inner.listen();
+    let outer = Scratch::with(&by_url(&server.url), &[]);
+    let folder = outer.serve().json("up:///docs");
+    let expected = Vec::from_iter(names.iter().map(|name| format!("up:///{name}")));
+    assert_eq!(column(&folder["entries"], "uri"), expected);
+}
+
+#[test]
 fn a_command_that_serves_its_own_config_runs_once() {
     let config = format!("{DOCS}{}", source(&[&[BINARY], &SERVE[..]].concat()));
     let scratch = Scratch::with(&config, &[("docs/a.md", "tea")]);

@@ -13,6 +13,7 @@ const MAX_TEMPLATES: usize = 1000;
 /// The most listed URIs whose query can also be written as a query.
 const MAX_QUERY_ROUTES: usize = 1000;
 const MAX_WARNINGS: usize = 10;
+pub(super) const PARTIAL: &str = "only some resources are listed";
 
 /// A resource or a template, as the server describes it.
 pub(super) struct Listed {
@@ -53,6 +54,8 @@ pub(super) struct Directory {
     resources: BTreeMap<(usize, Vec<String>), Listed>,
     /// Why the resources could not be listed. They may still be readable.
     pub(super) failure: Option<Error>,
+    /// Whether the server said that its list lacks resources.
+    pub(super) is_partial: bool,
     /// By route.
     pub(super) templates: BTreeMap<String, Listed>,
     /// By a route such as `/https/h/p?q=1`, the path of that listed resource.
@@ -76,7 +79,8 @@ impl Directory {
         }
         match resources {
             Ok(Listing { items, is_capped, notice, .. }) => {
-                let capped = is_capped.then(|| "it lists only some of its resources".to_owned());
+                all.is_partial = is_capped || notice.is_some();
+                let capped = is_capped.then(|| PARTIAL.to_owned());
                 capped.into_iter().chain(notice).for_each(|warning| all.warn(warning));
                 all.add_resources(&items);
             }
@@ -85,7 +89,8 @@ impl Directory {
         let label = |one: &Listed| hash((&one.uri, &one.name, &one.description, &one.mime_type));
         let labels = Vec::from_iter(all.templates.values().map(label));
         all.routes_version = hash((labels, &all.query_routes));
-        all.version = hash((all.routes_version, Vec::from_iter(all.resources.values().map(label))));
+        let labels = Vec::from_iter(all.resources.values().map(label));
+        all.version = hash((all.routes_version, labels, all.is_partial));
         all
     }
 

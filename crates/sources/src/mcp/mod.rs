@@ -11,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 
 use address::has_dot_segment;
 use async_trait::async_trait;
-use directory::{Directory, Listed};
+use directory::{Directory, Listed, PARTIAL};
 use resourcery_core::{
     CONFIGURED_MARKER, Content, Contents, DiscoverRoutes, DocMeta, Entry, Error, ErrorKind, Info,
     JSON_TYPE, ListPosition, Mask, Masker, Request, Result, Root, Route, SearchDocs, Source,
@@ -79,7 +79,11 @@ impl Mcp {
         let masked = match error.kind() {
             // The server's own message might name what the caller may not see.
             ErrorKind::NotFound => Error::not_found().because(message),
-            kind => Error::new(kind, message),
+            // So might a child's output, which is about all callers' requests.
+            kind => match Output::unquoted(&message) {
+                Some(own) => Error::new(kind, own).because(&message),
+                None => Error::new(kind, message),
+            },
         };
         if error.is_final() { masked.into_final() } else { masked }
     }
@@ -124,9 +128,14 @@ impl Mcp {
             let template = request.mount.and_then(|mount| mount.template(route).ok());
             Some(row(template.map_or_else(|| route.clone(), |template| template.to_string()), one))
         });
-        let warnings = directory.warnings.iter().filter(|_| !request.is_restricted());
-        let notices = warnings.map(|warning| self.mask(&format!("Of this server, {warning}")));
-        Ok(Content::list(templates.chain(resources), notices.collect()))
+        // A warning may name what the caller may not see.
+        let notices = if request.is_restricted() {
+            Vec::from_iter(directory.is_partial.then(|| format!("Of this server, {PARTIAL}")))
+        } else {
+            let notice = |warning| self.mask(&format!("Of this server, {warning}"));
+            directory.warnings.iter().map(notice).collect()
+        };
+        Ok(Content::list(templates.chain(resources), notices))
     }
 
     async fn read_resource(&self, request: &Request<'_>) -> Result<Content> {
@@ -141,14 +150,29 @@ impl Mcp {
     }
 }
 
+/// Shows the child's last output, which `error` keeps private, if the caller may read all of the source.
+fn with_output(error: Error, request: &Request) -> Error {
+    // What a search finds is shared between callers.
+    let is_shown = !request.is_restricted() && !request.is_for_search;
+    if is_shown && error.kind() == ErrorKind::Failed {
+        Error::failed(error.explain())
+    } else {
+        error
+    }
+}
+
 #[async_trait]
 impl Source for Mcp {
     fn info(&self) -> Info<'_> {
         let how = "fill in a template, and read with ?grep=TEXT".into();
+        // The root is only a table of names, so a `grep` there would find nothing.
+        let each = "read each resource with ?grep=TEXT".into();
         Info {
             contents: Contents::Docs(self),
+            unsearched: Unsearched { what: "content".into(), how: each },
             never_searched: Some(Unsearched { what: "unlisted resources".into(), how }),
             discovery: Some(self),
+            lists_only_some: self.server.lists_only_some(),
             mounts: self.server.mounts(),
             ..Info::new("The resources of another MCP server", Root::Typed(JSON_TYPE))
         }
@@ -170,12 +194,12 @@ impl Source for Mcp {
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
         if request.route.is_empty() {
-            return self.overview(&request).await;
+            return self.overview(&request).await.map_err(|error| with_output(error, &request));
         }
         let read = Box::pin(self.read_resource(&request));
         let outcome =
             if request.is_for_search { self.server.for_search(read).await } else { read.await };
-        outcome.map_err(|error| self.masked_error(error))
+        outcome.map_err(|error| with_output(self.masked_error(error), &request))
     }
 
     async fn complete(
@@ -227,6 +251,10 @@ impl Source for Mcp {
 
 #[async_trait]
 impl DiscoverRoutes for Mcp {
+    fn routes_change(&self) -> bool {
+        true
+    }
+
     async fn routes_version(&self, is_needed: bool) -> Result<u64> {
         let need = if is_needed { Need::Read } else { Need::List };
         Ok(self.connection(need, None).await?.directory.routes_version)

@@ -7,6 +7,7 @@ use resourcery_core::{
     valid_uri,
 };
 use serde::de::IgnoredAny;
+use serde_json::{Value, json};
 
 use super::address::{has_dot_segment, path_of};
 use super::directory::Directory;
@@ -15,6 +16,7 @@ use crate::mcp_client::Client;
 
 /// The most parts that are joined of another Resourcery's answer.
 const MAX_PARTS: usize = 10_000;
+const FOLDER_START: &str = r#"{"entries":["#;
 
 pub(super) fn allows(request: &Request, path: &[String]) -> bool {
     request.allows(&Vec::from_iter(path.iter().map(String::as_str)))
@@ -42,7 +44,12 @@ pub(super) async fn read(connection: &Connection, request: &Request<'_>) -> Resu
         subscriptions.watch(client, &uri, watch).await;
     }
     // The server has chosen among its own templates, so our other routes must not be tried.
-    let Reply { mut parts, notices, .. } = whole(client, &uri).await.map_err(Error::into_final)?;
+    let reply = whole(client, &uri).await.map_err(Error::into_final)?;
+    let folder = own_folder(&reply, directory, request);
+    let Reply { mut parts, notices, .. } = reply;
+    if let Some(text) = folder {
+        parts[0].data = Data::Text(text);
+    }
     if parts.is_empty() {
         let data = Data::Text(String::new());
         parts.push(Part { uri: None, mime_type: String::new(), data, next: None });
@@ -72,6 +79,22 @@ pub(super) async fn read(connection: &Connection, request: &Request<'_>) -> Resu
     let mut items = Vec::from_iter(parts.into_iter().filter_map(item));
     items.first_mut().ok_or_else(|| Error::not_found().into_final())?.notices = notices;
     Ok(if has_several { Content::Bundle(items) } else { Content::Bytes(items.remove(0)) })
+}
+
+/// Another Resourcery's folder, with our URIs and only what the caller may see. `list` shows its
+/// entries as ours, where the server's own URIs would name nothing, or another source's files.
+fn own_folder(reply: &Reply, directory: &Directory, request: &Request) -> Option<String> {
+    reply.folder_entries().filter(|entries| !entries.is_empty())?;
+    let mut folder: Value = serde_json::from_slice(reply.parts.first()?.data.as_bytes()).ok()?;
+    let own = |mut entry: Value| {
+        if let Some((path, _)) = entry["uri"].as_str().and_then(|uri| place_of(directory, uri)) {
+            request.shows(&Vec::from_iter(path.iter().map(String::as_str))).then_some(())?;
+            entry["uri"] = json!(request.mount.map(|mount| mount.join(&path)));
+        }
+        Some(entry.to_string())
+    };
+    let entries = Vec::from_iter(folder["entries"].as_array_mut()?.drain(..).filter_map(own));
+    Some(format!("{FOLDER_START}{}]}}", entries.join(",\n")))
 }
 
 /// Our path and query for the URI of a content item.
@@ -123,15 +146,18 @@ async fn whole(client: &Client, uri: &str) -> Result<Reply> {
                     "the server's answer is over the limit of {limit} or {MAX_PARTS} parts"
                 )));
             }
-            // Each part of a table is a JSON array of its own.
-            let is_rows = part.mime_type == JSON_TYPE
-                && text.ends_with("}]")
-                && more.starts_with("[{")
-                && serde_json::from_str::<IgnoredAny>(&more).is_ok();
-            if is_rows {
-                text.replace_range(text.len() - 1.., ",\n");
+            // Each part of a table or a folder is a JSON document of its own.
+            let is_wrapped = |(start, end): &(&str, &str)| {
+                part.mime_type == JSON_TYPE
+                    && text.strip_suffix(end).is_some_and(|rows| rows.ends_with('}'))
+                    && more.strip_prefix(start).is_some_and(|rows| rows.starts_with('{'))
+                    && serde_json::from_str::<IgnoredAny>(&more).is_ok()
+            };
+            let wrapper = [("[", "]"), (FOLDER_START, "]}")].into_iter().find(is_wrapped);
+            if let Some((_, end)) = wrapper {
+                text.replace_range(text.len() - end.len().., ",\n");
             }
-            *text += &more[usize::from(is_rows)..];
+            *text += &more[wrapper.map_or(0, |(start, _)| start.len())..];
             part.next = next;
             let new =
                 Vec::from_iter(notices.into_iter().filter(|one| !reply.notices.contains(one)));

@@ -126,6 +126,10 @@ impl Server {
         own.into_iter().chain(lock(&self.shared.mounts).iter().copied()).collect()
     }
 
+    pub(super) fn lists_only_some(&self) -> bool {
+        matches!(&self.shared.state.borrow().outcome, Some(Ok(one)) if one.directory.is_partial)
+    }
+
     /// Runs one of a search's reads. A hung server must not keep the other sources' hits waiting.
     pub(super) async fn for_search<T>(&self, read: impl Future<Output = Result<T>>) -> Result<T> {
         if self.shared.state.borrow().seems_hung() {

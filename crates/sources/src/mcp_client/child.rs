@@ -25,6 +25,7 @@ const ENDLESS_FACTOR: usize = 4;
 /// How much of a child's last output an error quotes.
 const QUOTED_BYTES: usize = 2048;
 const QUOTED_LINES: usize = 12;
+const BEFORE_QUOTE: &str = ". Its last output:\n  ";
 /// How long the exit status and the last output of a child are waited for.
 const LAST_OUTPUT_WAIT: Duration = Duration::from_millis(500);
 
@@ -63,8 +64,13 @@ impl Output {
         let last = lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n  ");
         match last.replace(|letter: char| letter.is_control() && letter != '\n', " ") {
             last if last.is_empty() => Error::failed(message),
-            last => Error::failed(format!("{message}. Its last output:\n  {last}")),
+            last => Error::failed(format!("{message}{BEFORE_QUOTE}{last}")),
         }
+    }
+
+    /// `message` without the lines that [`Self::explain`] has added, if it has any.
+    pub fn unquoted(message: &str) -> Option<&str> {
+        message.split_once(BEFORE_QUOTE).map(|(own, _)| own)
     }
 }
 

@@ -144,6 +144,9 @@ async fn try_mode(
             let transport = StreamableHttpClientTransport::from_config(config);
             match with_timeout(limits.timeout, handshake(transport, mode, limits, loss)).await? {
                 Err(error) if is_auth_failure(&error) => Err(Error::failed(refusal)),
+                Err(error) if error.to_string().contains("HTTP 30") => Err(Error::failed(
+                    "the server answers with a redirect that is not followed, such as one to another host; give the final URL",
+                )),
                 outcome => Ok(outcome),
             }
         }

@@ -77,6 +77,10 @@ def texts():
         '<w:r><w:t xml:space="preserve"> months.</w:t></w:r>',
     )
     document.add_heading("Access", 1)
+    append(
+        document.add_heading("", 1),
+        '<w:del w:id="93" w:author="Sales"><w:r><w:delText>Keys</w:delText></w:r></w:del>',
+    )
     commented(document.add_paragraph(), "Password: ", "hunter2x", "", "Change it")
     commented(document.add_paragraph(), "Badge ", "4711", " opens it.", "Whose?")
 
@@ -158,13 +162,18 @@ def slides():
 
     modern = f'{spaces} xmlns:m="{OFFICE}/powerpoint/2018/8/main"'
     authors = '<m:author id="{1}" name="Legal"/><m:author id="{2}" name="Sales"/>'
+    modern += f' xmlns:c="{OFFICE}/drawing/2013/main/command"'
+    title = f'<c:spMk id="{deck.slides[1].shapes.title.shape_id}"/>'
     thread = (
-        f'<m:cm id="{{3}}" authorId="{{1}}">'
-        f'<c:deMkLst xmlns:c="{OFFICE}/drawing/2013/main/command">'
-        f'<c:spMk id="{deck.slides[1].shapes.title.shape_id}"/></c:deMkLst><m:replyLst>'
+        f'<m:cm id="{{3}}" authorId="{{1}}"><c:deMkLst>{title}</c:deMkLst><m:replyLst>'
         f'<m:reply id="{{4}}" authorId="{{2}}">{body("Agreed")}</m:reply></m:replyLst>'
         f"{body('Too bold')}</m:cm>"
     )
+    for length, words in [(7, "Selected"), (20, "Since changed")]:
+        thread += (
+            f'<m:cm id="{{{length}}}" authorId="{{1}}"><c:txMkLst>{title}<c:txMk cp="2" len="3">'
+            f'<c:context len="{length}"/></c:txMk></c:txMkLst>{body(words)}</m:cm>'
+        )
     authors = f"<m:authorLst {modern}>{authors}</m:authorLst>"
     thread = f"<m:cmLst {modern}>{thread}</m:cmLst>"
     parts = [
@@ -263,6 +272,9 @@ def pdfs():
         pdf.drawString(72, 380, "Password: hunter2x" if number == 3 else f"So much for {topic}.")
         pdf.drawString(72, 30, f"Page {number} of 5")
         pdf.showPage()
+    for line in range(6):
+        pdf.drawString(72, 700 - 14 * line, f"Left column, line {line} of it")
+        pdf.drawString(320, 700 - 14 * line, "Password: hunter2x" if line == 4 else "Right column")
     pdf.save()
 
     def add(page, annotation, **entries):
@@ -282,6 +294,10 @@ def pdfs():
     add(1, Text(rect=corner, text="withheld"), F=NumberObject(2))
     add(1, FreeText(rect=(300, 100, 400, 130), text="Typed on top"))
     add(2, highlight("Password: ", "hunter2x", 380))
+    for lines in [[(72, 700), (72, 686)], [(72, 644), (378, 644)]]:
+        corners = [[x, y + 11, x + 160, y + 11, x, y - 3, x + 160, y - 3] for x, y in lines]
+        points = ArrayObject(FloatObject(number) for line in corners for number in line)
+        add(5, Highlight(rect=corner, quad_points=points))
     writer.write("a.pdf")
     for page in writer.pages:
         page.cropbox.lower_left = (20, 20)

@@ -32,6 +32,7 @@ fn a_text_gives_its_comments_changes_and_page_headers() {
         );
         assert_has(text, "> Comment by Legal on “[REDACTED:secret]”: Change it");
         assert_lacks(text, "hunter2x");
+        assert_has(text, "# Access\n\n> Deleted by Sales: “Keys”\n\nPassword");
         assert_eq!(
             session.text(&format!("docs:///{name}?section=Term")),
             "# Term\n\nThe term is eighteen months.\n\n> Deleted by Sales: “twelve”\n> Inserted by Sales: “eighteen”\n\n"
@@ -94,7 +95,8 @@ fn a_slide_gives_its_notes_and_comments_and_a_footer_comes_once() {
     }
     assert_has(
         session.text("docs:///threads.pptx?pages=2"),
-        "> Comment by Legal on “Second”: Too bold\n> Reply by Sales: Agreed\n",
+        "> Comment by Legal on “Second”: Too bold\n> Reply by Sales: Agreed\n\
+         > Comment by Legal on “con”: Selected\n> Comment by Legal on “Second”: Since changed\n",
     );
     assert_has(notices(&session.read("docs:///b.ppt?as=text")), "comments are left out");
     assert_has(notices(&session.read("docs:///a.ppt?as=text")), "footers are left out");
@@ -162,6 +164,9 @@ fn a_pdf_gives_its_annotations() {
         assert_has(&page, "> Comment: Typed on top");
         assert_has(&page, "DRAFT, not for signature");
         assert_lacks(&page, "withheld");
+        let columns = session.text(&format!("docs:///{name}?pages=6"));
+        assert_has(&columns, "on “Left column, line 0 of it Left column, line 1 of it”\n");
+        assert_has(&columns, "> Highlight on “[REDACTED:secret]”\n");
         assert_has(
             session.text(&format!("docs:///{name}?pages=3")),
             "> Highlight by Legal on “[REDACTED:secret]”\n",

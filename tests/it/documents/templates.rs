@@ -41,6 +41,10 @@ const PAGES: &[(&str, &str)] = &[
         "<p>Write {{ name }} so:<pre>{% for a in b %}\n{{ a }}\n{% endfor %}</pre><code>&lt;%= a %&gt;</code>",
     ),
     ("maths", "<p>\\(\\frac{{a}}{{b}} + x^{{2}}\\) is 5% {or so}"),
+    ("set", "<p>The set {$x$} has one member"),
+    ("wiki", r#"<p data-mw='{"wt":"{{convert|1|m}}"}'>1 m"#),
+    ("rendered", r#"<ul><li ng-repeat="tea in teas" class="ng-binding ng-scope">Sencha</ul>"#),
+    ("saved", r#"<!-- saved from url=(0019)https://example.com --><p>Tea <a href="/{{id}}">1</a>"#),
     (
         "scripted",
         "<p>Words<script>render('{{ a }}')</script><style>a{b:c}</style><!-- {{ old }} -->",
@@ -71,7 +75,9 @@ fn templates_fragments_and_shells_are_code() {
             &format!("{name}.html"),
         );
     }
-    assert_eq!(session.text("docs:///go.html?as=text"), code[2].1);
+    let converted = session.read("docs:///go.html?as=text");
+    assert!(converted[0]["text"].as_str().unwrap().starts_with("# Shop\n"), "{converted}");
+    assert_has(notices(&converted), "It is a template");
     for view in ["as=text", "section=Tea"] {
         assert_eq!(session.text(&format!("docs:///fragment.html?{view}")), "# Tea\n");
     }
@@ -86,6 +92,14 @@ fn a_page_that_only_shows_template_syntax_converts() {
         let content = tool_read(&mut session, &format!("docs:///{name}.html"));
         assert!(content[0]["text"].as_str().unwrap().starts_with("# Shop\n"), "{name}: {content}");
     }
+}
+
+#[test]
+fn a_long_page_with_one_stray_mark_converts() {
+    let body = format!("<p>Dear {{{{name}}}},{}", "<p>Words about tea.".repeat(1000));
+    let scratch = Scratch::with(DOCS, &[("docs/letter.html", &page(&body))]);
+    let content = tool_read(&mut scratch.serve(), "docs:///letter.html");
+    assert!(content[0]["text"].as_str().unwrap().starts_with("# Shop\n\nDear {{name}},"));
 }
 
 #[test]

@@ -26,7 +26,7 @@ impl Margins {
     pub(crate) fn add(&mut self, label: &str, text: &str) {
         let page_number = pattern!(
             r"(?xi) (?: \b(?: page|pg|p|slide|seite|s|p[aá]g|p[aá]gina|sida|side|sivu|strona|strana|стр|страница ) \.? :? \s* | [第共] \s* )?
-              \x{fffc} (?: \s* (?: / | \w{1,4} ) \s* \x{fffc} )? (?: \s* (?: 页|頁|ページ ) )?"
+              \x{fffc} (?: \s* (?: / | \w{1,4} ) \s* \x{fffc} | \s* of \s* \d+ )? (?: \s* (?: 页|頁|ページ ) )?"
         );
         let clean = |part: &str| match part.contains(PAGE_NUMBER) {
             true => words(
@@ -76,6 +76,7 @@ mod tests {
             "Seite # von #",
             "第 # 页 共 # 页",
             "#/#",
+            "# of 14",
             "DRAFT #",
             "DRAFT",
             "Tea – Page # of #\t2024",

@@ -67,6 +67,17 @@ pub(crate) fn quote(text: &str, range: Range<usize>, quotes: &mut Vec<Quote>) ->
     }
 }
 
+/// Quotes several `ranges` of `text` as one. It is masked if any of them is a secret in its place.
+pub(crate) fn quote_joined(text: &str, ranges: &[Range<usize>], quotes: &mut Vec<Quote>) -> String {
+    let joined = Vec::from_iter(ranges.iter().map(|range| &text[range.clone()])).join("\n");
+    let (written, known) = (quote(&joined, 0..joined.len(), &mut Vec::new()), quotes.len());
+    for Range { start, end } in ranges.iter().cloned() {
+        quote_whole(&text[..start], &text[start..end], &text[end..], quotes);
+    }
+    quotes[known..].iter_mut().for_each(|quote| quote.written.clone_from(&written));
+    written
+}
+
 /// Quotes all of `text`, which stands between `before` and `after`.
 pub(crate) fn quote_whole(
     before: &str,

@@ -113,7 +113,8 @@ fn markdown(
     }
     apart.extend(comments.iter().map(|comment| with_place(comment, None)));
     if !apart.is_empty() {
-        text.extend(["\n", remarks::block(apart).trim_end(), "\n"]);
+        let gap = if text.is_empty() { "" } else { "\n" };
+        text.extend([gap, remarks::block(apart).trim_end(), "\n"]);
     }
     if !text.is_empty() {
         text.insert_str(0, &remarks::block(sheet.margins.lines()));

@@ -3,6 +3,10 @@
 //! Any sentence could be a passphrase, so a sentence is harmless only if the file, the key or its
 //! own wording shows that it is UI text.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::Syntax;
 use super::names::{is_env_style, words};
 use super::text::is_listed;
@@ -170,6 +174,19 @@ fn looks_generated(run: &str) -> bool {
 pub(super) fn has_generated_run(value: &[u8]) -> bool {
     let is_generated = |run: &str| run.len() >= 12 && transitions(run, u8::is_ascii_digit) > 3;
     ascii_runs(&String::from_utf8_lossy(value)).any(is_generated)
+}
+
+/// True for `weak`, `Send`, `tls.crt`, `1.2.3` and `2024-01-15T09:30`. False for what could as well
+/// be a password: `hunter2`, `pa$$`, or a lower-case word as long as `swordfish`.
+pub(super) fn is_name_or_time(value: &[u8]) -> bool {
+    static NAME_OR_TIME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r"(?x) ^ (?: \d{4}-\d\d-\d\d [\d:.+TZ-]* | v?\d{1,3} (?:\.\d{1,3})+
+            | [a-z_-]{1,7} | [A-Z][a-z]+ [?…]? | [a-z_-]+ (?: [.:/] [a-z_-]+ )+ ) $",
+        )
+        .expect("a fixed pattern")
+    });
+    NAME_OR_TIME.is_match(value)
 }
 
 /// Whether `run` changes case more often than a name such as `GitHub` does.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::harmless::{has_generated_run, is_harmless};
+use super::harmless::{has_generated_run, is_harmless, is_name_or_time};
 use super::names::{Secrecy, words};
 use super::text::{is_listed, is_one_of};
 use super::values::{TYPE_NAMES, is_secret};
@@ -17,14 +17,16 @@ const MAX_DEPTH: usize = 8;
 /// In a list whose name is less certain than `password`, shorter items are names.
 const MIN_LISTED_TOKEN_BYTES: usize = 24;
 /// The last words of keys that hold the secret itself.
-const VALUE_WORDS: &str = "after before confirm confirmation current default first from history new \
-    old plain plaintext previous raw repeat second to value values";
+const VALUE_WORDS: &str = "after before cleartext confirm confirmation content current data default \
+    eq first from history literal ne new old plain plaintext previous raw repeat s second string text \
+    to val value values";
 /// The last words of keys that describe a secret or refer to it. Nothing below them is masked.
-const DESCRIPTION_WORDS: &str = "algorithm arn at class code date dependencies description \
+const DESCRIPTION_WORDS: &str = "algorithm arn at by class code date dependencies description \
     documentation enum env error errors example examples expires field file format hash hint id \
-    integrity items kind label length location message method mode msg name of param path pattern \
-    placeholder policy properties provider ref reference references required resolved rules schema \
-    scope scopes shape source status summary tags time title type uri url variable version widget";
+    integrity items kind label length location message method mode msg name namespace of param path \
+    pattern placeholder policy properties provider ref reference references region required resolved \
+    rules runtime schema scope scopes shape source status summary tags time title type uri url \
+    variable version versions widget";
 
 /// What a key says about the values below it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,10 +71,13 @@ impl Parent<'_> {
     }
 
     fn is_secret(&self, leaf: &Leaf, value: &[u8], is_described: bool) -> bool {
-        let is_phrase = value.contains(&b' ') || !value.iter().any(u8::is_ascii_alphanumeric);
-        let names_itself = || {
-            words(&String::from_utf8_lossy(value))
-                .contains(&words(self.name).pop().unwrap_or_default())
+        let is_phrase = (value.contains(&b' ') || !value.iter().any(u8::is_ascii_alphanumeric))
+            && !has_generated_run(value);
+        let is_label = || {
+            let subject = words(self.name).pop().unwrap_or_default();
+            value.first().is_some_and(u8::is_ascii_uppercase)
+                && !value.iter().any(u8::is_ascii_digit)
+                && words(&String::from_utf8_lossy(value)).contains(&subject)
         };
         // A `token` is as often a parser's or a page's, and `auth` lists the names of schemes.
         let is_near = match self.secrecy {
@@ -84,12 +89,18 @@ impl Parent<'_> {
             Role::Description => return false,
             _ if is_one_of(value, TYPE_NAMES) => return false,
             // A label such as `"new": "New password"`.
-            Role::Value if leaf.keys > 0 && is_phrase && names_itself() => return false,
+            Role::Value if leaf.keys > 0 && is_phrase && is_label() => return false,
+            // A scope in OpenAPI's `security`, such as `["read:pets"]`.
+            _ if leaf.keys == 0 && value.contains(&b':') && is_name_or_time(value) => return false,
             Role::Value if is_near && (leaf.keys > 0 || !is_phrase) => self.secrecy,
             // A message such as `["is too short"]`, or a limit.
             _ if is_phrase || leaf.is_number || self.is_translation => return false,
             _ if self.secrecy == Secrecy::Possible => return false,
-            _ if self.secrecy == Secrecy::Certain && leaf.is_member && !is_described => {
+            _ if self.secrecy == Secrecy::Certain
+                && leaf.is_member
+                && !is_described
+                && !is_name_or_time(value) =>
+            {
                 Secrecy::Certain
             }
             _ if has_generated_run(value) => Secrecy::Possible,

@@ -146,6 +146,13 @@ fn values_below_a_secret_name_are_masked_unless_they_describe_it() {
             r#"{"input_token":["StartName"],"auth":["aws.auth#sigv4"],"cookie":["«id={36}»"]}"#,
             r#"{"a_token":{"type":"CHOICE","members":[{"type":"STRING","value":"async"}]}}"#,
             r#"{"GetSecret":{"Resources":["oauth2provider"],"Out":{"End":"2011-07-11T19:55:29Z"}}}"#,
+            r#"{"password":{"new":"«my password 1»","old":"«the password»","bob":"«swordfish»"}}"#,
+            r#"{"password":{"type":"plain","data":"«abc»"},"secret":{"S":"«abc»","bob":"«123456»"}}"#,
+            r#"{"cookie":["«a=b; id={36}»"],"token":{"header":"«Key {36}»"}}"#,
+            r#"{"password":{"strength":"weak","changed":"2024-01-15T09:30:00Z","since":"1.2"}}"#,
+            r#"{"secret":{"key":"tls.crt"},"passwordSecret":{"key":"password","namespace":"a1"}}"#,
+            r#"{"forgotPassword":{"link":"Forgot?","button":"Send"},"password":{"de":"Passwort"}}"#,
+            r#"{"security":[{"api_key":["read:pets"]}],"changePassword":{"handler":"users.change"}}"#,
             r#"{"/users/password":{"post":"x"},"jsonwebtoken":{"integrity":"sha512-{36}"}}"#,
         ];
         check(syntax, &cases);

@@ -37,23 +37,25 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
     }
     let head = probe.text();
     let is_fragment = evidence == Evidence::Type && source::is_fragment(&head);
-    if source::is_template(&head) {
-        None
-    } else if is_fragment || source::is_shell(&head) {
-        Some(Evidence::Guess)
-    } else {
-        Some(evidence)
-    }
+    let is_code = is_fragment || source::starts_as_template(&head) || source::is_shell(&head);
+    Some(if is_code { Evidence::Guess } else { evidence })
 }
 
 fn main_text(Original { bytes, address, .. }: Original) -> crate::Outcome<Document> {
     let html = String::from_utf8_lossy(&bytes);
-    // `recognise` sees only the first bytes, which a long style sheet can fill.
+    let mut notices = Vec::new();
     if address.is_none() && source::is_template(&html) {
-        let notices = vec!["It is a template, so its source is given.".to_owned()];
-        return Ok(Document { notices, ..unpaged_document(fenced("html", &html) + "\n", None) });
+        // `recognise` sees only the first bytes, which a long style sheet can fill.
+        if !source::starts_as_template(&html) {
+            notices.push("It is a template, so its source is given.".to_owned());
+            let source = fenced("html", &html) + "\n";
+            return Ok(Document { notices, ..unpaged_document(source, None) });
+        }
+        notices.push("It is a template. `as=raw` gives all of its syntax.".to_owned());
     }
-    Ok(Document { is_main_text: true, ..convert(&html, address.as_deref()) })
+    let mut document = convert(&html, address.as_deref());
+    document.notices.extend(notices);
+    Ok(Document { is_main_text: true, ..document })
 }
 
 /// Converts the main content of a page, with the page's title as the first heading.

@@ -132,7 +132,9 @@ impl Anchors {
                 continue;
             }
             let (line, own) = self.take_markers(line, &mut quotes);
-            let is_gone = line.is_empty() && !own.is_empty() && fence.is_none();
+            // Of a deleted heading only the `#` is left, which would start a section.
+            let is_gone =
+                !own.is_empty() && fence.is_none() && pattern!(r"^[#>*~ ]*$").is_match(&line);
             due.extend(own);
             if !is_gone {
                 text.extend([&*line, "\n"]);

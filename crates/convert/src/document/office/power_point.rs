@@ -1,6 +1,8 @@
 //! The comments, footers and master texts of a `.pptx` file.
 
 use std::collections::{HashMap, HashSet};
+use std::iter::repeat_n;
+use std::ops::Range;
 
 use resourcery_core::{Quote, Result};
 
@@ -23,6 +25,29 @@ struct Shape {
     placeholder: Option<String>,
     is_hidden: bool,
     text: String,
+}
+
+/// What a comment is on.
+#[derive(Default)]
+struct Place {
+    shape_id: Option<String>,
+    /// The start and the length of the selected text, in UTF-16 code units.
+    selection: Option<(usize, usize)>,
+    /// The length of the shape's text when it was selected.
+    text_length: Option<usize>,
+}
+
+impl Place {
+    /// The selected range of a shape's `text`, or all of it if none is known or the text has changed.
+    fn range(&self, text: &str) -> Range<usize> {
+        let units = text.char_indices().flat_map(|(at, one)| repeat_n(at, one.len_utf16()));
+        let offsets = Vec::from_iter(units.chain([text.len()]));
+        let is_unchanged = self.text_length.is_none_or(|length| length == offsets.len() - 1);
+        let selected = self.selection.filter(|_| is_unchanged).and_then(|(start, length)| {
+            Some(*offsets.get(start)?..*offsets.get(start.checked_add(length)?)?)
+        });
+        selected.filter(|range| !range.is_empty()).unwrap_or(0..text.trim_end().len())
+    }
 }
 
 impl Presentation {
@@ -83,10 +108,11 @@ impl Presentation {
             let mut written = Vec::new();
             for name in links.paths_of("comments") {
                 let found = threads(read_comments(package, name, &authors)?);
-                for (shape_id, thread) in found.iter().filter(|(_, thread)| !thread.is_empty()) {
-                    let shape = shapes.iter().find(|shape| Some(&shape.id) == shape_id.as_ref());
-                    let on = shape.map_or("", |shape| shape.text.trim_end());
-                    written.push(thread.write(&remarks::quote(on, 0..on.len(), quotes)));
+                for (place, thread) in found.iter().filter(|(_, thread)| !thread.is_empty()) {
+                    let shape =
+                        shapes.iter().find(|shape| Some(&shape.id) == place.shape_id.as_ref());
+                    let on = shape.map_or("", |shape| &shape.text);
+                    written.push(thread.write(&remarks::quote(on, place.range(on), quotes)));
                 }
             }
             all.push(remarks::block(written.iter().chain(margins.lines().skip(given))));
@@ -119,15 +145,15 @@ fn read_shapes(package: &mut Package, name: &str) -> Result<(Vec<Shape>, bool)> 
     Ok((shapes, shows_master))
 }
 
-/// Each comment with the ID of the shape that it is on. Since 2021, PowerPoint nests replies and
-/// gives shapes. Before, a comment had a `text` and named its parent by author and index.
+/// Each comment with its place. Since 2021, PowerPoint nests replies and names shapes.
+/// Before, a comment had a `text` and named its parent by author and index.
 fn read_comments(
     package: &mut Package,
     name: &str,
     authors: &HashMap<String, String>,
-) -> Result<Vec<(Option<String>, Comment)>> {
+) -> Result<Vec<(Place, Comment)>> {
     let (mut all, mut open, mut runs) =
-        (Vec::<(Option<String>, Comment)>::new(), Vec::<usize>::new(), Runs::default());
+        (Vec::<(Place, Comment)>::new(), Vec::<usize>::new(), Runs::default());
     let id = |tag: Tag| {
         ["id", "authorId", "idx"].map(|name| tag.text(name).unwrap_or_default()).join(" ")
     };
@@ -144,11 +170,15 @@ fn read_comments(
                 is_resolved: matches!(tag.text("status").as_deref(), Some("resolved" | "closed")),
             };
             open.push(all.len());
-            all.push((None, comment));
+            all.push((Place::default(), comment));
         }
         (Node::Close(b"cm" | b"reply"), _) => drop(open.pop()),
         (Node::Open(b"parentCm", tag), Some((_, comment))) => comment.parent = Some(id(tag)),
-        (Node::Open(b"spMk", tag), Some((shape, _))) => *shape = tag.text("id"),
+        (Node::Open(b"spMk", tag), Some((place, _))) => place.shape_id = tag.text("id"),
+        (Node::Open(b"txMk", tag), Some((place, _))) => {
+            place.selection = tag.number("cp").zip(tag.number("len"))
+        }
+        (Node::Open(b"context", tag), Some((place, _))) => place.text_length = tag.number("len"),
         (Node::Open(b"text", tag), Some((_, comment))) => {
             runs.add(&Node::Open(b"t", tag), &mut comment.text)
         }

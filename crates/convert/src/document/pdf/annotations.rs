@@ -51,15 +51,21 @@ pub(super) fn add(
     let (text, words) = words(items);
     let mut placed = Vec::new();
     for (Place { kind, marked, bounds }, thread) in found {
-        let mut hit = words.iter().filter(|word| marked.iter().any(|area| word.is_in(area)));
-        let (first, last) = (hit.next(), hit.next_back());
-        let last = last.or(first);
-        if thread.is_empty() && first.is_none() {
+        // Between two marked lines, the page's text may have a line of another column.
+        let area_of = |word: &Word| marked.iter().position(|area| word.is_in(area));
+        let mut hit = Vec::from_iter(words.iter().filter_map(|word| Some((area_of(word)?, word))));
+        hit.sort_by_key(|(area, _)| *area);
+        let last = hit.last().map(|(_, word)| *word);
+        if thread.is_empty() && last.is_none() {
             continue;
         }
-        let range = first.zip(last).map(|(first, last)| first.range.start..last.range.end);
+        let is_next = |one: &Word, next: &Word| {
+            text.get(one.range.end..next.range.start).is_some_and(|gap| gap.trim().is_empty())
+        };
+        let runs = hit.chunk_by(|(_, one), (_, next)| is_next(one, next));
+        let ranges = runs.map(|run| run[0].1.range.start..run[run.len() - 1].1.range.end);
         let remark =
-            thread.write_as(kind, &remarks::quote(&text, range.unwrap_or_default(), quotes));
+            thread.write_as(kind, &remarks::quote_joined(&text, &Vec::from_iter(ranges), quotes));
         let beside = || {
             words.iter().find(|word| bounds.as_ref().is_some_and(|area| area.y.contains(&word.y)))
         };

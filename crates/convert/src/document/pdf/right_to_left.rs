@@ -4,6 +4,8 @@
 //! round, going by the geometry. That fails for the invisible text of a scan, and for a writer that
 //! draws in reading order. So spelling has the last word: some letters only ever end a word.
 
+use std::collections::HashSet;
+
 use pdf_inspector::TextItem;
 use regex::Captures;
 use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
@@ -102,8 +104,9 @@ fn signs(text: &str) -> (usize, usize) {
         }
     };
     let text = plain_letters(text).replace(is_combining_mark, "");
-    let words = text.split(|letter| !is_right_to_left(letter)).filter(|word| !word.is_empty());
-    words.fold((0, 0), |(forwards, backwards), word| {
+    // Each word counts once: Persian for "goods" looks reversed, and fills an invoice.
+    let words: HashSet<_> = text.split(|letter| !is_right_to_left(letter)).collect();
+    words.into_iter().fold((0, 0), |(forwards, backwards), word| {
         (forwards + weight(word), backwards + weight(&String::from_iter(word.chars().rev())))
     })
 }
@@ -150,6 +153,13 @@ mod tests {
         for text in
             ["مثلا كاملا", "ך ם ן ף ץ", "1) שלום (a), f(x)g(y) [a](b)", "این گزارش برای رد است"]
         {
+            assert_eq!(mended(text), (text.to_owned(), 0));
+        }
+    }
+
+    #[test]
+    fn one_repeated_word_does_not_turn_a_page_round() {
+        for text in ["کد کالا\nنام کالا\nشرح کالا", "תא 1\nתא 2\nתא 3"] {
             assert_eq!(mended(text), (text.to_owned(), 0));
         }
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::*;
 
-fn sitemap(kind: &str, entry: &str, addresses: &[String]) -> String {
+pub(super) fn sitemap(kind: &str, entry: &str, addresses: &[String]) -> String {
     let entries = addresses.iter().map(|url| format!("<{entry}><loc>{url}</loc></{entry}>"));
     format!("\u{feff}<?xml version='1.0'?>\r\n<{kind}>{}</{kind}>", String::from_iter(entries))
 }

@@ -3,6 +3,7 @@
 mod copy;
 mod discovery;
 mod generators;
+mod lists;
 mod progress;
 
 use std::collections::HashMap;
@@ -168,6 +169,30 @@ fn links_lead_to_pages_that_can_be_read_and_secrets_are_masked() {
     let line = session.tool("read", json!({ "uri": "site:///guide/b.md#L3" })).to_string();
     assert!(line.contains("About Bancha") && !line.contains("# Bancha"), "{line}");
     assert_has(session.miss("site:///guide/c.md"), "Did you mean: site:///guide/b.md");
+}
+
+#[test]
+fn an_anchor_gives_the_only_section_that_it_fits_or_else_the_page() {
+    let site = Site::small();
+    let (usage, boil) =
+        ("## Use it\n\nOne\n\n### Notes\n\nTwo\n\n", "## `fn boil<T>(&self)`\n\nThree\n\n");
+    let page = format!("# Tea\n\n{usage}{boil}## Notes\n\nFour\n");
+    site.set("/docs/a.md", 200, MARKDOWN, &page);
+    let mut session = fetched(&site.scratch(""));
+    for (path, expected) in [
+        ("a.md#use-it", usage),
+        ("a.html#use-it", usage),
+        ("a.md#method.boil", boil),
+        ("a.md#kettle.Kettle.boil", boil),
+        ("a.md#structfield.boil", &page),
+        ("a.md#notes", &page),
+        ("a.md#use", &page),
+        ("a.md#", &page),
+    ] {
+        let answer = session.read(&format!("site:///{path}"));
+        assert_eq!(answer[0]["text"], expected, "{path}");
+        assert_eq!(notices(&answer).contains("one section"), expected != page, "{path}");
+    }
 }
 
 #[test]

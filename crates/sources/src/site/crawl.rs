@@ -1,6 +1,6 @@
 //! One run over a site: it starts or resumes a pass, and fetches all that the pass still lacks.
 //!
-//! A pass asks again for every known address, and follows the links of what is new or changed.
+//! A pass takes the pages of `llms.txt`, else of the sitemaps too, else all that links lead to.
 //! What has gone is removed only at the end, once it is clear that the site itself is up.
 
 use std::collections::{HashSet, VecDeque};
@@ -14,10 +14,11 @@ use resourcery_core::{Error, ErrorKind, Result, blocking, lock};
 use tokio::time::{Instant, timeout_at};
 use url::Url;
 
-use super::index::{Index, MAX_REDIRECTS, Reason, Record, TextKind, is_older};
-use super::lists::{self, Listed};
+use super::graph::Graph;
+use super::index::{Index, MAX_REDIRECTS, Reason, Record, TextKind};
+use super::lists::{self, Kind, Listed};
 use super::mirror::{Mirror, State};
-use super::scope::{Scope, is_auxiliary};
+use super::scope::{Scope, is_auxiliary, stem};
 use super::visit::{Answer, Fetched, Visitor};
 use crate::web::robots;
 
@@ -30,9 +31,8 @@ const IDLE_SAVE_INTERVAL: Duration = Duration::from_secs(30);
 const MAX_FAILURES_IN_A_ROW: usize = 20;
 /// How many addresses are tried for each page that the copy may have.
 const ADDRESSES_PER_PAGE: usize = 5;
-/// A broken link is tried again for this long, since the page that has it may never change.
-const RETRY_GONE_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-const MAX_REMEMBERED_LINKS: usize = 200_000;
+/// A list is complete if it has at least this many pages for each linked page that it lacks.
+const LISTED_PER_UNLISTED: usize = 3;
 
 struct Crawl<'a> {
     mirror: &'a Mirror,
@@ -40,12 +40,18 @@ struct Crawl<'a> {
     queue: VecDeque<Url>,
     /// The keys of the addresses that this pass has queued or fetched.
     seen: HashSet<String>,
-    /// Links as they were spelled. Navigation repeats on every page, and need not be parsed again.
-    links: HashSet<String>,
+    graph: Graph,
+    /// The paths that the site's lists name.
+    listed: HashSet<String>,
+    has_failed_list: bool,
+    /// The links that wait until the lists prove incomplete. `None` once links are followed.
+    held: Option<Vec<Url>>,
     /// The number of pages and their bytes.
     size: (usize, u64),
     /// How many pages have answered in this run.
     answered: usize,
+    /// How many addresses an earlier run of this pass has fetched.
+    skipped: usize,
     failures_in_a_row: usize,
     /// The pages that have gone, each with the redirect or the reason that replaces it.
     removals: Vec<(Url, Result<Record, Reason>)>,
@@ -99,7 +105,8 @@ pub(super) fn start_problem(start: &Start) -> Option<Error> {
 pub(super) async fn run(mirror: &Arc<Mirror>, visitor: Visitor<'_>) -> Result<()> {
     let began = SystemTime::now();
     visitor.robots().await?;
-    let (start, listed) = join(start(visitor), lists::read(visitor, max_addresses(mirror))).await;
+    let read_lists = |kind| lists::read(visitor, kind, max_addresses(mirror));
+    let (start, listed) = join(start(visitor), read_lists(Kind::LlmsTxt)).await;
     let (problem, mut crawl) = (start_problem(&start), Crawl::new(mirror));
     // A real page in the old place shows that the site is up, however many others have gone.
     let is_up = start.last().is_some_and(|(url, answer)| {
@@ -107,8 +114,22 @@ pub(super) async fn run(mirror: &Arc<Mirror>, visitor: Visitor<'_>) -> Result<()
             && mirror.record(url).is_some()
     });
     let old_start = Vec::from_iter(start.iter().filter_map(|(url, _)| mirror.record(url)));
-    crawl.begin(start, listed?, began);
+    crawl.begin(start, began);
+    crawl.add_listed(listed?);
     crawl.fetch_all(mirror, visitor).await?;
+    if !crawl.are_lists_complete() {
+        crawl.add_listed(read_lists(Kind::Sitemap).await?);
+        crawl.fetch_all(mirror, visitor).await?;
+    }
+    if !crawl.are_lists_complete() {
+        crawl.follow_links();
+        crawl.fetch_all(mirror, visitor).await?;
+    }
+    // Nothing shows which pages the site still has, so each is asked for.
+    if crawl.has_failed_list || crawl.answered + crawl.skipped <= 1 {
+        crawl.add_known();
+        crawl.fetch_all(mirror, visitor).await?;
+    }
 
     // A failed deployment answers 404 to everything, or the same page, or leads to a login.
     let is_down = match crawl.answered {
@@ -135,56 +156,32 @@ pub(super) async fn run(mirror: &Arc<Mirror>, visitor: Visitor<'_>) -> Result<()
 
 impl<'a> Crawl<'a> {
     fn new(mirror: &'a Mirror) -> Self {
+        let index = &lock(&mirror.state).index;
         Self {
             mirror,
             scope: &mirror.options.client.scope,
             queue: VecDeque::new(),
             seen: HashSet::new(),
-            links: HashSet::new(),
-            size: lock(&mirror.state).index.size(),
+            // Those of the last pass are still there, and may all have been replaced.
+            graph: Graph::new(&index.targets, max_addresses(mirror).saturating_mul(2)),
+            listed: HashSet::new(),
+            has_failed_list: false,
+            held: Some(Vec::new()),
+            size: index.size(),
             answered: 0,
+            skipped: 0,
             failures_in_a_row: 0,
             removals: Vec::new(),
         }
     }
 
-    /// Queues what is new before what is known, and of that the oldest first.
-    fn begin(&mut self, start: Start, listed: Listed, now: SystemTime) {
+    fn begin(&mut self, start: Start, now: SystemTime) {
         let state = &mut *lock(&self.mirror.state);
         let index = &mut state.index;
         let resumed = index.began.filter(|began| !self.mirror.is_stale(*began));
-        index.is_cut = listed.is_cut || (index.is_cut && resumed.is_some());
-        let began = *index.began.insert(resumed.unwrap_or(now));
-        let is_done = |record: &&Record| record.is_followed && record.checked >= began;
-        let (done, mut old): (Vec<_>, Vec<_>) = index.records.values().flatten().partition(is_done);
-        self.seen.extend(done.iter().map(|record| record.key.clone()));
+        (index.began, index.is_cut) = (resumed.or(Some(now)), false);
         self.seen.extend(start.iter().map(|(url, _)| self.scope.key(url)));
-        old.sort_by_key(|record| record.checked);
-        let old = Vec::from_iter(old.iter().filter_map(|record| record.url()));
-
-        let mut retried = Vec::new();
-        index.unfetched.retain(|key, (address, reason)| {
-            let url = address.parse().ok().filter(|url| self.scope.path(url).is_some());
-            match reason {
-                Reason::Gone(since) if is_older(*since, RETRY_GONE_FOR) => false,
-                Reason::Gone(_) if resumed.is_some() => self.seen.insert(key.clone()),
-                _ if self.seen.contains(key) => false,
-                _ => url.map(|url| retried.push(url)).is_some(),
-            }
-        });
-        for (url, error) in listed.failures {
-            self.note(index, &url, Reason::Failed(error.to_string()));
-        }
-        let is_new = |url: &Url| {
-            self.scope
-                .path(url)
-                .is_some_and(|path| index.find(&path, &self.scope.key(url)).is_none())
-        };
-        let (new, known): (Vec<_>, Vec<_>) = listed.pages.into_iter().partition(is_new);
-        let root = self.scope.root.clone();
-        for url in new.into_iter().chain(retried).chain(old).chain(known).chain([root]) {
-            self.add(index, url);
-        }
+        self.add(index, self.scope.root.clone());
         for (url, mut answer) in start {
             // An app that shows its first page at every address still has that page.
             if let Ok(Answer::Page(page)) = &mut answer {
@@ -192,6 +189,55 @@ impl<'a> Crawl<'a> {
             }
             self.take(state, url, answer);
         }
+    }
+
+    fn add_listed(&mut self, Listed { pages, failures, is_cut }: Listed) {
+        let index = &mut lock(&self.mirror.state).index;
+        index.is_cut |= is_cut;
+        self.has_failed_list |= !failures.is_empty();
+        for (url, error) in failures {
+            self.seen.insert(self.scope.key(&url));
+            self.note(index, &url, Reason::Failed(error.to_string()));
+        }
+        for url in pages {
+            self.listed.extend(self.scope.path(&url).filter(|path| path != "index.md"));
+            self.add(index, url);
+        }
+    }
+
+    fn add_known(&mut self) {
+        let index = &mut lock(&self.mirror.state).index;
+        let known = Vec::from_iter(index.records.values().flatten().filter_map(Record::url));
+        known.into_iter().for_each(|url| self.add(index, url));
+    }
+
+    fn follow_links(&mut self) {
+        let index = &mut lock(&self.mirror.state).index;
+        self.held.take().into_iter().flatten().for_each(|url| self.add(index, url));
+    }
+
+    /// One link to each page that is linked to, but that this pass has not taken.
+    fn unlisted(&self, index: &Index) -> Vec<&Url> {
+        let is_taken = |records: &[Record]| records.iter().any(|it| self.seen.contains(&it.key));
+        let taken = index.records.iter().filter(|(_, records)| is_taken(records));
+        let paths = taken.map(|(path, _)| path).chain(&self.listed);
+        let mut met = HashSet::<String>::from_iter(paths.map(|path| stem(path).to_owned()));
+        let links =
+            self.held.iter().flatten().filter(|url| !self.seen.contains(&self.scope.key(url)));
+        links
+            .filter(|url| self.scope.path(url).is_some_and(|it| met.insert(stem(&it).to_owned())))
+            .collect()
+    }
+
+    /// Whether the site's links bear its lists out: they lead to listed pages, and to few others.
+    fn are_lists_complete(&self) -> bool {
+        let index = &lock(&self.mirror.state).index;
+        let found = self.listed.iter().filter(|path| index.records.contains_key(*path));
+        let found = HashSet::<&str>::from_iter(found.map(|path| stem(path)));
+        let mut linked = self.held.iter().flatten().filter_map(|url| self.scope.path(url));
+        !self.mirror.options.follows_links
+            && linked.any(|path| found.contains(stem(&path)))
+            && self.unlisted(index).len() * LISTED_PER_UNLISTED <= found.len()
     }
 
     async fn fetch_all(&mut self, mirror: &Arc<Mirror>, visitor: Visitor<'_>) -> Result<()> {
@@ -238,11 +284,7 @@ impl<'a> Crawl<'a> {
     }
 
     fn note(&self, index: &mut Index, url: &Url, reason: Reason) {
-        let entry = index.unfetched.entry(self.scope.key(url));
-        let (_, own) = entry.or_insert_with(|| (url.to_string(), Reason::Pending));
-        if !matches!((&*own, &reason), (Reason::Gone(_), Reason::Gone(_))) {
-            *own = reason;
-        }
+        index.unfetched.insert(self.scope.key(url), (url.to_string(), reason));
     }
 
     fn add(&mut self, index: &mut Index, url: Url) {
@@ -273,12 +315,47 @@ impl<'a> Crawl<'a> {
     fn next(&mut self) -> Option<Url> {
         let index = &mut lock(&self.mirror.state).index;
         while let Some(url) = self.queue.pop_front() {
-            if self.has_room(index, &url) {
-                return Some(url);
+            let is_in_pass = |time: SystemTime| Some(time) >= index.began;
+            let is_gone = matches!(
+                index.unfetched.get(&self.scope.key(&url)),
+                Some((_, Reason::Gone(time))) if is_in_pass(*time)
+            );
+            match self.record(index, &url) {
+                Some(record) if record.is_followed && is_in_pass(record.checked) => {
+                    self.skipped += 1;
+                    index.unfetched.remove(&record.key);
+                    self.follow(index, &record);
+                }
+                None if is_gone => {}
+                _ if self.has_room(index, &url) => return Some(url),
+                _ => self.note(index, &url, Reason::LeftOut),
             }
-            self.note(index, &url, Reason::LeftOut);
         }
         None
+    }
+
+    fn record(&self, index: &Index, url: &Url) -> Option<Record> {
+        index.find(&self.scope.path(url)?, &self.scope.key(url)).cloned()
+    }
+
+    fn set_links(&mut self, index: &mut Index, record: &mut Record, links: Vec<String>) {
+        let (links, is_whole) = self.graph.number(&mut index.targets, self.scope, links);
+        record.links = links;
+        // A 304 would hide the links that there was no room for.
+        record.is_followed &= is_whole;
+        index.is_cut |= !is_whole;
+    }
+
+    /// Queues the twin of `record` or the target of its redirect, and queues or holds its links.
+    fn follow(&mut self, index: &mut Index, record: &Record) {
+        let twins = record.leads_to.iter().flat_map(|path| index.markdown(path));
+        let mut next = Vec::from_iter(twins.filter_map(Record::url));
+        if record.text.is_none() {
+            next.extend(record.links.urls(&index.targets));
+        }
+        let links = self.graph.follow(&index.targets, &record.links);
+        self.held.as_mut().unwrap_or(&mut next).extend(links);
+        next.into_iter().for_each(|url| self.add(index, url));
     }
 
     fn take(&mut self, state: &mut State, url: Url, answer: Result<Answer>) {
@@ -288,10 +365,14 @@ impl<'a> Crawl<'a> {
                 return self.take_page(state, &url, &path, *page);
             }
             Err(error) => {
+                if let Some(old) = self.record(&state.index, &url) {
+                    self.follow(&mut state.index, &old);
+                }
                 return self.note(&mut state.index, &url, Reason::Failed(error.to_string()));
             }
-            Ok(Answer::Moved(record, target)) => {
-                self.add(&mut state.index, target);
+            Ok(Answer::Moved(mut record, target)) => {
+                self.set_links(&mut state.index, &mut record, vec![target.into()]);
+                self.follow(&mut state.index, &record);
                 Ok(record)
             }
             Ok(Answer::Forbidden) => Err(Reason::Forbidden),
@@ -316,20 +397,17 @@ impl<'a> Crawl<'a> {
         {
             self.size = (self.size.0 + 1, self.size.1 + text.size);
         }
-        state.index.unfetched.remove(&self.scope.key(url));
-        for (path, record) in [(path.to_owned(), record)].into_iter().chain(twin) {
+        let twin = twin.map(|(path, twin)| (path, twin.record, twin.links));
+        // The twin comes first, so that its page does not queue it.
+        for (path, mut record, links) in twin.into_iter().chain([(path.to_owned(), record, links)])
+        {
             state.index.unfetched.remove(&record.key);
             self.seen.insert(record.key.clone());
-            state.put(&path, record);
-        }
-        if self.links.len() > MAX_REMEMBERED_LINKS {
-            self.links.clear();
-        }
-        for link in links {
-            if !self.links.contains(&link) {
-                link.parse().into_iter().for_each(|url| self.add(&mut state.index, url));
-                self.links.insert(link);
+            if let Some(links) = links {
+                self.set_links(&mut state.index, &mut record, links);
             }
+            self.follow(&mut state.index, &record);
+            state.put(&path, record);
         }
     }
 
@@ -343,12 +421,22 @@ impl<'a> Crawl<'a> {
         state.has_changed |= state.index.replace(&path, &key, replacement.ok());
     }
 
-    /// Ends the pass. Returns the digests of the texts that are still in use.
+    /// Ends the pass, and drops what it has not reached. Returns the digests of the texts in use.
     fn complete(mut self) -> HashSet<u64> {
         let state = &mut *lock(&self.mirror.state);
         for (url, replacement) in std::mem::take(&mut self.removals) {
             self.replace(state, &url, replacement);
         }
+        let index = &mut state.index;
+        index.records.retain(|_, records| {
+            let before = records.len();
+            records.retain(|record| self.seen.contains(&record.key));
+            state.has_changed |= records.len() < before;
+            !records.is_empty()
+        });
+        index.unfetched.retain(|key, _| self.seen.contains(key));
+        self.unlisted(index).into_iter().for_each(|url| self.note(index, url, Reason::Unlisted));
+        self.graph.remove_unused(&mut index.targets);
         state.index.completed = state.index.began;
         state.index.records.values().flatten().filter_map(|it| Some(it.text?.digest)).collect()
     }

@@ -105,6 +105,6 @@ impl StoredFile for ListedPage {
     }
 
     fn open(&self, _: &Cancel) -> Result<Item> {
-        self.0.updater.open(&self.1, self.0.mount.as_ref())
+        self.0.updater.open(&self.1, None, self.0.mount.as_ref())
     }
 }

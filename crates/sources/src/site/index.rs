@@ -7,6 +7,8 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::graph::{Links, Targets};
+
 pub(super) const MAX_REDIRECTS: usize = 10;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +21,7 @@ pub(super) struct Index {
     pub(super) completed: Option<SystemTime>,
     /// The addresses that have given no page or redirect, or failed last time, by their keys.
     pub(super) unfetched: BTreeMap<String, (String, Reason)>,
+    pub(super) targets: Targets,
     /// Whether the site names more addresses or sitemaps than are taken.
     pub(super) is_cut: bool,
 }
@@ -29,7 +32,9 @@ pub(super) enum Reason {
     /// The copy is full.
     LeftOut,
     Forbidden,
-    /// There has been no page at the address since this time.
+    /// A page links to it, but the site's list of pages leaves it out.
+    Unlisted,
+    /// There was no page at the address at this time.
     Gone(SystemTime),
     Failed(String),
 }
@@ -45,6 +50,8 @@ pub(super) struct Record {
     pub(super) checked: SystemTime,
     /// Whether a crawl has taken its links. A page that was fetched on demand still needs that.
     pub(super) is_followed: bool,
+    /// For a redirect, its target.
+    pub(super) links: Links,
     /// The path that it redirects to, or that its Markdown twin has.
     pub(super) leads_to: Option<String>,
     /// `None` for a redirect.
@@ -115,8 +122,9 @@ impl Index {
         self.at(path).iter().min_by_key(|one| (one.text.is_none(), one.kind(), &one.address))
     }
 
-    pub(super) fn has_markdown(&self, path: &str) -> bool {
-        self.at(path).iter().any(|record| record.kind() == Some(TextKind::Markdown))
+    /// The records at `path` that the site serves as Markdown.
+    pub(super) fn markdown(&self, path: &str) -> impl Iterator<Item = &Record> {
+        self.at(path).iter().filter(|record| record.kind() == Some(TextKind::Markdown))
     }
 
     /// The path that is served in place of `path`, whose best record is `record`.

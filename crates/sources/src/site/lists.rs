@@ -23,6 +23,12 @@ const MAX_LIST_BYTES: u64 = 50 * 1024 * 1024;
 const LISTS_AT_ONCE: usize = 4;
 const LLMS_TXT: &str = "llms.txt";
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    LlmsTxt,
+    Sitemap,
+}
+
 /// What one list names.
 #[derive(Debug, Default, PartialEq)]
 struct List {
@@ -32,7 +38,7 @@ struct List {
 
 #[derive(Default)]
 pub(super) struct Listed {
-    /// The addresses below the root, with those of `llms.txt` first.
+    /// The addresses below the root.
     pub(super) pages: Vec<Url>,
     /// The lists that are there but could not be read.
     pub(super) failures: Vec<(Url, Error)>,
@@ -40,13 +46,18 @@ pub(super) struct Listed {
     pub(super) is_cut: bool,
 }
 
-/// Reads the lists in the site's folder, at the root of its host, and in `robots.txt`.
-pub(super) async fn read(visitor: Visitor<'_>, max_pages: usize) -> Result<Listed> {
+/// Reads the lists of one kind: in the site's folder, at the root of its host, and in `robots.txt`.
+pub(super) async fn read(visitor: Visitor<'_>, kind: Kind, max_pages: usize) -> Result<Listed> {
     let scope = visitor.scope();
-    let usual = [LLMS_TXT, "/llms.txt", "sitemap.xml", "/sitemap.xml", "sitemap.xml.gz"];
+    let (usual, endings): (&[&str], &[&str]) = match kind {
+        Kind::LlmsTxt => (&[LLMS_TXT, "/llms.txt"], &[".txt"]),
+        Kind::Sitemap => (&["sitemap.xml", "/sitemap.xml", "sitemap.xml.gz"], &[".xml", ".gz"]),
+    };
     let mut queue = VecDeque::from_iter(usual.iter().flat_map(|name| scope.root.join(name)));
-    queue.extend(visitor.robots().await?.sitemaps().iter().cloned());
-    if [".txt", ".xml", ".gz"].iter().any(|ending| scope.start.path().ends_with(ending)) {
+    if kind == Kind::Sitemap {
+        queue.extend(visitor.robots().await?.sitemaps().iter().cloned());
+    }
+    if endings.iter().any(|ending| scope.start.path().ends_with(ending)) {
         queue.push_front(scope.start.clone());
     }
     let (mut listed, mut met, mut keys) = (Listed::default(), HashSet::new(), HashSet::new());
@@ -83,7 +94,7 @@ async fn fetch(visitor: Visitor<'_>, url: &Url) -> Result<List> {
         match response.redirect_target() {
             Some(target) if visitor.scope().has_host(&target) => url = target,
             None if status.is_success() => return blocking(move |_| parse(&response)).await,
-            None if status.is_server_error() => {
+            None if matches!(status.as_u16(), 408 | 429 | 500..) => {
                 return Err(Error::failed(format!("{} answered {status}", host(&url))));
             }
             _ => break,

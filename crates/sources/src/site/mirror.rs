@@ -22,6 +22,8 @@ pub(super) struct Options {
     pub(super) identity: String,
     pub(super) refresh: Duration,
     pub(super) max_pages: usize,
+    /// Whether links are followed even if a list of pages seems complete.
+    pub(super) follows_links: bool,
     pub(super) timeout: Duration,
 }
 
@@ -47,6 +49,9 @@ pub(super) struct State {
 
 impl State {
     pub(super) fn put(&mut self, path: &str, record: Record) {
+        if matches!(self.index.unfetched.get(&record.key), Some((_, Reason::Unlisted))) {
+            self.index.unfetched.remove(&record.key);
+        }
         self.has_changed |= self.index.replace(path, &record.key.clone(), Some(record));
     }
 }

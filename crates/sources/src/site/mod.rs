@@ -1,8 +1,10 @@
 //! The `site` source: a documentation site as a folder of Markdown, served from a copy on disk.
 
+mod anchor;
 mod client;
 mod crawl;
 mod folder;
+mod graph;
 mod index;
 mod links;
 mod lists;
@@ -52,6 +54,8 @@ pub struct Settings {
     pub refresh: Option<String>,
     /// The most pages that are fetched in the background. The default is 10,000.
     pub max_pages: Option<NonZeroUsize>,
+    /// Whether to follow links even if `llms.txt` or a sitemap seems complete. The default is false.
+    pub follow_links: Option<bool>,
     /// Whether to respect `robots.txt`. The default is true.
     pub robots: Option<bool>,
 }
@@ -66,17 +70,23 @@ impl Configure for Site {
     type Settings = Settings;
 
     fn configure(settings: Settings, context: &Context) -> Result<Self> {
-        let Settings { url, exclude, refresh, max_pages, robots } = settings;
+        let Settings { url, exclude, refresh, max_pages, follow_links, robots } = settings;
+        let follows_links = follow_links.unwrap_or(false);
         let (scope, robots) = (Scope::new(&url, &exclude)?, robots.unwrap_or(true));
         let refresh = refresh.map_or(Some(DEFAULT_REFRESH), |text| parse_duration(text.trim()));
         let options = Options {
-            identity: format!("{} {} {exclude:?} {robots}", scope.root, scope.key(&scope.start)),
+            identity: format!(
+                "{} {} {exclude:?} {robots} {follows_links}",
+                scope.root,
+                scope.key(&scope.start)
+            ),
             client: Arc::new(Client::new(scope, robots, &context.limits)),
             converter: context.page_converter.clone(),
             refresh: refresh.ok_or_else(|| {
                 Error::invalid("`refresh` takes a duration above zero, such as \"6h\" or \"7d\"")
             })?,
             max_pages: max_pages.map_or(DEFAULT_MAX_PAGES, NonZeroUsize::get),
+            follows_links,
             timeout: context.limits.timeout,
         };
         Ok(Self { options, running: OnceCell::new() })
@@ -108,16 +118,14 @@ impl Site {
 
     /// The page that `segments` name: by its path, or as the site itself spells it.
     fn path_of(&self, segments: &[String]) -> Option<String> {
-        let (scope, mut segments) = (&self.options.client.scope, segments.to_vec());
-        // The anchor of a link stands for its page, but a line number is left to the catalog.
-        if let Some((name, anchor)) = segments.last()?.split_once(".md#") {
-            let is_line =
-                anchor.strip_prefix('L').is_some_and(|it| it.starts_with(char::is_numeric));
-            *segments.last_mut()? = (!is_line).then(|| format!("{name}.md"))?;
-        }
-        let is_place = segments.last()?.contains(".md:");
-        scope.path(&scope.address(&segments)?).filter(|_| !is_place)
+        let (scope, name) = (&self.options.client.scope, segments.last()?);
+        scope.path(&scope.address(segments)?).filter(|_| !name.contains(".md:"))
     }
+}
+
+/// The name of a page and its anchor, if `name` has both.
+fn split_anchor(name: &str) -> Option<(&str, &str)> {
+    name.split_once('#').filter(|(page, _)| scope::names_page(page))
 }
 
 fn has_folder(updater: &Updater, segments: &[String]) -> bool {
@@ -161,7 +169,17 @@ impl Source for Site {
     }
 
     async fn read(&self, request: Request<'_>) -> Result<Content> {
-        let (segments, updater) = (request.vars.items("path"), self.updater(request.watch).await?);
+        let (mut segments, mut anchor) = (request.vars.items("path").to_vec(), None);
+        if let Some(last) = segments.last_mut()
+            && let Some((name, place)) = split_anchor(last)
+        {
+            // A line number is left to the catalog.
+            if place.strip_prefix('L').is_some_and(|it| it.starts_with(char::is_numeric)) {
+                return Err(Error::not_found());
+            }
+            (*last, anchor) = (name.to_owned(), Some(place.to_owned()));
+        }
+        let (segments, updater) = (&segments[..], self.updater(request.watch).await?);
         let path = self.path_of(segments);
         let is_page = segments.last().is_some_and(|name| scope::names_page(name));
         // What a fetch finds can make a name a folder, so a folder is looked for before and after.
@@ -185,7 +203,7 @@ impl Source for Site {
             }
         };
         let (mount, is_later_part) = (request.mount.cloned(), request.paging.is_later_part);
-        updater.clone().read(page, mount, is_later_part).await.map(Content::Bytes)
+        updater.clone().read(page, anchor, mount, is_later_part).await.map(Content::Bytes)
     }
 
     async fn complete(&self, _: Request<'_>, _: &str, typed: &str) -> Result<Vec<String>> {
@@ -199,8 +217,12 @@ impl Source for Site {
         let (mirror, session) = (&Mirror::open(self.options.clone()).await?, &Default::default());
         let visitor = Visitor { mirror, session, is_crawl: false };
         let mut problem = crawl::start_problem(&crawl::start(visitor).await);
-        if problem.is_some() && lists::read(visitor, 0).await.is_ok_and(|it| !it.pages.is_empty()) {
-            problem = None;
+        for kind in [lists::Kind::LlmsTxt, lists::Kind::Sitemap] {
+            if problem.is_some()
+                && lists::read(visitor, kind, 0).await.is_ok_and(|it| !it.pages.is_empty())
+            {
+                problem = None;
+            }
         }
         let mut warnings = Vec::from_iter(mirror.store.temporary.as_ref().map(|(_, error)| {
             format!(

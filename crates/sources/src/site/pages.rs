@@ -8,7 +8,7 @@ use url::Url;
 use super::index::{MAX_REDIRECTS, Page, is_older};
 use super::updater::Updater;
 use super::visit::{Answer, Visitor};
-use super::{links, status};
+use super::{anchor, links, status};
 use crate::web::robots;
 
 /// How long a read waits for the site, if it has an answer without it.
@@ -16,6 +16,7 @@ const SITE_WAIT: Duration = Duration::from_secs(3);
 /// For this long, the site is not asked again for a page that it did not have.
 const MISS_LIFETIME: Duration = Duration::from_secs(60);
 const MAX_MISSES: usize = 1000;
+const ONE_SECTION: &str = "This is one section. The URI without its anchor gives the whole page.";
 
 async fn briefly<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let slow = |_| Err(Error::failed("the site is slow to answer"));
@@ -50,7 +51,8 @@ impl Updater {
                 Answer::Page(page)
                     if !page.is_catch_all || (is_first_page && self.page(&path).is_none()) =>
                 {
-                    records.extend([(path, page.record)].into_iter().chain(page.twin));
+                    let twin = page.twin.map(|(path, twin)| (path, twin.record));
+                    records.extend([(path, page.record)].into_iter().chain(twin));
                     self.mirror.add(records).await;
                     return Ok(true);
                 }
@@ -138,8 +140,14 @@ impl Updater {
         found.ok_or_else(|| Error::failed("the site no longer has it at that address"))
     }
 
-    /// The text of `page` as it is served. It blocks, and fetches the page again if its file is damaged.
-    pub(super) fn open(&self, page: &Page, mount: Option<&Mount>) -> Result<Item> {
+    /// The text of `page` as it is served, or the section that `anchor` stands for. It blocks, and
+    /// fetches the page again if its file is damaged.
+    pub(super) fn open(
+        &self,
+        page: &Page,
+        anchor: Option<&str>,
+        mount: Option<&Mount>,
+    ) -> Result<Item> {
         let (store, scope) = (&self.mirror.store, &self.mirror.options.client.scope);
         let repair = async {
             // Another process may have replaced the page, and removed the old file.
@@ -158,10 +166,14 @@ impl Updater {
         let stored = store.load_text(page.text);
         let markdown = stored.map_or_else(|| self.runtime.block_on(repair).map_err(damaged), Ok)?;
         let base = page.address.parse().unwrap_or_else(|_| scope.root.clone());
+        let text = links::rewrite(&markdown, &base, scope, mount);
+        let section = anchor.and_then(|anchor| anchor::section(&text, anchor));
+        let section = section.filter(|section| section.len() < text.len()).map(str::to_owned);
         Ok(Item {
             name: page.path.rsplit('/').next().unwrap_or_default().to_owned(),
             real_path: Some(page.path.clone().into()),
-            ..Item::text(links::rewrite(&markdown, &base, scope, mount))
+            notices: section.iter().map(|_| ONE_SECTION.to_owned()).collect(),
+            ..Item::text(section.unwrap_or(text))
         })
     }
 
@@ -169,6 +181,7 @@ impl Updater {
     pub(super) async fn read(
         self: std::sync::Arc<Self>,
         page: Page,
+        anchor: Option<String>,
         mount: Option<Mount>,
         is_later_part: bool,
     ) -> Result<Item> {
@@ -182,7 +195,10 @@ impl Updater {
             refreshed.as_ref().err().map(|error| format!(" It cannot be refreshed: {error}."));
         let page = refreshed.unwrap_or(page);
         let (age, failure) = (status::ago(page.checked), failure.unwrap_or_default());
-        let notices = vec![format!("Fetched from {} {age}.{failure}", page.address)];
-        blocking(move |_| Ok(Item { notices, ..self.open(&page, mount.as_ref())? })).await
+        let origin = format!("Fetched from {} {age}.{failure}", page.address);
+        let mut item =
+            blocking(move |_| self.open(&page, anchor.as_deref(), mount.as_ref())).await?;
+        item.notices.push(origin);
+        Ok(item)
     }
 }

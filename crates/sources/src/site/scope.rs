@@ -32,7 +32,12 @@ pub(super) fn is_markdown(url: &Url) -> bool {
 /// Whether `name` cannot be that of a folder.
 pub(super) fn names_page(name: &str) -> bool {
     let has = |endings: &[&str]| strip_ending(name, endings).is_some();
-    has(&MARKDOWN_ENDINGS) || has(&HTML_ENDINGS) || name.contains(".md#") || name.contains(".md:")
+    has(&MARKDOWN_ENDINGS) || has(&HTML_ENDINGS) || name.contains(".md:")
+}
+
+/// What is equal for `guide.md` and `guide/index.md`, which a list and a link may call one page.
+pub(super) fn stem(path: &str) -> &str {
+    path.strip_suffix("/index.md").or(path.strip_suffix(".md")).unwrap_or(path)
 }
 
 /// `guide.md` for `guide`, `guide.html` and `guide.html.md`. `None` for a file that is no page.
@@ -48,9 +53,9 @@ fn page_name(name: &str) -> Option<String> {
 pub(super) fn is_auxiliary(path: &str) -> bool {
     path.ends_with(".rs.md") && (path.starts_with("src/") || path.contains("/src/"))
         || path.split('/').any(|name| {
-            ["_modules", "_sources", "_static", "py-modindex"]
+            ["_modules", "_sources", "_static", "genindex", "py-modindex"]
                 .contains(&name.trim_end_matches(".md"))
-                || name.starts_with("genindex")
+                || name.starts_with("genindex-")
         })
 }
 

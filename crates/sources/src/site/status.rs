@@ -99,6 +99,15 @@ pub(super) fn of(mirror: &Mirror, fetching_since: Option<Instant>) -> CopyStatus
                 age += &format!(", without {} that robots.txt forbids", count(forbidden, "page"))
             }
         }
+        match with(Reason::Unlisted) {
+            0 => {}
+            unlisted => {
+                age += &format!(
+                    ". It lacks {} that the site does not list; `follow_links = true` adds such pages",
+                    count(unlisted, "linked page")
+                )
+            }
+        }
         match outage {
             Some(error) => format!("{age}. It cannot be refreshed: {error}."),
             None if fetching_since.is_some() => format!("{age}. It is being refreshed."),

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::index::{Index, Text, TextKind};
 
 /// Raise this when the index or the conversion changes, so that sites are fetched anew.
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const INDEX: &str = "index";
 const MAX_UNUSED_AGE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 

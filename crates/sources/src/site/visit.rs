@@ -41,8 +41,9 @@ pub(super) enum Answer {
 pub(super) struct Fetched {
     pub(super) record: Record,
     /// A twin that was fetched with the page, and its path.
-    pub(super) twin: Option<(String, Record)>,
-    pub(super) links: Vec<String>,
+    pub(super) twin: Option<(String, Box<Fetched>)>,
+    /// `None` if the page has not changed, so that its record has them.
+    pub(super) links: Option<Vec<String>>,
     /// Whether the server gives this very answer for an address that cannot exist.
     pub(super) is_catch_all: bool,
 }
@@ -150,6 +151,7 @@ impl<'a> Visitor<'a> {
                 last_modified: header(LAST_MODIFIED),
                 checked: SystemTime::now(),
                 is_followed: self.is_crawl,
+                links: previous.as_ref().map(|it| it.links.clone()).unwrap_or_default(),
                 leads_to: None,
                 text: None,
             };
@@ -157,8 +159,7 @@ impl<'a> Visitor<'a> {
                 (Some(target), _) => target,
                 (None, Some(previous)) if response.status == StatusCode::NOT_MODIFIED => {
                     let record = Record { checked: record.checked, ..previous.clone() };
-                    let page =
-                        Fetched { record, twin: None, links: Vec::new(), is_catch_all: false };
+                    let page = Fetched { record, twin: None, links: None, is_catch_all: false };
                     return Ok((Answer::Page(Box::new(page)), None));
                 }
                 (None, _) => {
@@ -263,7 +264,8 @@ impl<'a> Visitor<'a> {
         record.text = Some(saved.await?);
         // A 304 would hide that the page is still a catch-all.
         record.is_followed &= !is_catch_all;
-        Ok((Answer::Page(Box::new(Fetched { record, twin: None, links, is_catch_all })), twin))
+        let page = Fetched { record, twin: None, links: Some(links), is_catch_all };
+        Ok((Answer::Page(Box::new(page)), twin))
     }
 
     async fn is_catch_all(&self, response: &Response) -> bool {
@@ -284,7 +286,8 @@ impl<'a> Visitor<'a> {
     async fn add_twin(&self, page: &mut Fetched, declared: Option<String>) {
         let (mirror, Some(url)) = (self.mirror, page.record.url()) else { return };
         let scope = self.scope();
-        let has_markdown = |path: &String| lock(&mirror.state).index.has_markdown(path);
+        let has_markdown =
+            |path: &String| lock(&mirror.state).index.markdown(path).next().is_some();
         let declared = declared.and_then(|twin| twin.parse().ok()).map(|twin| (twin, None));
         let guessed = twin_addresses(&url).into_iter().zip(&self.session.twin_names);
         let guessed = guessed.filter_map(|(twin, counts)| Some((twin?, Some(counts))));
@@ -308,9 +311,8 @@ impl<'a> Visitor<'a> {
             counts.inspect(|all| {
                 _ = all[usize::from(found.is_none())].fetch_add(1, Ordering::Relaxed)
             });
-            if let Some(Fetched { record, links, .. }) = found.map(|found| *found) {
-                page.links.extend(links);
-                (page.record.leads_to, page.twin) = (Some(path.clone()), Some((path, record)));
+            if let Some(found) = found {
+                (page.record.leads_to, page.twin) = (Some(path.clone()), Some((path, found)));
                 return;
             }
         }

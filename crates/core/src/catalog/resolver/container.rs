@@ -8,6 +8,7 @@ use super::{Resolver, SourceRoute};
 use crate::catalog::read_context::ReadContext;
 use crate::limits::MAX_DEPTH;
 use crate::masked::{Inside, MemberFolder};
+use crate::views::Opens;
 use crate::{Content, Error, Item, Result, Template, Uri, blocking, media, uri_data};
 
 impl Resolver<'_> {
@@ -78,8 +79,11 @@ impl Resolver<'_> {
                 Inside::Folder(folder) => Content::Folder(Box::new(folder)),
                 Inside::File(item) if !opens.covers(&item.name) => Content::Bytes(*item),
                 Inside::File(item) => match enter(&item, below.len())? {
-                    Some(folder) => Content::Folder(Box::new(folder)),
-                    None => Content::Bytes(*item),
+                    // A question to a workbook is about its cells, even if it is named `a.zip`.
+                    Some(folder) if opens == Opens::Containers || !folder.is_document() => {
+                        Content::Folder(Box::new(folder))
+                    }
+                    _ => Content::Bytes(*item),
                 },
             }))
         })

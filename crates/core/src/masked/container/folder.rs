@@ -115,6 +115,13 @@ impl MemberFolder {
         }
     }
 
+    /// Whether the container is an Office or OpenDocument file, whatever its name.
+    pub(crate) fn is_document(&self) -> bool {
+        let has = |name| self.opened.index.get(Container::ROOT, name).is_some();
+        (has("[Content_Types].xml") && ["xl", "word", "ppt"].into_iter().any(has))
+            || (has("mimetype") && has("content.xml"))
+    }
+
     /// What the folder has under `name`.
     pub(crate) fn child(&self, name: &str, cancel: &Cancel) -> Result<Inside> {
         let refuse = |why| Err(Error::new(ErrorKind::NotFound, why));

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
 pub const HIDDEN: &str = "q7classified7q";
-const BUDGET: Budget = Budget { text: 1024, blob: 1024, image: None };
+const BUDGET: Budget = Budget::new(1024, 1024);
 
 pub static SERVED: LazyLock<Served> = LazyLock::new(Served::new);
 

@@ -63,13 +63,20 @@ impl Format for Adapter {
     }
 
     fn has_sheets(&self) -> bool {
-        matches!(FORMATS[self.index].reader, Reader::Sheets(_))
+        matches!(FORMATS[self.index].reader, Reader::Sheets(..))
+    }
+
+    fn sheets(&self, input: Input, cancel: &Cancel) -> Result<Vec<String>> {
+        match FORMATS[self.index].reader {
+            Reader::Sheets(_, list) => list(input, cancel),
+            _ => Ok(Vec::new()),
+        }
     }
 
     fn open(&self, input: Input, cancel: &Cancel) -> Result<Content> {
         const ADVICE: &str = "split it into several";
         let (bytes, notices) = match FORMATS[self.index].reader {
-            Reader::Direct(open) | Reader::Sheets(open) => return open(input, cancel),
+            Reader::Direct(open) | Reader::Sheets(open, _) => return open(input, cancel),
             Reader::Binary(_) => (input.bytes(Input::MAX_DOCUMENT, ADVICE)?, Vec::new()),
             Reader::Text(_, declared) => {
                 let (text, notices) =

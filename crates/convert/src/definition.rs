@@ -18,8 +18,8 @@ pub(crate) struct Definition {
 pub(crate) enum Reader {
     /// In this process.
     Direct(fn(Input, &Cancel) -> Result<Content>),
-    /// In this process, with the sheet that [`Input::sheet`] names.
-    Sheets(fn(Input, &Cancel) -> Result<Content>),
+    /// In this process, with the sheet that [`Input::sheet`] names. The second function lists them.
+    Sheets(fn(Input, &Cancel) -> Result<Content>, fn(Input, &Cancel) -> Result<Vec<String>>),
     /// In a child process, from the bytes as stored.
     Binary(ConvertDocument),
     /// In a child process, from UTF-8. The function finds an encoding that the file itself declares.

@@ -83,7 +83,7 @@ impl Limits {
     }
 
     pub fn read_budget(&self) -> Budget {
-        Budget { text: self.read, blob: self.blob, image: None }
+        Budget::new(self.read, self.blob)
     }
 }
 
@@ -115,11 +115,18 @@ pub struct Budget {
     /// Set if the reply goes straight to a model. Documents are then converted by default, and
     /// images are scaled down to this many bytes.
     pub image: Option<usize>,
+    /// Whether the reply goes to the explorer, which gets each text as typed content in JSON.
+    pub is_preview: bool,
 }
 
 impl Budget {
     /// The budget for content that a further step needs in full.
-    pub(crate) const WHOLE: Self = Self { text: MAX_WHOLE, blob: MAX_WHOLE, image: None };
+    pub(crate) const WHOLE: Self = Self::new(MAX_WHOLE, MAX_WHOLE);
+
+    /// A budget for content as it is, without conversion.
+    pub const fn new(text: usize, blob: usize) -> Self {
+        Self { text, blob, image: None, is_preview: false }
+    }
 }
 
 /// Formats a size for people, such as `1.5 MiB`.

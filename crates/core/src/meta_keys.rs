@@ -14,6 +14,9 @@ pub const CAPPED: &str = "resourcery/capped";
 /// In the `data` of a read's error: the URI that was meant, if what was read is a path.
 pub const MEANT: &str = "resourcery/meant";
 
+/// On a request to read: `true` asks for the explorer's typed content in place of each text.
+pub const PREVIEW: &str = "resourcery/preview";
+
 /// On a page of the resource list: a random id of each `mcp` source with a `url` that the list draws on,
 /// however indirectly. A source that finds its own id there has mounted itself.
 pub const MOUNTS: &str = "resourcery/mounts";

@@ -53,6 +53,12 @@ pub fn level_keys<'a>(names: &[&'a str]) -> Vec<(&'a str, LevelKey)> {
     found
 }
 
+/// Whether `name` is a key that JSON entries keep their time in.
+pub fn is_time_key(name: &str) -> bool {
+    let keys = KEYS.iter().filter(|key| matches!(key.role, Role::Time));
+    keys.flat_map(|key| key.names.split(' ')).any(|own| own.eq_ignore_ascii_case(name))
+}
+
 pub(crate) struct Key {
     /// Names, separated by spaces. `a/b` is the key `b` within the value of `a`.
     pub(crate) names: &'static str,

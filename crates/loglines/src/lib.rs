@@ -28,7 +28,7 @@ mod zone;
 
 pub use entries::{Entry, Layout, Splitter};
 pub use field::{Field, FieldValue, FieldVisitor};
-pub use keys::{LevelKey, MESSAGE_KEYS, level_keys};
+pub use keys::{LevelKey, MESSAGE_KEYS, is_time_key, level_keys};
 pub use level::Level;
 pub use line::{Format, LineInfo, LineParser};
 pub use zone::Zone;

@@ -6,7 +6,8 @@
 
 use std::sync::OnceLock;
 
-use resourcery_core::{Limits, Reply, Skills, Vars};
+use resourcery_core::meta_keys::PREVIEW;
+use resourcery_core::{Budget, Limits, Reply, Skills, Vars};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
     CustomRequest, CustomResult, DiscoverResult, ErrorCode, GetPromptRequestParams,
@@ -196,11 +197,14 @@ impl ServerHandler for Session {
         let uri = request.uri.as_str();
         let exchange = self.exchange(&context, "resources/read", Some(uri));
         let catalog = exchange.catalog();
+        let is_preview = context.meta.get(PREVIEW).is_some_and(|value| value == true);
         let read = async {
             // A host checks a skill's file against its digest, so that comes whole and as one item.
-            let is_skill_file = Box::pin(catalog.skills().is_file(uri)).await;
-            let budget =
-                if is_skill_file { |_: &Limits| Skills::BUDGET } else { Limits::read_budget };
+            let is_skill_file = !is_preview && Box::pin(catalog.skills().is_file(uri)).await;
+            let budget = move |limits: &Limits| match is_skill_file {
+                true => Skills::BUDGET,
+                false => Budget { is_preview, ..limits.read_budget() },
+            };
             let read = with_progress(&exchange, |call| {
                 let read = |call| self.server.live().read(uri, call, budget);
                 exchange.read_within_memory_limit(call, read, Reply::size)

@@ -26,7 +26,7 @@ pub(crate) use text::to_document;
 use crate::definition::{Definition, Reader, essence};
 
 pub(crate) static FORMAT: Definition =
-    Definition { kind: FormatKind::Table, recognise, reader: Reader::Sheets(open) };
+    Definition { kind: FormatKind::Table, recognise, reader: Reader::Sheets(open, sheets) };
 
 /// The starts of the media types of workbooks.
 const TYPES: [&str; 3] = [
@@ -56,4 +56,10 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
 fn open(input: Input, cancel: &Cancel) -> Result<Content> {
     let workbook = read::open(input.reader(), cancel)?;
     table::SheetTable::open(workbook, input.sheet.as_deref(), cancel).map(Content::table)
+}
+
+fn sheets(input: Input, cancel: &Cancel) -> Result<Vec<String>> {
+    let mut workbook = read::open(input.reader(), cancel)?;
+    workbook.drop_empty_sheets(cancel)?;
+    Ok(workbook.sheets.into_iter().map(|(name, _)| name).collect())
 }

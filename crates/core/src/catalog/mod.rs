@@ -158,7 +158,8 @@ impl Catalog {
     /// Reads one part of a resource. If `uri` is a path, the error has the URI that it
     /// [means](Error::meant).
     pub async fn read(&self, uri: &str, budget: Budget) -> Result<Reply> {
-        self.read_opening(uri, budget, Opens::Nothing).await
+        let opens = if budget.is_preview { Opens::Archives } else { Opens::Nothing };
+        self.read_opening(uri, budget, opens).await
     }
 
     /// As [`Catalog::read`], but an archive or a mail gives its entries, as a folder does.

@@ -58,7 +58,7 @@ struct Place {
 
 impl<'a> Skills<'a> {
     /// The budget for a skill's file. A host takes one read for the whole file.
-    pub const BUDGET: Budget = Budget { text: MAX_BYTES, blob: MAX_BYTES, image: None };
+    pub const BUDGET: Budget = Budget::new(MAX_BYTES, MAX_BYTES);
 
     /// The sources of skills that the caller can see.
     pub fn sources(self) -> impl Iterator<Item = &'a Mounted> {

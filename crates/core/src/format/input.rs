@@ -16,6 +16,8 @@ pub struct Input {
     pub room: usize,
     /// The `sheet` parameter.
     pub sheet: Option<String>,
+    /// Whether a plain scan leaves out a row with too many cells, with a notice, and goes on.
+    pub skips_wide_rows: bool,
     pub(crate) item: Item,
     /// The `encoding` parameter.
     pub(crate) asked_encoding: Option<&'static Encoding>,

@@ -27,6 +27,11 @@ pub trait Format: Send + Sync {
         false
     }
 
+    /// The names of a workbook's sheets that have cells. It may block.
+    fn sheets(&self, _input: Input, _cancel: &Cancel) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Opens a file. It may block.
     fn open(&self, input: Input, cancel: &Cancel) -> Result<Content>;
 }

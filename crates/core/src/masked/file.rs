@@ -27,6 +27,8 @@ pub struct MaskedFile {
     encoding: Option<&'static Encoding>,
     /// The `sheet` parameter.
     pub(crate) sheet: Option<String>,
+    /// See [`Input::skips_wide_rows`].
+    pub(crate) skips_wide_rows: bool,
     probe: OnceLock<Probe>,
     /// Present if the source has further pages.
     pub(crate) read_page: Option<ReadPage>,
@@ -38,9 +40,9 @@ pub struct MaskedFile {
 #[derive(Clone)]
 pub(crate) struct Excerpt {
     /// Present if that text is a log source's.
-    pub(super) log_format: Option<Format>,
+    pub(crate) log_format: Option<Format>,
     /// Whether `grep` has put numbers before the lines.
-    pub(super) is_numbered: bool,
+    pub(crate) is_numbered: bool,
 }
 
 /// Reads the page with a token from the same source. It blocks.
@@ -64,6 +66,7 @@ impl MaskedFile {
             is_raw: false,
             encoding: None,
             sheet: None,
+            skips_wide_rows: false,
             probe: OnceLock::new(),
             read_page: None,
             excerpt: None,
@@ -206,6 +209,7 @@ impl MaskedFile {
             probe,
             room,
             sheet: self.sheet.clone(),
+            skips_wide_rows: self.skips_wide_rows,
             item,
             asked_encoding: self.encoding,
             mask,

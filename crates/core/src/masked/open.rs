@@ -11,7 +11,7 @@ use super::formats::Formats;
 use super::json::{JsonData, MaskedJson};
 use super::table::MaskedTable;
 use crate::limits::MAX_DOCUMENT;
-use crate::{Cancel, Content, Error, FormatKind, Json, Result, media};
+use crate::{Cancel, Content, Error, ErrorKind, Evidence, Format, FormatKind, Json, Result, media};
 
 /// Reading data may take this many times the file's size in memory.
 const DATA_MEMORY_FACTOR: usize = 8;
@@ -35,6 +35,25 @@ impl MaskedFile {
     pub(crate) fn has_sheets(&self, formats: &Formats) -> Result<bool> {
         let found = formats.find(self.probe()?, &[FormatKind::Table]);
         Ok(found.is_some_and(|(format, _)| format.has_sheets()))
+    }
+
+    /// Empty unless the file is a workbook.
+    pub(crate) fn sheets(&self, cx: &mut Context) -> Result<Vec<String>> {
+        let found = cx.formats.find(self.probe()?, &[FormatKind::Table]);
+        let is_workbook = |(format, evidence): &(&dyn Format, _)| {
+            format.has_sheets() && *evidence > Evidence::Guess
+        };
+        let Some((format, _)) = found.filter(is_workbook) else { return Ok(Vec::new()) };
+        self.reserve_data_memory(cx)?;
+        let names = format.sheets(self.input(0)?, cx.cancel)?;
+        Ok(names.iter().map(|name| self.mask.message(name)).collect())
+    }
+
+    /// Whether the file is a table or other data, going by more than the look of its first bytes.
+    pub(crate) fn named_data_kind(&self, formats: &Formats) -> Result<Option<FormatKind>> {
+        let found = formats.find(self.probe()?, &FormatKind::DATA);
+        let found = found.filter(|(_, evidence)| *evidence > Evidence::Content);
+        Ok(found.map(|(format, _)| format.kind()))
     }
 
     /// Whether to open the file as a document for its headings, rather than as data.
@@ -67,13 +86,14 @@ impl MaskedFile {
     /// Converts the file to Markdown, or takes the result from the cache.
     pub fn to_document(&self, formats: &Formats, cancel: &Cancel) -> Result<MaskedDocument> {
         let probe = self.probe()?;
-        if self.is_archive(formats)? {
-            return Err(Error::invalid(
-                "this is an archive, and no document; `as=tree` lists its files",
-            ));
-        }
-        let (format, _) = formats.find(probe, &FormatKind::WITH_HEADINGS).ok_or_else(|| {
-            formats.unrecognised(format!("this is {}, which is no document", probe.mime_type))
+        let archive = self.is_archive(formats)?.then(|| {
+            Error::invalid("this is an archive, and no document; `as=tree` lists its files")
+        });
+        // A Word file is a zip too, so only a failed conversion shows that a zip is no document.
+        let found = formats.find(probe, &FormatKind::WITH_HEADINGS);
+        let (format, _) = found.ok_or_else(|| {
+            let message = format!("this is {}, which is no document", probe.mime_type);
+            archive.clone().unwrap_or_else(|| formats.unrecognised(message))
         })?;
         let key = Some(self.cache_key()?);
         let text = formats.documents.get(key, DocumentText::size, cancel, || {
@@ -82,6 +102,9 @@ impl MaskedFile {
                 return Err(wrong_content());
             };
             DocumentText::new(document, &self.mask, cancel).map(Arc::new)
+        });
+        let text = text.map_err(|error| {
+            archive.filter(|_| error.kind() == ErrorKind::Invalid).unwrap_or(error)
         })?;
         Ok(MaskedDocument::of(text, self.mask.clone()))
     }

@@ -108,6 +108,10 @@ impl MaskedTable {
         }
     }
 
+    pub(crate) fn query(&self) -> &Query {
+        &self.query
+    }
+
     pub(crate) fn is_grouped(&self) -> bool {
         self.query.is_grouped()
     }

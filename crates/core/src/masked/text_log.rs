@@ -63,7 +63,18 @@ impl MaskedFile {
         Ok(may_be_log
             && probe.is_text
             && self.document_kind(formats)?.is_none()
-            && TextLog::new(self.clone(), 0..u64::MAX, cancel)?.layout.is_some())
+            && self.has_entries(cancel)?)
+    }
+
+    /// Whether the file is JSON Lines that a logger wrote. Its rows are still its own objects.
+    pub(crate) fn is_json_log(&self, formats: &Formats, cancel: &Cancel) -> Result<bool> {
+        Ok(self.named_data_kind(formats)? == Some(FormatKind::Table)
+            && self.probe()?.text().trim_start().starts_with('{')
+            && self.has_entries(cancel)?)
+    }
+
+    fn has_entries(&self, cancel: &Cancel) -> Result<bool> {
+        Ok(TextLog::new(self.clone(), 0..u64::MAX, cancel)?.layout.is_some())
     }
 }
 

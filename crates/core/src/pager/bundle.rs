@@ -18,8 +18,11 @@ type Rendered = (Option<String>, Result<Reply>);
 impl Pager {
     pub(super) fn bundle(&self, bundle: Bundle, mut plan: Plan, cancel: &Cancel) -> Result<Reply> {
         // Views apply to what the caller would get without them: the joined text, or each item.
-        let is_joined =
-            bundle.is_joined && (!plan.needs(Needs::Original) || plan.cost() == Cost::Convert);
+        let wants_items = match self.budget.is_preview && plan.is_empty() {
+            true => self.from.is_none() || self.member_to_continue().is_some(),
+            false => plan.needs(Needs::Original) && plan.cost() != Cost::Convert,
+        };
+        let is_joined = bundle.is_joined && !wants_items;
         let mut for_members = if is_joined { Plan::default() } else { plan.clone() };
         for_members.encoding = plan.encoding.take();
         let members = bundle.members.into_iter().map(|member| Member {
@@ -35,6 +38,7 @@ impl Pager {
         }
 
         let mut sharing = self.clone();
+        sharing.budget.is_preview = false;
         sharing.converts_documents |= plan.needs(Needs::Document);
         if !plan.is_plain() {
             (sharing.is_whole, sharing.budget.text) = (true, MAX_WHOLE);

@@ -3,6 +3,7 @@
 mod bundle;
 mod continuation;
 mod fingerprint;
+mod preview;
 mod resolved;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ use crate::call::ReserveBlob;
 use crate::masked::{Context, Formats, Masked};
 use crate::uri::PAGE_PARAM;
 use crate::views::{Cost, Plan};
-use crate::write::{self, Slice};
+use crate::write::{self, Slice, Written};
 use crate::{Budget, Cancel, Data, Error, Part, Reply, Result, Uri, blocking};
 
 /// A request for one part of an answer.
@@ -85,7 +86,11 @@ impl Pager {
     fn is_quick(&self, resolved: &Resolved) -> Result<bool> {
         let Found::One(Masked::Bytes(file)) = &resolved.found else { return Ok(false) };
         let may_convert = file.prefers_text() || file.may_be_compressed();
-        if !file.is_small() || may_convert || resolved.plan.cost() > Cost::Seek {
+        if self.budget.is_preview
+            || !file.is_small()
+            || may_convert
+            || resolved.plan.cost() > Cost::Seek
+        {
             return Ok(false);
         }
         Ok(self.budget.image.is_none()
@@ -131,13 +136,26 @@ impl Pager {
         cx
     }
 
-    fn render_one(&self, mut content: Masked, plan: &Plan, cancel: &Cancel) -> Result<Reply> {
+    fn render_one(&self, content: Masked, plan: &Plan, cancel: &Cancel) -> Result<Reply> {
+        if self.budget.is_preview {
+            return self.preview(content, plan, cancel);
+        }
+        self.render_with(content, cancel, |content, slice, cx| {
+            write::part(plan.apply(content, cx)?, slice, cx)
+        })
+    }
+
+    /// The reply with the part that `write` makes of `content`.
+    fn render_with(
+        &self,
+        mut content: Masked,
+        cancel: &Cancel,
+        write: impl FnOnce(Masked, Slice, &mut Context) -> Result<Written>,
+    ) -> Result<Reply> {
         let (mut cx, mask) = (self.context_for(&mut content, cancel), content.mask().clone());
         let from = self.from.as_ref().map(|from| &from.position);
         let slice = Slice { from, room: self.budget.text, is_whole: self.is_whole };
-        let written =
-            plan.apply(content, &mut cx).and_then(|content| write::part(content, slice, &mut cx));
-        let written = written.map_err(|error| mask.error(error))?;
+        let written = write(content, slice, &mut cx).map_err(|error| mask.error(error))?;
 
         let (members, anchor) = (self.members.clone(), cx.anchor.take());
         let next = written.next.map(|position| Continuation { members, anchor, position });

@@ -156,6 +156,37 @@ impl Plan {
             && self.views.iter().all(|args| args.view.needs == Needs::Original)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.views.is_empty() && self.loose_options.is_empty()
+    }
+
+    /// Whether the caller's URI is not the source's own.
+    pub(crate) fn has_alias(&self) -> bool {
+        self.joined > 1
+    }
+
+    pub(crate) fn has_alias_views(&self) -> bool {
+        self.views.iter().any(|args| args.is_of_alias)
+    }
+
+    /// Whether an alias has views, and its caller has none.
+    pub(crate) fn ends_with_alias_view(&self) -> bool {
+        self.views.last().is_some_and(|args| args.is_of_alias)
+    }
+
+    /// Whether the result is still the file's code or prose, or a piece of that.
+    pub(crate) fn keeps_structure(&self) -> bool {
+        let keeps = |view: &View| {
+            view.cost < Cost::Convert
+                || (view.needs == Needs::Document && view.name != outline::VIEW.name)
+        };
+        self.views.iter().all(|args| keeps(args.view))
+    }
+
+    pub(crate) fn writes_table(&self) -> bool {
+        self.views.iter().any(|args| args.view.name == table::VIEW.name)
+    }
+
     pub(crate) fn cost(&self) -> Cost {
         self.views.iter().map(|args| args.view.cost).max().unwrap_or(Cost::Seek)
     }

@@ -11,14 +11,14 @@ use crate::{Error, Result};
 const MAX_COLUMNS: usize = 2000;
 
 /// A table with a column for each field that any row has.
-pub(super) struct Grid<'a> {
+pub(crate) struct Grid<'a> {
     columns: IndexSet<String>,
     rows: Vec<Vec<(usize, &'a str)>>,
 }
 
 impl<'a> Grid<'a> {
     /// `known` are the first columns, whether or not a row has them.
-    pub(super) fn new(known: Vec<String>, rows: impl IntoIterator<Item = &'a str>) -> Result<Self> {
+    pub(crate) fn new(known: Vec<String>, rows: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let mut table = Self { columns: known.into_iter().collect(), rows: Vec::new() };
         for row in rows {
             let is_scalar = !matches!(Kind::of(row), Kind::Object | Kind::Array);
@@ -38,23 +38,28 @@ impl<'a> Grid<'a> {
         Ok(table)
     }
 
-    pub(super) fn names(&self) -> Vec<&str> {
+    pub(crate) fn names(&self) -> Vec<&str> {
         self.columns.iter().map(String::as_str).collect()
     }
 
+    /// A null is an empty cell.
     pub(super) fn rows(&self) -> impl Iterator<Item = Vec<Cow<'a, str>>> {
+        self.rows_with_nulls().map(|row| row.into_iter().map(Option::unwrap_or_default).collect())
+    }
+
+    pub(crate) fn rows_with_nulls(&self) -> impl Iterator<Item = Vec<Option<Cow<'a, str>>>> {
         self.rows.iter().map(|row| {
-            let mut cells = vec![Cow::Borrowed(""); self.columns.len()];
+            let mut cells = vec![Some(Cow::Borrowed("")); self.columns.len()];
             row.iter().for_each(|(column, value)| cells[*column] = cell(value));
             cells
         })
     }
 }
 
-fn cell(json: &str) -> Cow<'_, str> {
+fn cell(json: &str) -> Option<Cow<'_, str>> {
     match json {
-        "null" => "".into(),
-        _ if json.starts_with('"') => unquote(json),
-        _ => json.into(),
+        "null" => None,
+        _ if json.starts_with('"') => Some(unquote(json)),
+        _ => Some(json.into()),
     }
 }

@@ -5,6 +5,7 @@ mod grid;
 mod rows;
 mod text;
 
+pub(crate) use grid::Grid;
 use serde::{Deserialize, Serialize};
 pub(crate) use text::selected_span;
 
@@ -34,11 +35,23 @@ pub(crate) struct Written {
     pub(crate) mime_type: String,
     pub(crate) data: Data,
     pub(crate) next: Option<Position>,
+    pub(crate) extent: Extent,
+}
+
+/// What a part holds.
+#[derive(Default)]
+pub(crate) enum Extent {
+    #[default]
+    Unknown,
+    /// The number of the first is known if the lines are consecutive, and were counted on the way.
+    Lines { first: Option<u64> },
+    /// Each row as JSON, and the columns that the table declares.
+    Rows { columns: Vec<String>, rows: Vec<String> },
 }
 
 impl Written {
-    fn text(mime_type: &str, text: String, next: Option<Position>) -> Self {
-        Self { mime_type: mime_type.to_owned(), data: Data::Text(text), next }
+    fn text(mime_type: &str, text: String, next: Option<Position>, extent: Extent) -> Self {
+        Self { mime_type: mime_type.to_owned(), data: Data::Text(text), next, extent }
     }
 
     /// The text as input for further views.
@@ -123,7 +136,12 @@ fn file(file: MaskedFile, slice: Slice, cx: &mut Context) -> Result<Written> {
         None => file,
     };
     let data = Data::Blob(file.blob()?.unwrap_or_default());
-    Ok(Written { mime_type: file.mime_type()?.to_owned(), data, next: None })
+    Ok(Written {
+        mime_type: file.mime_type()?.to_owned(),
+        data,
+        next: None,
+        extent: Extent::Unknown,
+    })
 }
 
 /// Writes an array with one value on each line, so that every part is valid JSON. Anything else,

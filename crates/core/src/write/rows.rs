@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
-use super::{Position, Slice, Written, csv};
+use super::{Extent, Position, Slice, Written, csv};
 use crate::masked::{Context, MaskedTable, ResumeChecksum, RowFormat, RowSink};
 use crate::{Cursor, Error, Json, Place, Result, media, table_header, table_row};
 
@@ -22,6 +22,7 @@ struct Writer<'a> {
     rows: Vec<(String, Place)>,
     /// The header checksum of the previous part, and after `close` that of this part.
     header: Option<u32>,
+    columns: Vec<String>,
     text: String,
     notices: Vec<String>,
 }
@@ -42,6 +43,7 @@ pub(super) fn write(table: &MaskedTable, slice: Slice, cx: &mut Context) -> Resu
         room: slice.room,
         rows: Vec::new(),
         header,
+        columns: Vec::new(),
         text: String::new(),
         notices: Vec::new(),
     };
@@ -60,7 +62,8 @@ pub(super) fn write(table: &MaskedTable, slice: Slice, cx: &mut Context) -> Resu
         RowFormat::Markdown => media::MARKDOWN,
         RowFormat::Csv => media::CSV,
     };
-    Ok(Written::text(mime_type, writer.text, next))
+    let rows = writer.rows.into_iter().map(|(row, _)| row).collect();
+    Ok(Written::text(mime_type, writer.text, next, Extent::Rows { columns: writer.columns, rows }))
 }
 
 impl RowSink for Writer<'_> {
@@ -69,11 +72,12 @@ impl RowSink for Writer<'_> {
     }
 
     fn close(&mut self, columns: Vec<String>) -> Result<Option<Place>> {
+        self.columns = columns;
         let count = match self.table.format {
             RowFormat::Json => self.write_array(),
-            format => self.write_grid(columns, format == RowFormat::Csv)?,
+            format => self.write_grid(format == RowFormat::Csv)?,
         };
-        Ok(self.rows.get(count).map(|(_, place)| *place))
+        Ok(self.rows.drain(count..).next().map(|(_, place)| place))
     }
 }
 
@@ -98,11 +102,11 @@ impl Writer<'_> {
     }
 
     /// Continues the table of the previous part, unless the columns have changed.
-    fn write_grid(&mut self, columns: Vec<String>, is_csv: bool) -> Result<usize> {
+    fn write_grid(&mut self, is_csv: bool) -> Result<usize> {
         for (row, _) in self.rows.iter_mut().filter(|_| self.table.file.is_none()) {
             *row = Json::compact(std::mem::take(row))?;
         }
-        let grid = Grid::new(columns, self.rows.iter().map(|(row, _)| row.as_str()))?;
+        let grid = Grid::new(self.columns.clone(), self.rows.iter().map(|(row, _)| row.as_str()))?;
         let names = grid.names();
         if !names.is_empty() {
             self.text = if is_csv { csv::line(&names) } else { table_header(&names) };

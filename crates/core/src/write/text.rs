@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Position, Slice, Written};
+use super::{Extent, Position, Slice, Written};
 use crate::format::malformed_notice;
 use crate::masked::{
     Context, LOOKAHEAD, LinePlace, LineRange, MaskedText, Piece, ResumeChecksum, Scanner,
@@ -65,12 +65,14 @@ pub(super) fn write(text: MaskedText, slice: Slice, cx: &mut Context) -> Result<
         None => find_start(selection, reader, cx)?,
     };
     let Some((span, start)) = found else {
-        return Ok(Written::text(mime_type, String::new(), None));
+        return Ok(Written::text(mime_type, String::new(), None, Extent::Unknown));
     };
 
     let end = span.end.unwrap_or(reader.size());
     let mut output = Output { room: slice.room, ..Output::default() };
     let mut notices = Vec::new();
+    // Zero stands for a number that is not known.
+    let first = Some(start.place.number).filter(|number| *number > 0 && !selection.tests_lines());
     if selection.tests_lines() {
         let scanner = selection.scanner(span.start..end);
         output.add_matches(&scanner, reader, start)?;
@@ -80,17 +82,22 @@ pub(super) fn write(text: MaskedText, slice: Slice, cx: &mut Context) -> Result<
         }
     } else {
         let reached = output.add(reader.take(start.place.offset..end, slice.room)?);
-        output.next = (reached < end).then(|| NextLine::at(reached, 0));
+        let lines = || memchr::memchr_iter(b'\n', output.text.as_bytes()).count() as u64;
+        let number = || first.map_or(0, |first| first.saturating_add(lines()));
+        output.next = (reached < end).then(|| NextLine::at(reached, number()));
     }
     notices.extend(secrets::notice(output.secrets));
     notices.extend(output.is_malformed.then(|| malformed_notice(reader.encoding)));
     cx.notify(notices);
 
-    let Some(next) = output.next else { return Ok(Written::text(mime_type, output.text, None)) };
+    let extent = Extent::Lines { first };
+    let Some(next) = output.next else {
+        return Ok(Written::text(mime_type, output.text, None, extent));
+    };
     let earlier = from.map(|from| &from.checksum);
     let checksum = ResumeChecksum::cover(earlier, reader, start.place.offset..next.place.offset)?;
     let next = Position::Text(TextPosition { span, next, checksum });
-    Ok(Written::text(mime_type, output.text, Some(next)))
+    Ok(Written::text(mime_type, output.text, Some(next), extent))
 }
 
 /// How much of a lazy text one part needs.

@@ -183,8 +183,7 @@ impl Corpus for CatalogCorpus {
     }
 
     async fn read(&self, uri: &str, limit: usize) -> Option<String> {
-        let reply =
-            self.catalog.read(uri, Budget { text: limit, blob: 0, image: None }).await.ok()?;
+        let reply = self.catalog.read(uri, Budget::new(limit, 0)).await.ok()?;
         if let Data::Text(text) = reply.parts.into_iter().next()?.data { Some(text) } else { None }
     }
 

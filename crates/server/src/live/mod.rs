@@ -75,8 +75,9 @@ impl Live {
         let budget = budget(catalog.limits());
         let outcome = catalog.read(uri, budget).await;
         // A reply that was converted for a model has a notice, and differs from what is watched.
-        let is_converted =
-            budget.image.is_some() && outcome.as_ref().is_ok_and(|reply| !reply.notices.is_empty());
+        let is_converted = budget.is_preview
+            || (budget.image.is_some()
+                && outcome.as_ref().is_ok_and(|reply| !reply.notices.is_empty()));
         if let Some((reads, state)) = watcher.filter(|_| !is_converted) {
             state.compare(reads, &Served::new(&outcome, budget));
         }

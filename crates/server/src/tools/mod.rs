@@ -105,5 +105,5 @@ async fn run(
 
 fn budget(limits: &Limits, uri: &str) -> Budget {
     let text = limits.tool.saturating_sub(NOTICE_RESERVE_BYTES + uri.len()).max(limits.tool / 2);
-    Budget { text: text.max(Limits::MIN_PART), blob: limits.blob, image: Some(MAX_IMAGE_BYTES) }
+    Budget { image: Some(MAX_IMAGE_BYTES), ..Budget::new(text.max(Limits::MIN_PART), limits.blob) }
 }

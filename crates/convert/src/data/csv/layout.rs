@@ -159,7 +159,7 @@ pub(in crate::data) fn detect(text: &mut dyn Read) -> Result<Layout> {
         && names.cells[1].starts_with(' ');
     let columns = columns(names, body, is_padded, &mut notices);
     let (dialect, header) = (Dialect { is_padded, ..dialect }, repeatable(names));
-    Ok(Layout { dialect, start: place(at), header, columns, notices })
+    Ok(Layout { dialect, start: place(at), header, columns, notices, skips_wide_rows: false })
 }
 
 /// The names in a header, if a later row that has the same cells can only be a repeat of it.

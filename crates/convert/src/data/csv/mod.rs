@@ -36,7 +36,8 @@ fn has_columns(head: &str) -> bool {
 }
 
 fn open(input: Input, cancel: &Cancel) -> Result<Content> {
-    let layout = layout::detect(&mut input.text_reader(0, cancel)?)?;
+    let mut layout = layout::detect(&mut input.text_reader(0, cancel)?)?;
+    layout.skips_wide_rows = input.skips_wide_rows;
     let schema = Schema {
         name: input.probe.name.clone(),
         columns: layout

@@ -1,5 +1,7 @@
 //! The rows of a CSV or TSV file, with every cell as text.
 
+use std::cmp::Ordering::{Equal, Greater, Less};
+
 use resourcery_core::{
     Batch, BatchSink, Cell, CellRef, Column, Error, Place, Result, Row, TotalRow, format_size,
     malformed_notice, total_label,
@@ -11,6 +13,7 @@ use crate::data::rows::{ReadOn, RowParser, fill_batches};
 
 /// A total still counts as the last row above this many others, such as a grand total.
 const MAX_FURTHER_TOTALS: usize = 3;
+const MAX_NAMED_ROWS: usize = 10;
 const REPEAT_NOTICE: &str = "Rows that repeat the header, as in joined exports, are left out.";
 
 pub(super) fn too_wide(row: &str) -> Error {
@@ -28,6 +31,7 @@ pub(in crate::data) struct Layout {
     /// A column with no name and no sampled values is sparse.
     pub(in crate::data) columns: Vec<Column>,
     pub(super) notices: Vec<String>,
+    pub(super) skips_wide_rows: bool,
 }
 
 /// A name without padding, and without the byte-order mark that starts each of several joined files.
@@ -75,7 +79,19 @@ impl RowParser for Layout {
         notices: &mut Vec<String>,
     ) -> Result<Option<Row>> {
         let mut record = Splitter::new(piece.after(*at), self.dialect);
-        let line = self.advance(&mut record, at.lines, notices);
+        let mut line = self.advance(&mut record, at.lines, notices);
+        while self.skips_wide_rows
+            && record.flaw.is_none()
+            && let Err(error) = &line
+        {
+            match notices.len().cmp(&MAX_NAMED_ROWS) {
+                Less => notices
+                    .push(format!("A row is left out here, and fails a model's read: {error}.")),
+                Equal => notices.push("More such rows are left out.".to_owned()),
+                Greater => {}
+            }
+            line = self.advance(&mut record, at.lines, notices);
+        }
         *at = TextPlace { offset: at.offset + record.end as u64, lines: at.lines + record.lines };
         let cell = |(index, column): (usize, &Column)| match record.cell(index) {
             text if column.is_sparse && is_blank(&text) => Cell::Null,

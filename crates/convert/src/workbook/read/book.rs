@@ -111,15 +111,19 @@ impl Workbook {
         }
     }
 
+    pub(in crate::workbook) fn drop_empty_sheets(&mut self, cancel: &Cancel) -> Result<()> {
+        // A damaged sheet may have cells.
+        let has_cells = |storage: &Storage| storage.has_cells(&self.shared, cancel).unwrap_or(true);
+        self.sheets.retain(|(_, storage)| has_cells(storage));
+        cancel.check()
+    }
+
     /// Removes the only sheet that has cells, and returns it.
     pub(in crate::workbook) fn take_only_sheet(
         &mut self,
         cancel: &Cancel,
     ) -> Result<(String, Storage)> {
-        // A damaged sheet may have cells.
-        let has_cells = |storage: &Storage| storage.has_cells(&self.shared, cancel).unwrap_or(true);
-        self.sheets.retain(|(_, storage)| has_cells(storage));
-        cancel.check()?;
+        self.drop_empty_sheets(cancel)?;
         if self.sheets.len() < 2 {
             let empty = || (String::new(), Storage::loaded(Block::default()));
             return Ok(self.sheets.pop().unwrap_or_else(empty));

@@ -13,8 +13,13 @@ const MAX_VALUES: usize = 100;
 const MAX_FUZZY_LENGTH: usize = 200;
 
 /// Ranks the candidates, ignoring case and duplicates. First come those that start with `typed`,
-/// then those that contain it, and then, best first, those that contain its characters in order.
-pub(super) fn best<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Completion {
+/// then those that contain it, then the `named`, and then, best first, those that contain its
+/// characters in order.
+pub(super) fn best<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    named: impl IntoIterator<Item = &'a str>,
+) -> Completion {
     let typed = typed.to_lowercase();
     let (mut starting, mut containing, mut scattered) = (Vec::new(), Vec::new(), Vec::new());
     let (mut lower, mut seen) = (String::new(), HashSet::new());
@@ -39,6 +44,7 @@ pub(super) fn best<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str
 
     let mut values = starting;
     values.append(&mut containing);
+    values.extend(named.into_iter().filter(|value| seen.insert(value)));
     if values.len() < MAX_VALUES && typed.len() <= MAX_FUZZY_LENGTH {
         let atom =
             Atom::new(&typed, CaseMatching::Ignore, Normalization::Never, AtomKind::Fuzzy, false);
@@ -61,10 +67,10 @@ mod tests {
         let candidates =
             ["tax/carrot.txt", "src/core/cart.py", "CRT.md", "a/crt", "other", "a/crt", "Über"];
         assert_eq!(
-            best("crt", candidates).values,
+            best("crt", candidates, []).values,
             ["CRT.md", "a/crt", "src/core/cart.py", "tax/carrot.txt"]
         );
-        assert_eq!(best("ür", candidates).values, ["Über"]);
-        assert_eq!(best("", candidates).total, 6);
+        assert_eq!(best("ür", candidates, []).values, ["Über"]);
+        assert_eq!(best("", candidates, []).total, 6);
     }
 }

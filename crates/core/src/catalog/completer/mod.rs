@@ -4,6 +4,8 @@ mod fuzzy;
 mod paths;
 mod suggest;
 
+use std::collections::HashSet;
+
 use futures::FutureExt;
 use futures::future::BoxFuture;
 
@@ -14,7 +16,7 @@ use super::resolver::Resolver;
 use super::router::{Endpoint, Target};
 use crate::views::{Needs, Plan};
 use crate::{
-    Result, Syntax, Template, Uri, Value, Vars, blocking, is_container_name, typed_folder,
+    Metadata, Result, Syntax, Template, Uri, Value, Vars, blocking, is_container_name, typed_folder,
 };
 
 /// How many files and folders are visited for one answer.
@@ -74,14 +76,50 @@ impl<'a> Completer<'a> {
             // With nothing typed after a folder, only that folder's children are wanted.
             let is_browsing = !near.is_empty() && (typed.is_empty() || typed.ends_with('/'));
             let far = if is_browsing { None } else { self.all_paths(endpoint, typing).await? };
+            let named = if near.is_empty() {
+                Vec::new()
+            } else {
+                self.named_values(endpoint, typing).await?
+            };
             let typed = typed.to_owned();
             let rank = blocking(move |_| {
                 let far = far.iter().flat_map(|paths| paths.split_terminator('\0'));
-                Ok(fuzzy::best(&typed, near.iter().map(String::as_str).chain(far)))
+                let offered = HashSet::<&str>::from_iter(near.iter().map(String::as_str));
+                let named =
+                    named.iter().map(String::as_str).filter(|value| offered.contains(value));
+                Ok(fuzzy::best(&typed, near.iter().map(String::as_str).chain(far), named))
             });
             rank.await
         };
         self.0.in_time(find).await
+    }
+
+    /// The variable's values in those listed resources whose name or title has what was typed.
+    async fn named_values(self, endpoint: &Endpoint, typing: Typing<'_>) -> Result<Vec<String>> {
+        let Target::Declared(index) = endpoint.target else { return Ok(Vec::new()) };
+        let typed = typing.typed.to_lowercase();
+        if typed.is_empty() || self.0.inventory.declared[index].list.is_none() {
+            return Ok(Vec::new());
+        }
+        let is_named = |Metadata { name, title, .. }: &Metadata| {
+            name.iter().chain(title).any(|label| label.to_lowercase().contains(&typed))
+        };
+        self.listed_values(index, typing, is_named).await
+    }
+
+    /// The variable's values in the resources that a template's `list` gives.
+    async fn listed_values(
+        self,
+        index: usize,
+        Typing { variable, known, .. }: Typing<'_>,
+        is_wanted: impl Fn(&Metadata) -> bool,
+    ) -> Result<Vec<String>> {
+        let listed = Lister(self.0).enumerate(index, &ReadContext::default()).await?;
+        let wanted = listed.iter().filter(|resource| is_wanted(&resource.metadata));
+        let uris = wanted.filter_map(|resource| Uri::parse(&resource.uri).ok());
+        let matches =
+            uris.filter_map(|uri| self.0.inventory.declared[index].template.matches(&uri));
+        Ok(matches.filter_map(|found| consistent_value(&found.vars, variable, known)).collect())
     }
 
     /// The values that the variable could take, not yet narrowed to what was typed.
@@ -149,10 +187,7 @@ impl<'a> Completer<'a> {
         } else if !param.choices().is_empty() {
             param.choices()
         } else if declared.list.is_some() {
-            let listed = Lister(self.0).enumerate(index, &ReadContext::default()).await?;
-            let uris = listed.iter().filter_map(|resource| Uri::parse(&resource.uri).ok());
-            let matches = uris.filter_map(|uri| declared.template.matches(&uri));
-            matches.filter_map(|found| consistent_value(&found.vars, variable, known)).collect()
+            self.listed_values(index, typing, |_| true).await?
         } else if let Some(target) = target {
             self.target_candidates(target, typing, &cx.through(index, declared)?).await?
         } else {

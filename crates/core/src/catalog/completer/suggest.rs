@@ -25,7 +25,7 @@ const MAX_SOURCES: usize = 4;
 /// A miss should be quick, even if a source is slow to list what it has.
 const TIMEOUT: Duration = Duration::from_millis(500);
 /// How much is read of a suggestion, to see that its views fit.
-const TRIAL: Budget = Budget { text: 16 * 1024, blob: 0, image: None };
+const TRIAL: Budget = Budget::new(16 * 1024, 0);
 /// The distance of a file of the same name in another folder.
 const ELSEWHERE: usize = 3;
 

@@ -24,6 +24,7 @@ pub use batch::{Batch, CellRef, Cells, TotalRow};
 pub use chunk::{BatchSink, Bounds, BulkScan, Chunk, Chunks};
 pub(crate) use list::List;
 pub use number::{DecimalMark, Number};
+pub(crate) use parse::is_aggregate;
 pub use query::{Aggregate, Field, Filter, Operator, Query, Sort, Term};
 pub(crate) use respell::is_operator;
 pub use row::{Cursor, Place, Row};

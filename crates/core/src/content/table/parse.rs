@@ -38,6 +38,10 @@ fn find<T: Copy>(known: &[(&str, T)], typed: &str) -> Option<T> {
     known.iter().find(|(name, _)| name.eq_ignore_ascii_case(typed)).map(|(_, value)| *value)
 }
 
+pub(crate) fn is_aggregate(function: &str) -> bool {
+    find(&AGGREGATES, function).is_some()
+}
+
 /// The value of the parameter `name`, which has two choices.
 fn choice<T: Copy>(vars: &Vars, name: &str, known: [(&str, T); 2]) -> Result<Option<T>> {
     let [(first, _), (second, _)] = known;

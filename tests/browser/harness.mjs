@@ -1,13 +1,15 @@
-// Real servers on scratch folders, and one real browser for the whole suite.
+// Real servers on scratch folders, and one real browser for the whole suite. `BROWSER=firefox` chooses it.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { chromium, firefox } from "playwright-core";
 
 export const SHOP = join(import.meta.dirname, "../../examples/shop/resourcery.toml");
 export const FILES_CONFIG = '[sources.files]\nkind = "files"\npath = "files"\n';
@@ -15,25 +17,42 @@ export const FILES_CONFIG = '[sources.files]\nkind = "files"\npath = "files"\n';
 /** How long a wait may last before its test fails. Nothing is expected to take nearly as long. */
 const PATIENCE_MS = 30_000;
 
-let launching;
+export const IS_FIREFOX = process.env.BROWSER === "firefox";
+
+/** For Firefox, there is one for each colour scheme, since it can set that only at its start. */
+const browsers = new Map();
 const tabs = new Map();
 
-function launch() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  assert(executablePath, "these tests need `chromium` on PATH");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+function programOnPath(...names) {
+  const folders = process.env.PATH.split(delimiter);
+  const found = names.flatMap((name) => folders.map((one) => join(one, name))).find(existsSync);
+  assert(found, `these tests need \`${names[0]}\` on PATH`);
+  return found;
+}
+
+function launch(isDark) {
+  if (!IS_FIREFOX) {
+    const args = ["--disable-gpu", "--disable-quic"];
+    return chromium.launch({ executablePath: programOnPath("chromium"), args });
+  }
+  // This channel drives an unpatched Firefox, through WebDriver BiDi.
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath: programOnPath("firefox-esr", "firefox"),
+    firefoxUserPrefs: { "layout.css.prefers-color-scheme.content-override": isDark ? 0 : 1 },
+  });
 }
 
 /** A new tab costs more than most tests, so they share one for each set of options. */
 export async function tabWith(options) {
   const key = JSON.stringify(options);
   if (!tabs.has(key)) {
-    launching ??= launch();
-    const page = await (await launching).newPage({
+    const isDark = IS_FIREFOX && options.colorScheme === "dark";
+    if (!browsers.has(isDark)) browsers.set(isDark, launch(isDark));
+    const page = await (await browsers.get(isDark)).newPage({
       viewport: { width: 1200, height: 760 },
       ...options,
+      ...(IS_FIREFOX && { colorScheme: undefined }),
     });
     page.setDefaultTimeout(PATIENCE_MS);
     tabs.set(key, page);
@@ -41,8 +60,8 @@ export async function tabWith(options) {
   return tabs.get(key);
 }
 
-export async function closeBrowser() {
-  await (await launching)?.close();
+export async function closeBrowsers() {
+  for (const browser of browsers.values()) await (await browser).close();
 }
 
 /** A server on a scratch folder that holds these files. */
@@ -93,7 +112,13 @@ export class Server {
     return this;
   }
 
+  /** `SIGSTOP` freezes the server, and `SIGCONT` lets it go on. */
+  signal(name) {
+    this.#process.kill(name);
+  }
+
   async stop() {
+    this.#process?.kill("SIGCONT");
     if (this.#process?.kill()) await once(this.#process, "exit");
   }
 
@@ -161,6 +186,78 @@ export const treeItem = (page, name) => page.getByRole("treeitem", { name, exact
 export const isLive = (page) => page.getByRole("button", { name: "Live" }).waitFor();
 
 export const fragmentOf = (page) => page.evaluate(() => location.hash.slice(1));
+
+export const link = (page, name) => page.getByRole("link", { name, exact: true });
+
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** Waits until `read` gives `expected`, and otherwise fails with the difference. */
+export async function becomes(read, expected) {
+  const deadline = Date.now() + PATIENCE_MS;
+  while (!isDeepStrictEqual(await read(), expected) && Date.now() < deadline) await sleep(50);
+  assert.deepEqual(await read(), expected);
+}
+
+export const hasUri = (page, uri) =>
+  becomes(async () => decodeURIComponent(await page.locator("#address").inputValue()), uri);
+
+/** Waits until the first rows of the table on the page, with its header, are these. */
+export function hasRows(page, rows) {
+  const read = (all, count) =>
+    all.slice(0, count).map((row) => [...row.cells].map((cell) => cell.textContent));
+  return becomes(() => content(page).locator("tr").evaluateAll(read, rows.length), rows);
+}
+
+/** Whether the top of the element can be seen, with nothing over it. */
+export const isInView = (locator) =>
+  locator.evaluate((element) => {
+    const { left, top } = element.getBoundingClientRect();
+    return element.contains(document.elementFromPoint(left + 4, top + 4));
+  });
+
+export const times = (count, line) => Array.from({ length: count }, (_, at) => line(at)).join("");
+
+export const asset = (name) => readFileSync(join(dirname(SHOP), "assets", name));
+
+/** An .xlsx file with a sheet of text cells for each entry. */
+export function workbook(sheets) {
+  const names = Object.keys(sheets);
+  const office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+  const links = (inner) =>
+    `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${inner}</Relationships>`;
+  const main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"';
+  const cell = (text) => `<c t="inlineStr"><is><t>${text}</t></is></c>`;
+  const files = {
+    "[Content_Types].xml": "<Types/>",
+    "_rels/.rels": links(
+      `<Relationship Id="a" Type="${office}/officeDocument" Target="xl/workbook.xml"/>`,
+    ),
+    "xl/workbook.xml": `<workbook ${main} xmlns:r="${office}"><sheets>${times(names.length, (at) => `<sheet name="${names[at]}" sheetId="${at + 1}" r:id="s${at}"/>`)}</sheets></workbook>`,
+    "xl/_rels/workbook.xml.rels": links(
+      times(
+        names.length,
+        (at) => `<Relationship Id="s${at}" Type="${office}/worksheet" Target="${at}.xml"/>`,
+      ),
+    ),
+  };
+  for (const [at, rows] of Object.values(sheets).entries()) {
+    const data = rows.map((row) => `<row>${row.map(cell).join("")}</row>`).join("");
+    files[`xl/${at}.xml`] = `<worksheet ${main}><sheetData>${data}</sheetData></worksheet>`;
+  }
+  return zipped(files);
+}
+
+export function zipped(files) {
+  const folder = mkdtempSync(join(tmpdir(), "resourcery-zip-"));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), text);
+  }
+  execFileSync("zip", ["-q", "-nw", "all.zip", ...Object.keys(files)], { cwd: folder });
+  const bytes = readFileSync(join(folder, "all.zip"));
+  rmSync(folder, { recursive: true });
+  return bytes;
+}
 
 /** A second of silence. */
 export function wave() {

@@ -12,8 +12,9 @@ const installed = (path) => join(import.meta.dirname, "node_modules", path);
 
 /** Each vendored file, and the installed one that it is a copy of. */
 export const COPIES = {
-  "marked/LICENSE": installed("marked/LICENSE"),
-  "marked/marked.esm.js": installed("marked/lib/marked.esm.js"),
+  "uplot/LICENSE": installed("uplot/LICENSE"),
+  "uplot/uPlot.iife.min.js": installed("uplot/dist/uPlot.iife.min.js"),
+  "uplot/uPlot.min.css": installed("uplot/dist/uPlot.min.css"),
   "prism/LICENSE": installed("prismjs/LICENSE"),
 };
 for (const name of ["core", ...Object.keys(LANGUAGES)]) {

@@ -3,10 +3,6 @@
 import { request } from "./mcp/client.js";
 import { schemeOf } from "./uri.js";
 
-/** @typedef {{ name: string, title?: string, description?: string, mimeType?: string }} Described */
-/** @typedef {Described & { uri: string, size?: number }} Resource */
-/** @typedef {Described & { uriTemplate: string }} Template */
-
 export const catalog = {
   name: "Resourcery",
   version: "",
@@ -18,6 +14,8 @@ export const catalog = {
   templates: [],
   /** Whether the server's `listed` limit left resources out. */
   isCapped: false,
+  /** What is missing from the list, such as a source that is down. */
+  notice: "",
   /** @type {Set<string | undefined>} */
   schemes: new Set(),
 };
@@ -30,6 +28,9 @@ async function listResources() {
   return {
     resources: pages.flatMap((page) => page.resources),
     isCapped: pages.at(-1)._meta?.["resourcery/capped"] === true,
+    notice: [...new Set(pages.flatMap((page) => page._meta?.["resourcery/notice"] ?? []))].join(
+      "\n",
+    ),
   };
 }
 
@@ -59,3 +60,6 @@ export async function loadCatalog() {
  */
 export const isServed = (text) =>
   /^[^\s:]+:\/\S*$/.test(text) && catalog.schemes.has(schemeOf(text));
+
+export const hasSql = () =>
+  catalog.templates.some(({ uriTemplate }) => uriTemplate.startsWith("query:///{?sql"));

@@ -1,7 +1,5 @@
 // The page is built from DOM nodes, never from HTML strings, so content cannot inject elements.
 
-/** @typedef {Node | string | false | null | undefined} Child */
-
 /**
  * Creates an element. An attribute that is a function becomes an event listener, as in `{ click }`.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -22,8 +20,7 @@ export function el(tag, attributes = {}, ...children) {
 /**
  * Replaces an element's children.
  * @template {Element} Parent
- * @param {Parent} parent
- * @param {(Child | Child[])[]} children
+ * @param {Parent} parent @param {(Child | Child[])[]} children
  */
 export function fill(parent, ...children) {
   parent.replaceChildren();
@@ -31,11 +28,7 @@ export function fill(parent, ...children) {
   return parent;
 }
 
-/**
- * @param {string} tag
- * @param {Record<string, string>} attributes
- * @param {Node[]} children
- */
+/** @param {string} tag @param {Record<string, string>} attributes @param {Node[]} children */
 export function svg(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
@@ -51,3 +44,34 @@ export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(
 
 /** @param {string} id */
 export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+
+/**
+ * A button that looks like a link.
+ * @param {Child} label @param {(button: HTMLElement) => unknown} action
+ */
+export function button(label, action) {
+  const element = el("button", { type: "button", class: "quiet" }, label);
+  element.addEventListener("click", () => action(element));
+  return element;
+}
+
+/**
+ * A form on one line, whose submission stays on the page.
+ * @param {string} label @param {() => unknown} action @param {HTMLElement[]} fields
+ */
+export function inlineForm(label, action, ...fields) {
+  const form = el("form", { class: "inline" }, fields, el("button", {}, label));
+  return onSubmit(form, action);
+}
+
+/** @param {HTMLElement} form @param {() => unknown} action */
+export function onSubmit(form, action) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    action();
+  });
+  return form;
+}
+
+/** @param {(Child | Child[])[]} children */
+export const detail = (...children) => el("span", { class: "detail" }, ...children);

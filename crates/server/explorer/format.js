@@ -10,11 +10,9 @@ export function formatSize(bytes) {
   return `${Number((bytes / 1024 ** power).toFixed(1))} ${UNITS[power]}`;
 }
 
-/**
- * @param {number} count
- * @param {string} noun
- */
-export const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${formatNumber(count)} ${count === 1 ? noun : plural}`;
 
 /**
  * Escapes characters, such as U+202E, that could make one name look like another.

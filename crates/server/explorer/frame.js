@@ -1,9 +1,9 @@
 // The controls around every page: the search box, the URI field, the drawer and the shortcuts.
 
-import { byId, inputById } from "./dom.js";
+import { byId, inputById, onSubmit } from "./dom.js";
 import { forgetToken } from "./mcp/token.js";
 import { currentRoute, go, hrefOf } from "./route.js";
-import { paramOf, schemeOf, withParams } from "./uri.js";
+import { schemeOf, withParams } from "./uri.js";
 
 /**
  * Shows or hides the tree, which on a narrow window covers the page.
@@ -30,27 +30,26 @@ const SHORTCUTS = {
   c: () => byId("content").focus(),
   e: () => [...byId("toolbar").querySelectorAll("a")].find((mode) => !mode.ariaCurrent)?.click(),
   n: () => document.getElementById("next-part")?.click(),
+  p: () => document.getElementById("previous-part")?.click(),
 };
 
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (byId("dialog").hasAttribute("open")) return;
+  const isTyping = /** @type {Element} */ (event.target).matches("input, textarea, select");
   if (event.key === "Escape") {
     setDrawer(false);
     byId("content").focus();
-  } else if (!(event.target instanceof HTMLInputElement) && Object.hasOwn(SHORTCUTS, event.key)) {
+  } else if (!isTyping && Object.hasOwn(SHORTCUTS, event.key)) {
     event.preventDefault();
     SHORTCUTS[event.key]();
   }
 }
 
-/**
- * @param {string} id
- * @param {(value: string) => string} toHref
- */
+/** @param {string} id @param {(value: string) => string} toHref */
 function openOnSubmit(id, toHref) {
-  inputById(id).form?.addEventListener("submit", (event) => {
-    event.preventDefault();
+  onSubmit(byId(`${id}-form`), () => {
     const value = inputById(id).value.trim();
     if (!value) return;
     go(toHref(value));
@@ -61,17 +60,12 @@ function openOnSubmit(id, toHref) {
 export function startFrame() {
   openOnSubmit("search", (q) => {
     const uri = currentRoute()?.uri ?? "";
-    const kept = schemeOf(uri) === "search" && {
-      in: paramOf(uri, "in"),
-      mode: paramOf(uri, "mode"),
-    };
-    return hrefOf(withParams("search:///", { q, ...kept }));
+    // The toolbar shows the mode and the scope that a second search keeps.
+    return hrefOf(withParams(schemeOf(uri) === "search" ? uri : "search:///", { q }));
   });
-  openOnSubmit("address", (typed) => {
-    // In the page's address, a first slash starts a mode.
-    const uri = typed.startsWith("/") ? `file://${typed}` : typed;
-    const route = currentRoute();
-    return hrefOf(uri, route?.mode === "template" && route.uri !== uri ? "preview" : route?.mode);
+  openOnSubmit("address", (uri) => {
+    const mode = currentRoute()?.mode;
+    return hrefOf(uri, mode === "exact" || mode === "tool" ? mode : "preview");
   });
   byId("browse").addEventListener("click", () => setDrawer(byId("browse").ariaExpanded !== "true"));
   byId("forget").addEventListener("click", () => {

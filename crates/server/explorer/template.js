@@ -20,8 +20,7 @@ export const prefixOf = (template) => template.split("{", 1)[0];
 
 /**
  * Fills a template in. A required variable without a value stays as it is.
- * @param {string} template
- * @param {Record<string, string>} values
+ * @param {string} template @param {Record<string, string>} values
  */
 export function expand(template, values) {
   let hasQuery = template.replace(EXPRESSION, "").includes("?");
@@ -40,4 +39,27 @@ export function expand(template, values) {
   });
   // Without a path, `docs://{/path*}` means the root.
   return uri.replace(/^([^:]+:\/\/)(?=\?|$)/, "$1/");
+}
+
+/**
+ * The values in `text`, if it is `template` with at least one variable still to fill in.
+ * @param {string} template @param {string} text @returns {Record<string, string> | undefined}
+ */
+export function unfinishedValues(template, text) {
+  const segments = (/** @type {string} */ uri) =>
+    uri
+      .replace(/\{[?&].*/, "")
+      .split(/\/+(?![^{]*\})/)
+      .filter(Boolean);
+  const [wanted, typed] = [segments(template), segments(text)];
+  if (!text.includes("{") || wanted.length !== typed.length) return undefined;
+  /** @type {Record<string, string>} */
+  const values = {};
+  for (const [index, segment] of wanted.entries()) {
+    if (segment === typed[index]) continue;
+    const name = /^\{(\w+)\}$/.exec(segment)?.[1];
+    if (!name || typed[index].includes("{")) return undefined;
+    values[name] = typed[index];
+  }
+  return Object.keys(values).length < variablesOf(template).length ? values : undefined;
 }

@@ -1,6 +1,8 @@
 // `URL` and `URLSearchParams` parse differently from the server, for which `x://a/b` equals
 // `x:///a/b`, and `+` and `#` are literal characters.
 
+/** @typedef {Record<string, string | string[] | undefined>} Params A list repeats its parameter. */
+
 /** @param {string} text */
 export function decode(text) {
   try {
@@ -38,14 +40,23 @@ const pairsOf = (uri) =>
     .split("&")
     .filter(Boolean);
 
+/** @param {string} uri @returns {[name: string, value: string][]} */
+export const paramsOf = (uri) =>
+  pairsOf(uri).map((pair) => [pair.split("=", 1)[0], decode(pair.replace(/^[^=]*=?/, ""))]);
+
+/** @param {string} uri @param {string} name */
+export const valuesOf = (uri, name) =>
+  paramsOf(uri).flatMap(([own, value]) => (own === name ? [value] : []));
+
+/** @type {(uri: string, name: string) => string | undefined} */
+export const paramOf = (uri, name) => valuesOf(uri, name)[0];
+
 /**
- * @param {string} uri
- * @param {string} name
+ * Escapes a parameter's value, but keeps the punctuation that makes a question readable.
+ * @param {string} value
  */
-export function paramOf(uri, name) {
-  const pair = pairsOf(uri).find((pair) => pair.startsWith(`${name}=`));
-  return pair && decode(pair.slice(name.length + 1));
-}
+const encode = (value) =>
+  encodeURIComponent(value.toWellFormed()).replace(/%(2C|2F|3A|3D|40)/g, decodeURIComponent);
 
 /**
  * Whether `uri` names a later part. The server keeps the position in a parameter such as `_part`.
@@ -55,23 +66,21 @@ export const isLaterPart = (uri) => pairsOf(uri).some((pair) => pair.startsWith(
 
 /**
  * Sets parameters, or removes those that are `undefined`. The result names the first part again.
- * @param {string} uri
- * @param {Record<string, string | undefined>} params
+ * @param {string} uri @param {Params} params
  */
 export function withParams(uri, params) {
   const pairs = pairsOf(uri).filter(
     (pair) => !pair.startsWith("_") && !Object.hasOwn(params, pair.split("=")[0]),
   );
   for (const [name, value] of Object.entries(params)) {
-    if (value !== undefined) pairs.push(`${name}=${encodeURIComponent(value)}`);
+    for (const one of [value ?? []].flat()) pairs.push(`${name}=${encode(one)}`);
   }
   return withoutQuery(uri) + (pairs.length ? `?${pairs.join("&")}` : "");
 }
 
 /**
  * Resolves a relative link in a document to a resource URI.
- * @param {string} base
- * @param {string} reference
+ * @param {string} base @param {string} reference
  */
 export function resolve(base, reference) {
   const path = reference.split(/[?#]/, 1)[0];

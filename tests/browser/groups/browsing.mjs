@@ -30,7 +30,7 @@ describe("browsing", () => {
 
     await page.goBack();
     await content(page).getByRole("link", { name: "shipping.py" }).waitFor();
-    assert.equal(await page.getByLabel("URI").inputValue(), "project:///src/core");
+    assert.equal(await page.getByLabel("URI", { exact: true }).inputValue(), "project:///src/core");
     await page.goForward();
     await shows(page, "subtotal");
   });
@@ -43,7 +43,7 @@ describe("browsing", () => {
 
   test("a path in the address field opens its resource", async (t) => {
     const page = await open(t, shop);
-    await page.getByLabel("URI").fill("src/core/cart.py#L13-L14");
+    await page.getByLabel("URI", { exact: true }).fill("src/core/cart.py#L13-L14");
     await page.keyboard.press("Enter");
     await content(page).locator("[data-number='13']", { hasText: "def subtotal" }).waitFor();
     assert.equal(await fragmentOf(page), "project:///src/core/cart.py?lines=13-14");

@@ -1,20 +1,23 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { LANGUAGES } from "../../../crates/server/explorer/content/languages.js";
 import {
+  asset,
+  becomes,
   content,
   FILES_CONFIG,
   fragmentOf,
+  hasRows,
+  link,
   open,
   Server,
-  SHOP,
   shows,
   visit,
   wave,
+  zipped,
 } from "../harness.mjs";
-
-const asset = (name) => readFileSync(SHOP.replace("resourcery.toml", `assets/${name}`));
 
 const GUIDE = `# Guide
 
@@ -34,18 +37,33 @@ fn brew() {}
 `;
 const LONG = Array.from({ length: 400 }, (_, index) => `\t line ${index} \r\n`).join("");
 
+/** The shop's guide with 11 MiB of comment, and then its last lines again. */
+function largePdf() {
+  const pdf = asset("brewing-guide.pdf");
+  const end = pdf.subarray(pdf.lastIndexOf("startxref"));
+  return Buffer.concat([pdf, Buffer.from(`%${"x".repeat(11 << 20)}\n`), end]);
+}
+
 describe("content", () => {
   let server;
   before(async () => {
     server = await new Server({
       "resourcery.toml": `${FILES_CONFIG}[limits]\nread = "4 KiB"\ntool = "2 KiB"
-[[resources]]\nuri = "context://both"\nfrom = ["files:///docs/guide.md", "files:///data.json"]\n`,
+[[resources]]\nuri = "context://both"\nfrom = ["files:///docs/guide.md", "files:///data.json"]
+[[resources]]\nuri = "context://office"
+from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
       "files/docs/guide.md": GUIDE,
       "files/data.json": '{"id": 12345678901234567890, "price": 1.50, "box": {"inner": true}}',
       "files/people.csv": "name,city\nAda,London\n",
       "files/fix.patch": "--- a/x\n+++ b/x\n@@ -1 +1 @@\n--- old\n+new\n",
       "files/logo.png": asset("logo.png"),
       "files/guide.pdf": asset("brewing-guide.pdf"),
+      "files/large.pdf": largePdf(),
+      "files/stock.xlsx": asset("stock.xlsx"),
+      "files/export.zip": zipped({ "people.csv": "name,city\nBo,Oslo\n" }),
+      "files/people.csv.gz": gzipSync("name,city\nCy,Lima\n"),
+      "files/broken.json": "[{,",
+      "files/years.json": '{"name": "a", "2025": 1, "2024": 2}',
       "files/tone.wav": wave(),
       "files/blob.bin": Buffer.from([0, 1, 2, 255]),
       "files/long.txt": LONG,
@@ -111,6 +129,42 @@ describe("content", () => {
     const page = await open(t, server, "context://both");
     await page.getByRole("heading", { name: "Guide", exact: true }).waitFor();
     await shows(page, "price: 1.50");
+  });
+
+  test("a PDF, a sheet and a CSV in a bundle show as their types", async (t) => {
+    const page = await open(t, server, "context://office");
+    const members = content(page).locator(".member");
+    await members.nth(0).getByRole("heading", { name: "Brewing guide" }).waitFor();
+    await members.nth(1).getByRole("columnheader").first().waitFor();
+    await members.nth(2).getByRole("cell", { name: "London" }).waitFor();
+  });
+
+  test("a PDF over the limit for blobs has a preview", async (t) => {
+    const page = await open(t, server, "files:///large.pdf");
+    await page.getByRole("heading", { name: "Brewing guide" }).waitFor();
+  });
+
+  test("an archive is a folder, and a compressed file is what it holds", async (t) => {
+    const page = await open(t, server, "files:///export.zip");
+    await content(page).getByRole("link", { name: "people.csv" }).click();
+    await hasRows(page, [
+      ["name", "city"],
+      ["Bo", "Oslo"],
+    ]);
+    await visit(page, "files:///people.csv.gz");
+    await link(page, "as=stats").waitFor();
+    await hasRows(page, [
+      ["name", "city"],
+      ["Cy", "Lima"],
+    ]);
+  });
+
+  test("JSON keeps the order of its keys, and shows as text if it is broken", async (t) => {
+    const page = await open(t, server, "files:///years.json");
+    await becomes(() => page.locator(".key").allTextContents(), ["name: ", "2025: ", "2024: "]);
+    await visit(page, "files:///broken.json");
+    await shows(page, "[{,");
+    await page.getByRole("note").getByText("shown as it is stored").waitFor();
   });
 
   test("a URI may have any characters", async (t) => {

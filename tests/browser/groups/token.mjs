@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { FILES_CONFIG, isLive, open, serve, shows, treeItem } from "../harness.mjs";
+import {
+  button,
+  content,
+  FILES_CONFIG,
+  hasRows,
+  isLive,
+  open,
+  SHOP,
+  serve,
+  shows,
+  treeItem,
+  visit,
+} from "../harness.mjs";
 
 const TOKEN = "0123456789abcdef".repeat(4);
 
@@ -14,7 +26,7 @@ const FILES = {
 };
 
 async function enter(page, token) {
-  await page.getByLabel("Token").fill(token);
+  await page.getByLabel("Token", { exact: true }).fill(token);
   await page.keyboard.press("Enter");
 }
 
@@ -38,6 +50,36 @@ describe("a token", () => {
     await page.getByRole("button", { name: "Forget token" }).click();
     await shows(page, "This server needs a token");
     assert.equal(await page.evaluate(() => sessionStorage.length), 0);
+  });
+
+  async function openWithDatabase(t, allow, uri) {
+    const database = JSON.stringify(SHOP.replace("resourcery.toml", "shop.db"));
+    const source = `[sources.db]\nkind = "sql"\nurl = ${database}\n`;
+    const page = await open(
+      t,
+      await serve(t, { "resourcery.toml": source + config(TOKEN, allow) }),
+      uri,
+    );
+    await enter(page, TOKEN);
+    return page;
+  }
+
+  test("for a table's rows alone has the whole grid, and is told of the schema", async (t) => {
+    const page = await openWithDatabase(t, "db:///order_items", "db:///order_items");
+    await page.getByRole("note").getByText("cannot read the table's schema").waitFor();
+    assert.equal(await content(page).locator("td a").count(), 0);
+    await button(page, "Options for quantity").click();
+    await page.getByRole("dialog").getByText("mean").waitFor();
+    await page.getByLabel("Function").selectOption("count");
+    await button(page, "Aggregate").click();
+    await hasRows(page, [["count(quantity)"], ["6"]]);
+  });
+
+  test("for single rows reads them, and is told why the table is missing", async (t) => {
+    const page = await openWithDatabase(t, "db:///products/*", "db:///products/MAT-030");
+    await shows(page, "Matcha, 30 g");
+    await visit(page, "db:///products");
+    await shows(page, "your token may not read");
   });
 
   test("is asked for again when it is withdrawn", async (t) => {

@@ -11,16 +11,13 @@ function blocksOf(text) {
   const blocks = [];
   for (let start = 0; start < text.length; ) {
     const end = text.indexOf("\n", start + BLOCK_LENGTH) + 1 || text.length;
-    blocks.push(el("span", {}, text.slice(start, end)));
+    blocks.push(el("span", { class: "chunk" }, text.slice(start, end)));
     start = end;
   }
   return blocks;
 }
 
-/**
- * @param {import("../mcp/resources.js").Reply} reply
- * @param {import("./preview.js").Context} context
- */
+/** @param {Reply} reply @param {Context} context */
 export function renderExact({ items }, context) {
   return items.map((item, index) =>
     el(

@@ -2,7 +2,6 @@
 
 import { el } from "../dom.js";
 import { LANGUAGES } from "./languages.js";
-import { loadVendored } from "./vendor.js";
 
 /** @typedef {string | { type: string, alias?: string | string[], content: Token | Token[] }} Token */
 /** @typedef {[text: string, kinds: string][]} Line */
@@ -15,18 +14,18 @@ const LONGEST_LINE = 2000;
 const globals = /** @type {any} */ (globalThis);
 globals.Prism = { manual: true };
 
+/** @param {string} name */
+const load = (name) =>
+  import(new URL(`../vendor/prism/prism-${name}.min.js`, import.meta.url).href);
+
 /** @param {string} language */
 async function loadGrammar(language) {
   const { needs } = LANGUAGES[language];
-  await (needs ? loadGrammar(needs) : loadVendored("prism/prism-core.min.js"));
-  await loadVendored(`prism/prism-${language}.min.js`);
+  await (needs ? loadGrammar(needs) : load("core"));
+  await load(language);
 }
 
-/**
- * @param {Token | Token[]} token
- * @param {string} kinds
- * @param {Line[]} lines
- */
+/** @param {Token | Token[]} token @param {string} kinds @param {Line[]} lines */
 function addToLines(token, kinds, lines) {
   if (Array.isArray(token)) {
     for (const child of token) addToLines(child, kinds, lines);
@@ -44,10 +43,7 @@ function addToLines(token, kinds, lines) {
 /** @type {Highlighter} */
 const plain = (text) => text.split("\n").map((line) => [[line, ""]]);
 
-/**
- * @param {string} [language]
- * @returns {Promise<Highlighter>}
- */
+/** @param {string} [language] @returns {Promise<Highlighter>} */
 export async function highlighterFor(language) {
   if (!language) return plain;
   try {

@@ -1,16 +1,15 @@
-import { el } from "../dom.js";
+import { detail, el } from "../dom.js";
 import { plainName } from "../format.js";
-import { link } from "../links.js";
 import { emptyState } from "../pages/states.js";
-import { paramOf, withParams } from "../uri.js";
+import { hrefOf } from "../route.js";
+import { paramOf, withoutQuery, withParams } from "../uri.js";
 import { chunks } from "./chunks.js";
 
-/** @typedef {{ uri: string, title: string, snippet: string, line: number | null }} Hit */
+const [LINES_BEFORE, LINES_AFTER] = [20, 60];
 
 /**
  * Highlights the words of the query. Only the server runs a regex, so a regex highlights nothing.
- * @param {string} uri
- * @returns {(text: string) => import("../dom.js").Child[]}
+ * @param {string} uri @returns {(text: string) => Child[]}
  */
 function markerOf(uri) {
   const words = paramOf(uri, "mode") !== "regex" && paramOf(uri, "q")?.match(/[\p{L}\p{N}]{2,}/gu);
@@ -22,43 +21,54 @@ function markerOf(uri) {
 }
 
 /**
- * @param {string} uri
- * @param {number} line
+ * The address of the hit's passage, marked among the lines around it.
+ * @param {Hit} hit
  */
-const lineLink = (uri, line) =>
-  link(withParams(uri, { lines: `${Math.max(line - 5, 1)}-${line + 40}` }), `line ${line}`);
+function hrefOfHit({ uri, line }) {
+  if (!line) return hrefOf(uri);
+  const [first, last = first] = paramOf(uri, "lines")?.split("-").map(Number) ?? [line];
+  const lines = `${Math.max(first - LINES_BEFORE, 1)}-${last + LINES_AFTER}`;
+  return hrefOf(withParams(uri, { lines }), `marked:${first}-${last}`);
+}
 
-/**
- * @param {string} uri
- * @param {{ hits: Hit[], indexing?: boolean }} answer
- * @param {import("./preview.js").Context} context
- */
-export function renderHits(uri, { hits, indexing }, { signal }) {
+/** @param {string} uri @param {Hits} answer @param {Context} context */
+export function renderHits(uri, { hits, complete, indexing }, { signal }) {
   if (!hits.length) {
-    return indexing
-      ? emptyState(
-          "Nothing found yet",
-          "The index is still being built. Search again soon, or choose Literal, which needs none.",
-        )
-      : emptyState(
-          "Nothing found",
-          "Try fewer or other words, or another mode above. Rows and logs are searched only with `search = true`.",
-        );
+    if (indexing)
+      return emptyState(
+        "Nothing found yet",
+        "The index is still being built. Search again soon, or choose Literal, which needs none.",
+      );
+    const title = complete ? "Nothing found" : "Nothing found in what was searched";
+    return emptyState(
+      title,
+      "Try fewer or other words, or another mode above. The notice below says what was not searched.",
+    );
   }
   const mark = markerOf(uri);
   /** @param {Hit} hit */
-  const renderHit = ({ uri, title, snippet, line }) =>
-    el(
+  const renderHit = (hit) => {
+    const { uri, title, snippet, line, kind, section, page, text } = hit;
+    const place = [
+      withoutQuery(uri),
+      kind,
+      section,
+      page && `page ${page}`,
+      line && `line ${line}`,
+    ];
+    return el(
       "article",
       {},
-      link(uri, plainName(title || uri)),
-      el("span", { class: "detail" }, uri, line ? [" · ", lineLink(uri, line)] : []),
-      el("p", {}, mark(snippet ?? "")),
+      el("a", { href: hrefOfHit(hit) }, plainName(title || uri)),
+      detail(place.filter(Boolean).join(" · ")),
+      el("pre", {}, mark(text ?? snippet)),
     );
-  const options = { size: 20, itemHeight: 70, signal };
+  };
+  const all = hits.flatMap((hit) => [hit, ...(hit.also ?? [])]);
+  const options = { size: 20, itemHeight: 90, signal };
   return el(
     "div",
     { class: "hits" },
-    chunks(hits, options, (some) => some.map(renderHit)),
+    chunks(all, options, (some) => some.map(renderHit)),
   );
 }

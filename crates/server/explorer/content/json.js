@@ -1,56 +1,69 @@
 // Collapsible JSON. A collapsed value's elements are not built until it is expanded.
 
 import { isServed } from "../catalog.js";
-import { el } from "../dom.js";
+import { detail, el } from "../dom.js";
 import { counted } from "../format.js";
 import { link } from "../links.js";
 import { chunks } from "./chunks.js";
-import { isNumber, isObject, stringify } from "./json-value.js";
 
 /** Values start expanded until about this many lines are shown. */
 const OPEN_LINES = 300;
 
 /**
- * @param {unknown} value
- * @param {string} [target]
+ * The members of an object or the items of an array, in their written order.
+ * @type {(value: Value) => [string, Value][]}
  */
+export const membersOf = (value) =>
+  typeof value === "string" ? [] : (value.members ?? Object.entries(value.items ?? []));
+
+/**
+ * The text of a string, and the JSON of any other scalar but null.
+ * @type {(value: Value) => string | null}
+ */
+export const textOf = (value) =>
+  typeof value !== "string" || value === "null"
+    ? null
+    : value.startsWith('"')
+      ? JSON.parse(value)
+      : value;
+
+/** @param {Value} value @param {string} [target] */
 function renderLeaf(value, target) {
-  const kind = typeof value === "string" ? "t-string" : isNumber(value) ? "t-number" : "t-keyword";
-  const uri = target ?? (typeof value === "string" && isServed(value) && value);
-  return uri ? link(uri, stringify(value)) : el("span", { class: kind }, stringify(value));
+  if (typeof value !== "string") return value.members ? "{}" : "[]";
+  const kind = value.startsWith('"') ? "t-string" : /^[tfn]/.test(value) ? "t-keyword" : "t-number";
+  const uri = target ?? [textOf(value) ?? ""].find(isServed);
+  return uri ? link(uri, value) : el("span", { class: kind }, value);
 }
 
 /**
  * @param {string} uri
- * @param {any} root
+ * @param {Value} root
  * @param {import("./table-links.js").TableLinks | undefined} links Present if this is a table's row.
- * @param {import("./preview.js").Context} context
+ * @param {Context} context
  */
 export function renderJson(uri, root, links, { signal, memory }) {
   let linesLeft = OPEN_LINES;
+  const row = new Map(links && membersOf(root).map(([key, value]) => [key, textOf(value)]));
 
   /**
-   * @param {any} value
+   * @param {Value} value
    * @param {string[]} path
    * @param {HTMLElement} [label]
    * @returns {HTMLElement}
    */
   function renderValue(value, path, label) {
-    const isList = Array.isArray(value);
-    const members = isList || isObject(value) ? Object.entries(value) : [];
+    const isList = typeof value !== "string" && Boolean(value.items);
+    const members = membersOf(value);
     if (!members.length) {
-      const target = path.length === 1 ? links?.foreign(root, path[0]) : undefined;
+      const target =
+        path.length === 1 ? links?.foreign((name) => row.get(name), path[0]) : undefined;
       return el("div", { class: "leaf" }, label, renderLeaf(value, target));
     }
 
     const size = isList
       ? `[${counted(members.length, "item")}]`
       : `{${counted(members.length, "key")}}`;
-    const details = el(
-      "details",
-      {},
-      el("summary", {}, label, el("span", { class: "detail" }, size)),
-    );
+    const details = el("details", {}, el("summary", {}, label, detail(size)));
     const id = JSON.stringify([uri, path]);
     const build = () => {
       if (details.childElementCount > 1) return;

@@ -1,179 +1,175 @@
-// Renders Markdown blocks from marked's tokens. marked's renderer returns HTML, so it is not used.
+// Draws the server's tree of Markdown. HTML is shown as source, and only this server's images load.
 
-import { el, fill } from "../dom.js";
+import { isServed } from "../catalog.js";
+import { byId, el, fill } from "../dom.js";
+import { externalLink, link, linkify } from "../links.js";
+import { read } from "../mcp/resources.js";
+import { decode, resolve, schemeOf, withParams } from "../uri.js";
 import { chunks } from "./chunks.js";
-import { renderSource } from "./code.js";
 import { languageNamed } from "./languages.js";
-import { renderInline } from "./markdown-inline.js";
+import { renderLines } from "./lines.js";
+import { imageSource } from "./media.js";
 import { renderTable } from "./table.js";
-import { loadVendored } from "./vendor.js";
 
-/** @typedef {import("marked").MarkedToken} Token */
-/** @typedef {import("../dom.js").Child} Child */
-/** @typedef {{ uri: string, signal: AbortSignal, inline: (text: string) => Child[] }} Document */
+/** @typedef {Context & { uri: string, isInLink?: boolean }} Document */
 
-const FRONT_MATTER = /^---\r?\n(\w[\s\S]*?)\r?\n---\r?\n/;
-/** A longer paragraph is shown as plain text, since some input takes quadratic time to parse. */
-const LONGEST_INLINE = 10_000;
-/** A longer table or list is drawn only near the viewport. */
+/** A longer table, list or document is drawn only near the viewport. */
 const MANY = 200;
+const PAGE_MARK = /^<!-- page (\d+) -->\s*$/;
+const WEB_ADDRESS = /\b(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)])/;
+
+/** @type {(node: MarkdownNode) => string} */
+const textOf = (node) => (typeof node === "string" ? node : node.children.map(textOf).join(""));
+
+/** @type {(node: MarkdownNode, document: Document) => boolean} */
+const hasMark = (node, document) =>
+  typeof node !== "string" &&
+  (node.lines
+    ? document.isMarked(...node.lines)
+    : node.children.some((child) => hasMark(child, document)));
 
 /**
- * @param {string} text
- * @param {string | undefined} label
- * @param {AbortSignal} signal
+ * The URI of the resource that a link or an image refers to, if it refers to a resource.
+ * @param {string} href @param {string} base
  */
-function renderCodeBlock(text, label, signal) {
-  const block = el("div", { class: "code-block" });
-  renderSource(text, languageNamed(label?.split(/[\s,]/)[0]), signal).then((view) =>
-    fill(block, view),
-  );
-  return block;
+function resourceAt(href, base) {
+  if (isServed(href)) return href;
+  return schemeOf(href) || href.startsWith("//") ? undefined : resolve(base, href);
 }
 
 /**
- * @param {import("marked").Tokens.Table} table
- * @param {Document} document
+ * A link that scrolls to a heading. If the heading is not on the page, the link opens its section.
+ * @param {string} fragment @param {Child[]} label @param {string} uri
  */
-function renderMarkdownTable({ header, rows }, { inline, signal }) {
-  if (rows.length > MANY) {
-    /** @type {import("./table.js").Column<import("marked").Tokens.TableCell[]>[]} */
-    const columns = header.map(({ text }, index) => ({
-      name: text,
-      text: (row) => row[index].text,
-      cell: (row) => inline(row[index].text),
-    }));
-    return renderTable(rows, columns, signal);
+function headingLink(fragment, label, uri) {
+  const letters = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const element = link(withParams(uri, { section: fragment, lines: undefined }), ...label);
+  element.addEventListener("click", (event) => {
+    const headings = [...byId("content").querySelectorAll("h1, h2, h3, h4, h5, h6")];
+    const heading = headings.find((one) => letters(one.textContent ?? "") === letters(fragment));
+    if (heading) event.preventDefault();
+    heading?.scrollIntoView();
+  });
+  return element;
+}
+
+/** @param {string} href @param {Child[]} label @param {string} uri */
+function renderLink(href, label, uri) {
+  if (href.startsWith("#")) return headingLink(decode(href.slice(1)), label, uri);
+  const resource = resourceAt(href, uri);
+  return resource ? link(resource, ...label) : externalLink(href, label);
+}
+
+/** @param {string} href @param {string} alt @param {Document} document */
+function renderImage(href, alt, { uri, signal }) {
+  if (href.startsWith("data:image/")) return el("img", { src: href, alt });
+  // A URI with another scheme, or with a query, could make the server fetch from elsewhere.
+  const isOwn = !schemeOf(href) || (schemeOf(href) === schemeOf(uri) && !href.includes("?"));
+  const resource = isOwn ? resourceAt(href, uri) : undefined;
+  const title = resource ?? `Images from elsewhere are not loaded: ${href}`;
+  const placeholder = el("span", { class: "absent-image", title }, alt || "image");
+  if (resource) {
+    read(resource, signal).then(
+      ({ items: [item] }) => placeholder.replaceWith(el("img", { src: imageSource(item), alt })),
+      (error) => placeholder.setAttribute("title", error.message),
+    );
   }
-  /** @type {(tag: "th" | "td", cells: import("marked").Tokens.TableCell[]) => HTMLElement} */
-  const renderRow = (tag, cells) =>
-    el(
-      "tr",
-      {},
-      cells.map(({ text, align }) => el(tag, { class: align ?? false }, inline(text))),
-    );
-  const body = el(
-    "tbody",
-    {},
-    rows.map((cells) => renderRow("td", cells)),
-  );
-  return el(
-    "div",
-    { class: "scrolls" },
-    el("table", {}, el("thead", {}, renderRow("th", header)), body),
-  );
+  return placeholder;
 }
 
-/**
- * @param {import("marked").Tokens.List} list
- * @param {Document} document
- */
-function renderList({ items, ordered, start }, document) {
-  /** @type {(some: import("marked").Tokens.ListItem[], offset: number) => HTMLElement} */
-  const renderItems = (some, offset) =>
-    el(
-      ordered ? "ol" : "ul",
-      { start: ordered && Number(start) + offset },
-      some.map(({ tokens, task, checked }) =>
-        el(
-          "li",
-          { class: task && "task" },
-          task && el("input", { type: "checkbox", disabled: true, checked }),
-          renderBlocks(tokens, document),
-        ),
-      ),
-    );
-  if (items.length <= MANY) return renderItems(items, 0);
-  const options = {
-    size: Math.ceil(Math.max(50, items.length / 1000)),
-    itemHeight: 26,
-    signal: document.signal,
-  };
-  return el(
-    "div",
-    { class: "long-list" },
-    chunks(items, options, (some, offset) => [renderItems(some, offset)]),
-  );
+/** @type {(text: string) => Child[]} */
+function renderText(text) {
+  /** @type {(piece: string, index: number) => Child[]} */
+  const draw = (piece, index) => (index % 2 ? [externalLink(piece, [piece])] : linkify(piece));
+  return text.split(WEB_ADDRESS).flatMap(draw);
 }
 
-/**
- * @param {Token} token
- * @param {Document} document
- * @returns {Child}
- */
-function renderBlock(token, document) {
-  switch (token.type) {
-    case "heading":
-      return el(/** @type {"h1"} */ (`h${token.depth}`), {}, document.inline(token.text));
-    case "paragraph": {
-      // In a loose list, marked also leaves a task's checkbox in the paragraph's text.
-      const [box] = token.tokens;
-      return el(
-        "p",
-        {},
-        document.inline(token.text.slice(box?.type === "checkbox" ? box.raw.length : 0)),
+/** @param {Block} table @param {Document} document */
+function renderMarkdownTable({ children }, document) {
+  const [head, ...rows] = /** @type {Block[]} */ (children);
+  const cellsOf = (/** @type {Block} */ row) => /** @type {Block[]} */ (row.children);
+  if (rows.length <= MANY) {
+    const header = el("thead", {}, el("tr", {}, renderAll(head.children, document)));
+    const table = el("table", {}, header, el("tbody", {}, renderAll(rows, document)));
+    return el("div", { class: "scrolls", tabindex: 0 }, table);
+  }
+  const columns = cellsOf(head).map((cell, index) => ({
+    name: textOf(cell),
+    text: (/** @type {Block} */ row) => textOf(cellsOf(row)[index]),
+    cell: (/** @type {Block} */ row) => renderAll(cellsOf(row)[index].children, document),
+  }));
+  return renderTable(rows, columns, document.signal, (row) => hasMark(row, document));
+}
+
+/** @param {MarkdownNode} node @param {Document} document @returns {Child | Child[]} */
+function render(node, document) {
+  if (typeof node === "string") return document.isInLink ? node : renderText(node);
+  const { tag, value = "", lines, children } = node;
+  const marked = Boolean(lines && document.isMarked(...lines)) && "marked";
+  switch (tag) {
+    case "a":
+      return renderLink(value, renderAll(children, { ...document, isInLink: true }), document.uri);
+    case "img":
+      return renderImage(value, textOf(node), document);
+    case "input":
+      return el("input", { type: "checkbox", disabled: true, checked: !!value, title: "Done" });
+    case "pre": {
+      const block = el("div", { class: "code-block" });
+      const options = { language: languageNamed(value.split(/[\s,]/)[0]), firstLine: lines?.[0] };
+      document.pending.push(
+        renderLines(textOf(node), options, document).then((view) => fill(block, view)),
       );
+      return block;
     }
-    case "text":
-      return el("span", {}, document.inline(token.text));
-    case "code":
-      return renderCodeBlock(token.text, token.lang, document.signal);
-    case "blockquote":
-      return el("blockquote", {}, renderBlocks(token.tokens, document));
-    case "list":
-      return renderList(token, document);
+    case "markup":
+      return el("span", { class: "markup" }, textOf(node));
+    case "markup-block":
+      return el("pre", { class: "markup" }, textOf(node).replace(PAGE_MARK, "Page $1"));
     case "table":
-      return renderMarkdownTable(token, document);
-    case "hr":
-      return el("hr");
-    case "html": {
-      const text = token.text.trimEnd().replace(/^<!-- page (\d+) -->$/, "Page $1");
-      return el("pre", { class: "markup" }, text);
+      return renderMarkdownTable(node, document);
+    case "ul":
+    case "ol": {
+      /** @type {(items: MarkdownNode[], offset: number) => HTMLElement[]} */
+      const list = (items, offset) => [
+        el(tag, { start: tag === "ol" && Number(value) + offset }, renderAll(items, document)),
+      ];
+      return children.length <= MANY
+        ? list(children, 0)
+        : el("div", { class: "long-list" }, inChunks(children, document, list));
     }
+    case "blockquote":
+      return el(tag, {}, renderBlocks(children, document));
   }
+  // The server names only harmless tags, and never one from the text.
+  const name = /** @type {"p"} */ (tag);
+  return el(name, { class: marked || value || false }, renderAll(children, document));
 }
 
+/** @type {(nodes: MarkdownNode[], document: Document) => Child[]} */
+const renderAll = (nodes, document) => nodes.flatMap((node) => render(node, document));
+
 /**
- * @param {import("marked").Token[]} tokens
+ * @param {MarkdownNode[]} nodes
  * @param {Document} document
- * @returns {Child[]}
+ * @param {(nodes: MarkdownNode[], offset: number) => Child[]} draw
  */
-function renderBlocks(tokens, document) {
-  const blocks = /** @type {Token[]} */ (tokens).filter(
-    ({ type }) => type !== "space" && type !== "def",
+function inChunks(nodes, document, draw) {
+  const average = nodes.reduce((sum, node) => sum + textOf(node).length, 1) / nodes.length;
+  const size = Math.ceil(Math.max(Math.min(40, 4000 / average), nodes.length / 1000));
+  const first = nodes.findIndex((node) => hasMark(node, document));
+  return chunks(
+    nodes,
+    { size, itemHeight: 30 + average / 4, signal: document.signal, first },
+    draw,
   );
-  const render = (/** @type {Token[]} */ some) => some.map((token) => renderBlock(token, document));
-  const length = blocks.reduce((sum, { raw }) => sum + raw.length, 0);
-  if (blocks.length <= MANY && length < 64 * 1024) return render(blocks);
-  const size = Math.ceil(
-    Math.max(Math.min(40, (4000 * blocks.length) / length), blocks.length / 1000),
-  );
-  const itemHeight = 36 + length / blocks.length / 4;
-  return chunks(blocks, { size, itemHeight, signal: document.signal }, render);
 }
 
-/**
- * @param {import("../mcp/resources.js").Item} item
- * @param {import("./preview.js").Context} context
- */
-export async function renderMarkdown({ uri, text = "" }, { signal }) {
-  /** @type {typeof import("marked")} */
-  const { Lexer } = await loadVendored("marked/marked.esm.js");
-  const lexer = new Lexer({ gfm: true });
-  const [header = "", frontMatter] = FRONT_MATTER.exec(text) ?? [];
-  // Only blocks are parsed up front. A block's inline content is parsed when it is drawn.
-  const blocks = lexer.blockTokens(text.slice(header.length).replace(/\r\n?/g, "\n"), []);
-  /** @type {Document} */
-  const document = {
-    uri,
-    signal,
-    inline: (text) =>
-      text.length > LONGEST_INLINE ? [text] : renderInline(lexer.inlineTokens(text), document),
-  };
-  return el(
-    "article",
-    { class: "markdown" },
-    frontMatter && renderCodeBlock(frontMatter, "yaml", signal),
-    renderBlocks(blocks, document),
-  );
-}
+/** @type {(nodes: MarkdownNode[], document: Document) => Child[]} */
+const renderBlocks = (nodes, document) =>
+  nodes.length <= MANY
+    ? renderAll(nodes, document)
+    : inChunks(nodes, document, (some) => renderAll(some, document));
+
+/** @type {(uri: string, nodes: MarkdownNode[], context: Context) => HTMLElement} */
+export const renderMarkdown = (uri, nodes, context) =>
+  el("article", { class: "markdown" }, renderBlocks(nodes, { ...context, uri }));

@@ -3,15 +3,6 @@ import { formatSize } from "../format.js";
 import { state } from "../pages/states.js";
 import { nameOf } from "../uri.js";
 
-/** @typedef {import("../mcp/resources.js").Item} Item */
-
-/**
- * Whether the item is a document, such as a PDF, that is readable only when converted to Markdown.
- * @param {Item} item
- */
-export const isDocument = ({ mimeType }) =>
-  /pdf|msword|ms-excel|ms-powerpoint|officedocument|opendocument|rtf|epub|ipynb/.test(mimeType);
-
 /**
  * An SVG in an `<img>` runs no script and loads nothing. If opened in a tab, a `data:` URL has no
  * origin, whereas a `blob:` URL would have this page's origin.
@@ -37,10 +28,7 @@ export function renderImage(item) {
   return el("figure", {}, image, caption);
 }
 
-/**
- * @param {Item} item
- * @param {import("./preview.js").Context} context
- */
+/** @param {Item} item @param {Context} context */
 export function renderBlob(item, { signal }) {
   if (item.mimeType.startsWith("image/")) return renderImage(item);
   const binary = atob(item.blob ?? "");
@@ -61,8 +49,7 @@ export function renderBlob(item, { signal }) {
     `Download ${formatSize(bytes.length)}`,
   );
   if (!player) {
-    const advice =
-      "A host gets it in base64. Most models cannot read that, so look for a view above that gives text.";
+    const advice = "A host gets it in base64, which most models cannot read.";
     return state("This is binary content", el("p", {}, advice), download);
   }
   const caption = el("figcaption", {}, download);

@@ -1,121 +1,96 @@
-// Chooses how to show each item to a person.
+// Draws each item by the kind that the server gave it.
 
 import { el } from "../dom.js";
 import { link } from "../links.js";
-import { McpError } from "../mcp/client.js";
-import { read } from "../mcp/resources.js";
 import { emptyState } from "../pages/states.js";
-import { paramOf, schemeOf, withParams } from "../uri.js";
-import { renderCode } from "./code.js";
-import { isDiff, renderDiff } from "./diff.js";
-import { isFolder, renderFolder } from "./folder.js";
+import { withParams } from "../uri.js";
+import { renderFolder } from "./folder.js";
+import { renderGrid } from "./grid.js";
+import { renderGroupCharts } from "./group-charts.js";
 import { renderHits } from "./hits.js";
 import { renderJson } from "./json.js";
-import { isObject, parseData } from "./json-value.js";
-import { isLog, renderLog } from "./log.js";
+import { languageNamed } from "./languages.js";
+import { renderLines } from "./lines.js";
 import { renderMarkdown } from "./markdown.js";
-import { isDocument, renderBlob, renderImage } from "./media.js";
+import { renderBlob, renderImage } from "./media.js";
 import { renderMetrics } from "./metrics.js";
-import { isRows, renderRows } from "./rows.js";
 import { tableLinks } from "./table-links.js";
 
-/** @typedef {import("../mcp/resources.js").Item} Item */
-/** @typedef {import("../mcp/resources.js").Reply & { view?: string }} Preview */
 /**
- * State that is kept across the updates of an open resource.
- * @typedef {object} Memory
- * @property {Map<string, boolean>} folds
- * @property {import("./metrics.js").Sample[]} samples
- */
-/** @typedef {{ signal: AbortSignal, memory: Memory }} Context `signal` aborts one rendering. */
-
-/**
- * The `as=` view that makes this item easier to show, if there is one.
+ * The URI that gives a model what the preview shows.
  * @param {Item} item
  */
-function betterView(item) {
-  if (isDocument(item)) return "text";
-  if (/^text\/(csv|tab-separated-values)/.test(item.mimeType)) return "json";
-  // A bundle joins members of all types under headings.
-  if (item.mimeType === "text/markdown" && /^## [\w+.-]+:\//.test(item.text ?? "")) return "raw";
-}
+export const shownUri = ({ uri, preview }) =>
+  preview?.addedView ? withParams(uri, Object.fromEntries([preview.addedView])) : uri;
 
-/**
- * @param {string} uri
- * @param {AbortSignal} signal
- * @returns {Promise<Preview>}
- */
-export async function readForPreview(uri, signal) {
-  const reply = await read(uri, signal);
-  const isView = ["as", "lines", "tail", "grep", "_part"].some((name) => paramOf(uri, name));
-  const view = !isView && reply.items.length > 0 && betterView(reply.items[0]);
-  if (!view) return reply;
-  try {
-    return { ...(await read(withParams(uri, { as: view }), signal)), view };
-  } catch (error) {
-    if (!(error instanceof McpError)) throw error;
-    return { ...reply, notice: error.message };
+/** @param {Item} item @param {Context} context @returns {Promise<Child[]>} */
+async function renderItem(item, context) {
+  const { uri, mimeType, preview } = item;
+  if (!preview) return [renderBlob(item, context)];
+  if (!preview.bytes)
+    return [
+      emptyState(
+        "This is empty",
+        "If the URI has a filter, loosen it. New content shows as it comes.",
+      ),
+    ];
+  switch (preview.kind) {
+    case "table": {
+      const { mode } = context;
+      const charts =
+        mode === "bar" || mode === "line" ? renderGroupCharts(preview, mode, context) : [];
+      return [...charts, await renderGrid(shownUri(item), preview, context)];
+    }
+    case "json":
+      return [
+        renderJson(
+          uri,
+          preview.root,
+          await tableLinks(uri, context.signal, context.notices),
+          context,
+        ),
+      ];
+    case "markdown":
+      return [renderMarkdown(shownUri(item), preview.nodes, context)];
+    case "folder":
+      return [renderFolder(preview.listing.entries, context)];
+    case "hits":
+      return [renderHits(uri, preview.answer, context)];
+    case "lines": {
+      const { text, name, firstLine, isLog, styles } = preview;
+      const names = styles
+        ? []
+        : [mimeType.split(/\/x-|[/+](?=\w)/).at(-1), name.split(".").at(-1)];
+      const language = names.map((one) => languageNamed(one)).find(Boolean);
+      const isNumbered = Boolean(firstLine) && !styles;
+      const view = await renderLines(text, { language, firstLine, isNumbered, styles }, context);
+      view.classList.toggle("log", isLog);
+      const isPicture = mimeType === "image/svg+xml" && firstLine === 1 && !item.next;
+      return [isPicture && renderImage({ ...item, text }), view];
+    }
   }
 }
 
-/**
- * @param {Item} item
- * @param {any} data
- * @param {Context} context
- */
-async function renderData({ uri }, data, context) {
-  if (schemeOf(uri) === "search" && Array.isArray(data?.hits))
-    return renderHits(uri, data, context);
-  if (isFolder(data)) return renderFolder(data.entries, context);
-  if (Array.isArray(data) && !data.length) {
-    return emptyState(
-      "There are no rows",
-      "The answer is an empty list. If the URI has a filter, loosen it.",
-    );
-  }
-  const links = await tableLinks(uri, context.signal);
-  if (isRows(data)) return renderRows(uri, data, links, context);
-  return renderJson(uri, data, isObject(data) ? links : undefined, context);
-}
-
-/**
- * @param {Item} item
- * @param {any} data The item's text, parsed, if it is JSON.
- * @param {Context} context
- * @returns {Promise<HTMLElement>}
- */
-async function renderItem(item, data, context) {
-  const { text, mimeType } = item;
-  if (text === undefined) return renderBlob(item, context);
-  if (!text)
-    return emptyState(
-      "This is empty",
-      "If the URI has a filter, loosen it. New content shows as it comes.",
-    );
-  if (data !== undefined) return renderData(item, data, context);
-  if (mimeType === "text/markdown") return renderMarkdown(item, context);
-  if (isDiff(item)) return renderDiff(text, context);
-  if (isLog(item)) return renderLog(text, context);
-  const isSvg = /^\s*(<[?!][^>]*>\s*)*<svg[\s>]/.test(text.slice(0, 2000));
-  const picture = isSvg && renderImage({ ...item, mimeType: "image/svg+xml" });
-  return el("div", {}, picture, await renderCode(item, context));
-}
-
-/**
- * @param {Preview} reply
- * @param {Context} context
- */
+/** @param {Reply} reply @param {Context} context */
 export async function renderPreview({ items }, context) {
-  if (!items.length) return [emptyState("This is empty", "New content shows as it comes.")];
-  if (items.length === 1) {
-    const data = parseData(items[0]);
-    const view = await renderItem(items[0], data, context);
-    return [renderMetrics(data ?? items[0].text, context.memory.samples), view];
-  }
+  const [first] = items;
+  if (!first) return [emptyState("This is empty", "New content shows as it comes.")];
+  if (items.length === 1)
+    return [
+      first.preview && renderMetrics(first.preview.numbers, context),
+      ...(await renderItem(first, context)),
+    ];
   const members = [];
   for (const item of items) {
-    const view = await renderItem(item, parseData(item), context);
-    members.push(el("section", { class: "member" }, el("h2", {}, link(item.uri)), view));
+    const heading = el(
+      "h2",
+      {},
+      link(item.uri),
+      item.next && [" · ", link(item.next, "continued")],
+    );
+    members.push(
+      el("div", { class: "member", tabindex: 0 }, heading, await renderItem(item, context)),
+    );
   }
   return members;
 }

@@ -2,15 +2,17 @@
 
 import { catalog } from "../catalog.js";
 import { readJson } from "../mcp/resources.js";
+import { savedToken } from "../mcp/token.js";
 import { keyOf, paramOf, segmentsOf } from "../uri.js";
 
-/** @typedef {Record<string, any>} Row */
+/** @typedef {(column: string) => string | null | undefined} Row Gives the row's cells by name. */
 /** @typedef {{ columns: string[], table: string, references: string[] }} ForeignKey */
 /** @typedef {{ primaryKey?: string[], foreignKeys: ForeignKey[] }} Schema */
 /** @typedef {(row: Row, column: string) => string | undefined} Linker */
 /** @typedef {{ foreign: Linker, own: Linker }} TableLinks */
 
-const SCHEMA = "tables/{table}/schema";
+/** A token may see only some of a database's templates, so any of them tells where it is. */
+const TABLE_TEMPLATE = /(tables\/\{table\}\/schema|\{table\}(\/\{key\})?)$/;
 
 /**
  * The database and table that a URI of rows, or of one row, refers to.
@@ -18,8 +20,9 @@ const SCHEMA = "tables/{table}/schema";
  */
 function tableOf(uri) {
   for (const { uriTemplate } of catalog.templates) {
-    const root = uriTemplate.slice(0, -SCHEMA.length);
-    if (!uriTemplate.endsWith(SCHEMA) || !keyOf(uri).startsWith(keyOf(root))) continue;
+    const root = uriTemplate.replace(TABLE_TEMPLATE, "");
+    if (root === uriTemplate || !root.endsWith("/") || !keyOf(uri).startsWith(keyOf(root)))
+      continue;
     const path = segmentsOf(uri).slice(segmentsOf(root).length);
     if (path.length === 1 || path.length === 2) return { root, table: path[0] };
   }
@@ -27,22 +30,23 @@ function tableOf(uri) {
 
 /**
  * The row's values in these columns, escaped. Returns nothing if any is null or missing.
- * @param {Row} row
- * @param {string[]} columns
+ * @param {Row} row @param {string[]} columns
  */
 function valuesOf(row, columns) {
-  const values = columns.map((column) => row[column] ?? null);
-  return values.includes(null) ? undefined : values.map((value) => encodeURIComponent(value));
+  const values = columns.flatMap((column) => row(column) ?? []);
+  return values.length < columns.length ? undefined : values.map(encodeURIComponent);
 }
 
 /**
  * @param {string} uri
  * @param {AbortSignal} signal
+ * @param {string[]} notices
  * @returns {Promise<TableLinks | undefined>} Nothing for a non-table, or a hidden schema.
  */
-export async function tableLinks(uri, signal) {
+export async function tableLinks(uri, signal, notices) {
   const found = tableOf(uri);
-  if (!found || paramOf(uri, "select") || paramOf(uri, "as") === "meta") return undefined;
+  if (!found || paramOf(uri, "select") || ["meta", "stats"].includes(paramOf(uri, "as") ?? ""))
+    return undefined;
   const uriOf = (/** @type {string} */ table) => found.root + encodeURIComponent(table);
   /** @type {(table: string) => Promise<Schema | undefined>} */
   const schemaOf = (table) =>
@@ -51,6 +55,11 @@ export async function tableLinks(uri, signal) {
       () => undefined,
     );
   const schema = await schemaOf(found.table);
+  if (!schema && savedToken()) {
+    notices.push(
+      `Keys are not links, since your token cannot read the table's schema, \`${found.root}tables/${found.table}/schema\`.`,
+    );
+  }
   if (!schema?.foreignKeys) return undefined;
   const targets = await Promise.all(schema.foreignKeys.map(({ table }) => schemaOf(table)));
 

@@ -14,8 +14,8 @@ const MEASURED_ROWS = 200;
  * @typedef {object} Column
  * @property {string} name
  * @property {(row: Row) => string} text
- * @property {(row: Row) => import("../dom.js").Child | import("../dom.js").Child[]} cell
- * @property {HTMLElement} [header] In place of the name.
+ * @property {(row: Row) => Child | Child[]} cell
+ * @property {HTMLElement[]} [header] In place of the name.
  * @property {boolean} [isNumeric]
  */
 
@@ -24,12 +24,16 @@ const MEASURED_ROWS = 200;
  * @param {Row[]} rows
  * @param {Column<Row>[]} columns
  * @param {AbortSignal} signal
+ * @param {(row: Row) => boolean} [isMarked]
  */
-export function renderTable(rows, columns, signal) {
+export function renderTable(rows, columns, signal, isMarked = () => false) {
   const step = Math.ceil(rows.length / MEASURED_ROWS);
   const sample = rows.filter((_, index) => index % step === 0 || index === rows.length - 1);
-  const widths = columns.map(({ name, text }) => {
-    const longest = Math.max(name.length + 2, ...sample.map((row) => text(row).length));
+  const widths = columns.map(({ name, text, header }) => {
+    const longest = Math.max(
+      name.length + (header ? 6 : 1),
+      ...sample.map((row) => text(row).length),
+    );
     return `calc(${Math.min(longest, WIDEST_COLUMN)}ch + 26px)`;
   });
   const headers = columns.map(({ name, header, isNumeric }) =>
@@ -39,7 +43,7 @@ export function renderTable(rows, columns, signal) {
   const renderRow = (row) =>
     el(
       "tr",
-      {},
+      { class: isMarked(row) && "marked" },
       columns.map(({ cell, isNumeric }) => el("td", { class: isNumeric && "numeric" }, cell(row))),
     );
   const size = Math.ceil(
@@ -49,8 +53,10 @@ export function renderTable(rows, columns, signal) {
     "table",
     { class: "rows" },
     el("thead", {}, el("tr", {}, headers)),
-    chunks(rows, { size, itemHeight: ROW_HEIGHT, signal, tag: "tbody" }, (some) =>
-      some.map(renderRow),
+    chunks(
+      rows,
+      { size, itemHeight: ROW_HEIGHT, signal, tag: "tbody", first: rows.findIndex(isMarked) },
+      (some) => some.map(renderRow),
     ),
   );
   table.style.setProperty("--columns", widths.join(" "));

@@ -1,8 +1,11 @@
 // MCP 2026-07-28 over Streamable HTTP. That revision has no sessions: each request stands alone.
 
+import { checkConnection } from "./connection.js";
 import { savedToken } from "./token.js";
 
 const REVISION = "2026-07-28";
+/** The server writes to an idle stream every 15 seconds. */
+const LONGEST_SILENCE_MS = 40_000;
 
 /** @typedef {"unreachable" | "unauthorized" | "forbidden" | "missing" | "invalid" | "failed"} Kind */
 
@@ -28,6 +31,8 @@ function errorOf({ code, message, data }) {
 /** @param {Response} response */
 async function refusalOf(response) {
   const body = await response.text();
+  // A proxy answers so for a server that is down.
+  if ([502, 504].includes(response.status)) throw new Error(body);
   let message = `It answered with status ${response.status}.`;
   try {
     const { error, error_description } = JSON.parse(body);
@@ -49,11 +54,7 @@ function headerValue(value) {
   return `=?base64?${btoa(String.fromCharCode(...new TextEncoder().encode(value)))}?=`;
 }
 
-/**
- * @param {string} method
- * @param {Record<string, any>} params
- * @param {AbortSignal} [signal]
- */
+/** @param {string} method @param {Record<string, any>} params @param {AbortSignal} [signal] */
 function post(method, params, signal) {
   const headers = new Headers({
     accept: "application/json, text/event-stream",
@@ -65,6 +66,7 @@ function post(method, params, signal) {
   if (name) headers.set("mcp-name", headerValue(name));
   if (savedToken()) headers.set("authorization", `Bearer ${savedToken()}`);
   const _meta = {
+    ...params._meta,
     "io.modelcontextprotocol/protocolVersion": REVISION,
     "io.modelcontextprotocol/clientCapabilities": {},
   };
@@ -84,7 +86,11 @@ async function* messagesOf(response) {
   }
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+  for (;;) {
+    // A replica may freeze while the others behind its proxy still answer.
+    const silence = setTimeout(() => reader.cancel(), LONGEST_SILENCE_MS);
+    const piece = await reader.read().finally(() => clearTimeout(silence));
+    if (piece.done) return;
     const lines = piece.value.split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";
@@ -112,5 +118,6 @@ export async function request(method, params = {}, signal, onNotification) {
   } catch (error) {
     if (error instanceof McpError || signal?.aborted) throw error;
   }
+  checkConnection();
   throw new McpError("unreachable", "The connection failed, or ended without an answer.");
 }

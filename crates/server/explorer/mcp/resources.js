@@ -1,16 +1,14 @@
 import { McpError, request } from "./client.js";
 
-/** @typedef {{ uri: string, mimeType: string, text?: string, blob?: string, next?: string }} Item */
-/** @typedef {{ items: Item[], notice?: string }} Reply */
-
 /**
  * Reads one part of a resource.
  * @param {string} uri
  * @param {AbortSignal} [signal]
+ * @param {object} [_meta]
  * @returns {Promise<Reply>}
  */
-export async function read(uri, signal) {
-  const result = await request("resources/read", { uri }, signal);
+export async function read(uri, signal, _meta) {
+  const result = await request("resources/read", { uri, _meta }, signal);
   /** @type {Reply} */
   const reply = { items: [], notice: result._meta?.["resourcery/notice"] };
   for (const { _meta, ...item } of result.contents) {
@@ -21,19 +19,27 @@ export async function read(uri, signal) {
 }
 
 /**
- * @param {string} uri
- * @param {AbortSignal} [signal]
+ * Reads one part as the server's typed content. Each item has a `preview`, unless it is a blob.
+ * @param {string} uri @param {AbortSignal} signal @returns {Promise<Reply>}
  */
+export async function readPreview(uri, signal) {
+  const { items, notice } = await read(uri, signal, { "resourcery/preview": true });
+  const typed = items.map(({ text, ...item }) => ({ ...item, preview: text && JSON.parse(text) }));
+  return { items: typed, notice };
+}
+
+/** @param {string} uri @param {AbortSignal} [signal] */
 export async function readJson(uri, signal) {
-  const [{ text = "", next }] = (await read(uri, signal)).items;
-  return { value: JSON.parse(text), next };
+  const {
+    items: [{ text = "", next }],
+    notice,
+  } = await read(uri, signal);
+  return { value: JSON.parse(text), next, notice };
 }
 
 /**
  * Reads through the `read` tool, as a model does in a host that offers only tools.
- * @param {string} uri
- * @param {AbortSignal} signal
- * @returns {Promise<Reply>}
+ * @param {string} uri @param {AbortSignal} signal @returns {Promise<Reply>}
  */
 export async function readByTool(uri, signal) {
   const result = await request("tools/call", { name: "read", arguments: { uri } }, signal);
@@ -58,8 +64,7 @@ export async function readByTool(uri, signal) {
  * @param {string} template
  * @param {string} name
  * @param {Record<string, string>} values What has been typed for this variable and the others.
- * @param {AbortSignal} [signal]
- * @returns {Promise<{ values: string[], hasMore?: boolean }>}
+ * @param {AbortSignal} [signal] @returns {Promise<{ values: string[], hasMore?: boolean }>}
  */
 export async function complete(template, name, values, signal) {
   const others = Object.entries(values).filter(([other, value]) => other !== name && value);

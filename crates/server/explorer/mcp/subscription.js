@@ -2,6 +2,7 @@
 // both the open resource and the list, and closes that stream while the tab is hidden.
 
 import { McpError, request } from "./client.js";
+import { connection } from "./connection.js";
 
 /** @typedef {"live" | "refused" | "offline"} Status */
 /** @typedef {{ uri: string, onStatus: (status: Status) => void, onUpdate: () => void }} Watcher */
@@ -60,14 +61,19 @@ async function connect() {
   }
 }
 
+function reconnect() {
+  mayHaveMissedEvents = true;
+  connect();
+}
+
 /**
  * Watches the list and one resource, replacing the previous watch, until `signal` aborts.
- * @param {Watcher | undefined} next
- * @param {AbortSignal} signal
+ * @param {Watcher | undefined} next @param {AbortSignal} signal
  */
 export function watch(next, signal) {
   watcher = next;
   document.addEventListener("visibilitychange", connect, { signal });
+  connection.addEventListener("back", reconnect, { signal });
   signal.addEventListener("abort", () => stream.abort());
   connect();
 }

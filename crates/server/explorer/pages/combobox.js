@@ -1,15 +1,26 @@
-// A text field with suggestions. `<datalist>` is not used: it would hide the server's fuzzy
-// matches.
+// The suggestions of a text field. `<datalist>` is not used: it would hide the server's fuzzy
+// matches, and cover the other fields.
 
-import { el, fill } from "../dom.js";
+import { detail, el, fill } from "../dom.js";
 import { plainName } from "../format.js";
+import { connection } from "../mcp/connection.js";
 
 /**
+ * Returns the list of suggestions, which may be placed anywhere.
  * @param {HTMLInputElement} input It must have an id.
+ * @param {string} label
  * @param {(signal: AbortSignal) => Promise<{ values: string[], hasMore?: boolean }>} suggest
+ * @param {(value: string) => string | undefined} nameOf
  */
-export function combobox(input, suggest) {
-  const list = el("ul", { id: `${input.id}-options`, role: "listbox", tabindex: -1, hidden: true });
+export function combobox(input, label, suggest, nameOf) {
+  const list = el("ul", {
+    id: `${input.id}-options`,
+    role: "listbox",
+    "aria-label": `Values of ${label}`,
+    tabindex: -1,
+  });
+  const remark = el("p", { class: "detail" });
+  const box = el("div", { class: "suggestions", hidden: true }, list, remark);
   let asking = new AbortController();
   /** @type {string[]} */
   let values = [];
@@ -24,10 +35,7 @@ export function combobox(input, suggest) {
     list.children[index]?.scrollIntoView({ block: "nearest" });
   }
 
-  /**
-   * @param {string[]} suggested
-   * @param {string | false} [note]
-   */
+  /** @param {string[]} suggested @param {string | false} [note] */
   function show(suggested, note) {
     values = suggested;
     const options = values.map((value, index) =>
@@ -35,10 +43,12 @@ export function combobox(input, suggest) {
         "li",
         { id: `${list.id}-${index}`, role: "option", click: () => choose(value) },
         plainName(value),
+        ![value, undefined].includes(nameOf(value)) && detail(nameOf(value)),
       ),
     );
-    fill(list, options, note && el("li", { class: "note", role: "none" }, note));
-    list.hidden = !list.firstChild;
+    fill(list, options).hidden = !options.length;
+    fill(remark, note);
+    box.hidden = !options.length && !note;
     input.ariaExpanded = String(!list.hidden);
     activate(-1);
   }
@@ -78,17 +88,18 @@ export function combobox(input, suggest) {
     ask();
   });
   input.addEventListener("blur", close);
+  connection.addEventListener("back", () => input.matches(":focus") && ask());
   input.addEventListener("keydown", (event) => {
     if (event.key === "Tab" && active >= 0) return choose(values[active]);
     if (event.key === "ArrowDown" && !values.length) ask();
     else if (event.key === "ArrowDown") activate((active + 1) % values.length);
     else if (event.key === "ArrowUp") activate((active > 0 ? active : values.length) - 1);
     else if (event.key === "Enter" && active >= 0) choose(values[active]);
-    else if (event.key === "Escape" && !list.hidden) close();
+    else if (event.key === "Escape" && !box.hidden) close();
     else return;
     event.preventDefault();
   });
   // Keep the focus in the field. A blur would close the list before the click arrives.
-  list.addEventListener("mousedown", (event) => event.preventDefault());
-  return el("div", { class: "combobox" }, input, list);
+  box.addEventListener("mousedown", (event) => event.preventDefault());
+  return box;
 }

@@ -1,8 +1,8 @@
 import { catalog } from "../catalog.js";
 import { byId, el, fill } from "../dom.js";
 import { counted } from "../format.js";
-import { linkify } from "../links.js";
-import { hrefOf } from "../route.js";
+import { linkify, message } from "../links.js";
+import { savedToken } from "../mcp/token.js";
 import { emptyState } from "./states.js";
 
 const KEYS = [
@@ -12,16 +12,8 @@ const KEYS = [
   ["c", "Go to the content"],
   ["e", "Preview or exact text"],
   ["n", "Next part"],
+  ["p", "Previous part"],
 ];
-
-function instructions() {
-  const pieces = linkify(catalog.instructions);
-  for (const piece of pieces) {
-    if (typeof piece === "string" || !piece.text.includes("{")) continue;
-    piece.href = hrefOf(piece.text, "template");
-  }
-  return el("pre", { class: "panel" }, pieces);
-}
 
 export function showOverview() {
   const { name, version, resources, templates, isCapped } = catalog;
@@ -45,13 +37,16 @@ export function showOverview() {
     el(
       "div",
       { class: "page" },
-      el("h1", {}, name),
+      el("h2", {}, name),
       el("p", {}, `${facts.join(" · ")}. Pick from the tree, search, or type a URI.`),
-      el("h2", {}, "Address for hosts"),
+      savedToken() &&
+        el("p", {}, "You see only what your token may read. Anything else looks missing."),
+      catalog.notice && el("p", { class: "error" }, message(catalog.notice)),
+      el("h3", {}, "Address for hosts"),
       el("pre", { class: "panel" }, new URL("mcp", location.href).href),
-      el("h2", {}, "What a model is told"),
-      instructions(),
-      el("h2", {}, "Keys"),
+      el("h3", {}, "What a model is told"),
+      el("pre", { class: "panel" }, linkify(catalog.instructions)),
+      el("h3", {}, "Keys"),
       el("ul", { class: "keys" }, keys),
     ),
   );

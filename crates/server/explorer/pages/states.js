@@ -3,12 +3,13 @@
 import { el } from "../dom.js";
 import { message } from "../links.js";
 import { McpError } from "../mcp/client.js";
+import { savedToken } from "../mcp/token.js";
 
 /** @type {Record<import("../mcp/client.js").Kind, [title: string, advice: string]>} */
 const ERRORS = {
   unreachable: [
     "The server does not answer",
-    "Check that `resourcery serve --http` is still running.",
+    "Check that `resourcery serve --http` is still running. This page goes on when it is back.",
   ],
   unauthorized: ["The token was refused", "Reload the page to enter another."],
   forbidden: [
@@ -20,17 +21,11 @@ const ERRORS = {
   failed: ["The read failed", "`resourcery check` tells which sources are in trouble."],
 };
 
-/**
- * @param {string} title
- * @param {(import("../dom.js").Child)[]} children
- */
+/** @param {string} title @param {(Child)[]} children */
 export const state = (title, ...children) =>
-  el("div", { class: "state" }, el("h1", {}, title), children);
+  el("div", { class: "state" }, el("h2", {}, title), children);
 
-/**
- * @param {string} title
- * @param {string} advice
- */
+/** @param {string} title @param {string} advice */
 export const emptyState = (title, advice) => state(title, el("p", {}, message(advice)));
 
 /** @param {string} title */
@@ -42,19 +37,20 @@ export function loadingState(title) {
   return element;
 }
 
-/**
- * @param {unknown} error
- * @param {() => void} retry
- */
+/** @param {unknown} error @param {() => void} retry */
 export function errorState(error, retry) {
   const [title, advice] =
     error instanceof McpError
       ? ERRORS[error.kind]
       : ["This cannot be shown", "Try the exact text instead."];
+  const isMissing = error instanceof McpError && error.kind === "missing";
   const element = state(
     title,
     el("p", { class: "error" }, message(error instanceof Error ? error.message : String(error))),
     el("p", {}, message(advice)),
+    isMissing &&
+      savedToken() &&
+      el("p", {}, "It may also be something that your token may not read."),
     el("button", { type: "button", click: () => retry() }, "Try again"),
   );
   element.role = "alert";

@@ -1,7 +1,9 @@
-import { el } from "../dom.js";
+import { el, inlineForm } from "../dom.js";
 import { message } from "../links.js";
 import { forgetToken, savedToken, saveToken } from "../mcp/token.js";
 import { state } from "./states.js";
+
+const REFUSAL = "That token was refused. It may be mistyped, expired or removed.";
 
 /**
  * Asks for a token, which replaces any token that the server has just refused.
@@ -19,9 +21,7 @@ export function tokenForm(onSaved) {
     pattern: "\\s*[!-~]+\\s*",
     title: "A token has only ASCII characters, and no spaces.",
   });
-  /** @param {SubmitEvent} event */
-  const submit = (event) => {
-    event.preventDefault();
+  const submit = () => {
     saveToken(input.value.trim());
     onSaved();
   };
@@ -30,12 +30,7 @@ export function tokenForm(onSaved) {
   return state(
     "This server needs a token",
     el("p", {}, message(advice)),
-    wasRefused &&
-      el(
-        "p",
-        { class: "error", role: "alert" },
-        "That token was refused. It may be mistyped, expired or removed.",
-      ),
-    el("form", { class: "inline", submit }, input, el("button", { class: "primary" }, "Connect")),
+    wasRefused && el("p", { class: "error", role: "alert" }, REFUSAL),
+    inlineForm("Connect", submit, input),
   );
 }

@@ -1,16 +1,15 @@
-// The toolbar of a resource: the mode switch, links to suitable views, and the live indicator.
+// The toolbar of a resource: the mode switch, links to suitable views, and the URI's parameters.
 
-import { catalog } from "../catalog.js";
-import { isLog } from "../content/log.js";
-import { isDocument } from "../content/media.js";
-import { byId, el, fill } from "../dom.js";
-import { hrefOf } from "../route.js";
-import { paramOf, schemeOf, withParams } from "../uri.js";
-
-/** @typedef {import("../route.js").Mode} Mode */
-/** @typedef {[label: string, params: Record<string, string | undefined>]} View */
-
-export const TAIL_LINES = "500";
+import { catalog, hasSql } from "../catalog.js";
+import { chartColumns } from "../content/group-charts.js";
+import { shownUri } from "../content/preview.js";
+import { withAllColumns } from "../controls/question.js";
+import { openSaveDialog } from "../controls/save.js";
+import { isSql, selectFrom } from "../controls/sql.js";
+import { button, byId, el, fill } from "../dom.js";
+import { choice } from "../links.js";
+import { hrefOf, isPreview, linkWithState, pageState } from "../route.js";
+import { paramOf, paramsOf, schemeOf, valuesOf, withParams } from "../uri.js";
 
 /** @type {[Mode, label: string, hint: string][]} */
 const MODES = [
@@ -18,96 +17,83 @@ const MODES = [
   ["exact", "Exact text", "What a model gets when a host reads this resource"],
   ["tool", "Read tool", "What a model gets when it calls the read tool"],
 ];
+/** @type {[Mode, label: string][]} */
+const CHARTS = [
+  ["preview", "No chart"],
+  ["bar", "Bar chart"],
+  ["line", "Line chart"],
+];
+const SEARCH_MODES = ["Ranked", "Literal", "Regex", "Symbol"];
 
 /**
- * @param {string} uri
- * @param {import("../mcp/resources.js").Item} item
- * @returns {View[]}
+ * The groups of links to other views, by their names.
+ * @param {Route} route @param {Item} [item] @returns {Record<string, Link[]>}
  */
-function viewsOf(uri, item) {
+function viewsOf({ uri, mode }, item) {
   if (schemeOf(uri) === "search") {
-    return [
-      ["Ranked", { mode: undefined }],
-      ["Literal", { mode: "literal" }],
-      ["Regex", { mode: "regex" }],
-      ["Symbol", { mode: "symbol" }],
-    ];
+    const links = SEARCH_MODES.map((label) => {
+      const isCurrent = label.toLowerCase() === (paramOf(uri, "mode") ?? "ranked");
+      return { label, uri: withParams(uri, { mode: label.toLowerCase() }), mode, isCurrent };
+    });
+    return { "Search mode": links };
   }
-  /** @type {(...names: string[]) => View[]} */
-  const as = (...names) => names.map((name) => [`as=${name}`, { as: name }]);
-  const current = paramOf(uri, "as");
-  if (current) return [[`Remove as=${current}`, { as: undefined, depth: undefined }]];
-  if (isLog(item)) {
-    return [
-      ["Tail", { tail: TAIL_LINES, lines: undefined }],
-      ["From the start", { tail: undefined, lines: "1-" }],
-    ];
-  }
-  if (item.text?.startsWith('{"entries":')) return as("tree", "stats");
-  if (isDocument(item) || item.mimeType === "text/html") return as("text", "outline", "meta");
-  if (item.text?.startsWith("[{")) return as("table", "outline", "meta");
-  return /markdown|json|yaml|toml/.test(item.mimeType) ? as("outline", "meta") : as("meta");
+  if (item?.blob) return { Views: [{ label: "as=meta", uri: withParams(uri, { as: "meta" }) }] };
+  if (!item?.preview) return {};
+  const { views, sheets } = item.preview.about;
+  if (item.preview.kind !== "table") return { Sheets: sheets, Views: views };
+  const sql = hasSql() && !isSql(uri) ? [{ label: "In SQL", uri: selectFrom(shownUri(item)) }] : [];
+  const hasChart = (item.preview.isGrouped || isSql(uri)) && chartColumns(item.preview);
+  const charts = CHARTS.map(([own, label]) => ({ label, uri, mode: own, isCurrent: own === mode }));
+  return { Sheets: sheets, Views: [...views, ...sql], Chart: hasChart ? charts : [] };
 }
 
-export class Toolbar {
-  isPaused = false;
-  /** @type {import("../mcp/subscription.js").Status} */
-  #status = "refused";
-  #views = el("div", { class: "views" });
-  #live = el("button", { id: "live", type: "button", hidden: true });
+/**
+ * Each parameter that narrows the resource, as a link that removes it.
+ * @param {Route} route @param {Item} [item]
+ */
+function parameterLinks({ uri, mode }, item) {
+  const table = item?.preview?.kind === "table" && item.preview;
+  const shownElsewhere = schemeOf(uri) === "search" ? /^(_|q$|mode$)/ : /^(_|sql$)/;
+  return paramsOf(uri).flatMap(([name, value]) => {
+    if (shownElsewhere.test(name)) return [];
+    const rest = withParams(uri, { [name]: valuesOf(uri, name).filter((one) => one !== value) });
+    const href = hrefOf(name === "columns" && table ? withAllColumns({ uri, table }) : rest, mode);
+    const title = `${name}=${value}`;
+    return el("a", { href, title, "aria-label": `Remove ${title}` }, el("span", {}, title), "×");
+  });
+}
 
-  /**
-   * @param {string} uri
-   * @param {Mode} mode
-   * @param {() => void} onResume
-   */
-  constructor(uri, mode, onResume) {
-    this.uri = uri;
-    this.mode = mode;
-    this.onResume = onResume;
-    this.#live.addEventListener("click", () => this.setPaused(!this.isPaused));
-    const modes = MODES.filter(([name]) => name !== "tool" || catalog.hasTools).map(
-      ([name, label, title]) =>
-        el("a", { href: hrefOf(uri, name), title, "aria-current": name === mode && "page" }, label),
+/**
+ * Shows the toolbar. The function that it returns adds what depends on the answer.
+ * @param {Route} route @param {HTMLElement} liveButton
+ */
+export function showToolbar(route, liveButton) {
+  const { uri, mode } = route;
+  const offered = MODES.filter(([name]) => name !== "tool" || catalog.hasTools);
+  const modes = offered.map(([name, label, title]) => {
+    const isCurrent = name === (isPreview(mode) ? "preview" : mode);
+    const link = linkWithState(hrefOf(uri, name), () => ({ ...pageState(), place: undefined }));
+    return el("a", { ...link, title, "aria-current": isCurrent && "page" }, label);
+  });
+  const [views, parameters] = [el("div", { class: "groups" }), el("div", { class: "parameters" })];
+  let [saved, drawn] = [uri, ""];
+  const save = button("Save as a resource", (opener) => openSaveDialog(saved, opener));
+  const modeSwitch = el("nav", { class: "switch", "aria-label": "Mode" }, modes);
+  fill(byId("toolbar"), modeSwitch, views, save, liveButton, parameters);
+
+  /** @param {Item} [item] */
+  function update(item) {
+    saved = item ? shownUri(item) : uri;
+    const groups = Object.entries(viewsOf(route, item)).filter(([, links]) => links.length);
+    // Links that are drawn again would lose the focus, or a click that is under way.
+    if (drawn === JSON.stringify(groups)) return;
+    drawn = JSON.stringify(groups);
+    const navs = groups.map(([name, links]) =>
+      el("nav", { "aria-label": name }, links.map(choice)),
     );
-    fill(
-      byId("toolbar"),
-      el("nav", { class: "switch", "aria-label": "Mode" }, modes),
-      this.#views,
-      this.#live,
-    );
+    fill(views, navs);
+    fill(parameters, parameterLinks(route, item));
   }
-
-  /** @param {boolean} isPaused */
-  setPaused(isPaused) {
-    if (isPaused === this.isPaused) return;
-    this.isPaused = isPaused;
-    this.setStatus(this.#status);
-    if (!isPaused) this.onResume();
-  }
-
-  /** @param {import("../mcp/subscription.js").Status} status */
-  setStatus(status) {
-    this.#status = status;
-    const [label, hint] = this.isPaused
-      ? ["Paused", "Resume updates"]
-      : status === "live"
-        ? ["Live", "This updates as it changes. Press to pause."]
-        : ["Reconnecting", "The server does not answer, so this may be out of date."];
-    Object.assign(this.#live, { hidden: status === "refused", textContent: label, title: hint });
-    this.#live.className = label.toLowerCase();
-  }
-
-  /** @param {import("../mcp/resources.js").Item} [item] */
-  offerViews(item) {
-    if (!item || this.#views.firstChild) return;
-    const links = viewsOf(this.uri, item).map(([label, params]) => {
-      const isApplied = Object.entries(params).every(
-        ([name, value]) => paramOf(this.uri, name) === value,
-      );
-      const href = hrefOf(withParams(this.uri, params), this.mode);
-      return el("a", { href, "aria-current": isApplied && "true" }, label);
-    });
-    fill(this.#views, links);
-  }
+  update();
+  return update;
 }

@@ -54,10 +54,7 @@ export class TreeModel {
     return this.#open.has(node.key) && canOpen(node);
   }
 
-  /**
-   * @param {TreeNode} node
-   * @param {boolean} isOpen
-   */
+  /** @param {TreeNode} node @param {boolean} isOpen */
   setOpen(node, isOpen) {
     if (isOpen) this.#open.add(node.key);
     else this.#open.delete(node.key);

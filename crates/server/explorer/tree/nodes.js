@@ -25,10 +25,7 @@ import { keyOf, nameOf } from "../uri.js";
 /** @param {TreeNode} node */
 export const isTemplate = (node) => node.icon === "template";
 
-/**
- * @param {import("../catalog.js").Resource} resource
- * @param {string} label
- */
+/** @param {Resource} resource @param {string} label */
 function resourceNode({ uri, mimeType, description }, label) {
   const icon = iconOfType(mimeType);
   /** @type {TreeNode} */
@@ -42,10 +39,7 @@ function resourceNode({ uri, mimeType, description }, label) {
   return node;
 }
 
-/**
- * @param {import("../catalog.js").Template} template
- * @returns {TreeNode}
- */
+/** @param {Template} template @returns {TreeNode} */
 function templateNode({ uriTemplate: key, description }) {
   const href = hrefOf(key, "template");
   return { key, label: key, href, icon: "template", description, children: [] };
@@ -53,8 +47,7 @@ function templateNode({ uriTemplate: key, description }) {
 
 /**
  * Adds children, before the templates.
- * @param {TreeNode} parent
- * @param {TreeNode[]} added
+ * @param {TreeNode} parent @param {TreeNode[]} added
  */
 function adopt(parent, added) {
   const resources = parent.children.filter((node) => !isTemplate(node));
@@ -63,12 +56,11 @@ function adopt(parent, added) {
 
 /**
  * Reads one part of a folder.
- * @param {TreeNode} folder
- * @param {string} uri
+ * @param {TreeNode} folder @param {string} uri
  */
 async function loadEntries(folder, uri) {
   const { value, next } = await readJson(uri);
-  /** @type {import("../catalog.js").Resource[]} */
+  /** @type {Resource[]} */
   const entries = value.entries;
   const nodes = entries.map((entry) => resourceNode(entry, entry.name));
   adopt(
@@ -80,8 +72,7 @@ async function loadEntries(folder, uri) {
 
 /**
  * Uses completion to find the tables or streams that a capped list left out.
- * @param {TreeNode} source
- * @param {string} template
+ * @param {TreeNode} source @param {string} template
  */
 async function loadCompletions(source, template) {
   const [{ name }] = variablesOf(template);
@@ -99,8 +90,7 @@ async function loadCompletions(source, template) {
 
 /**
  * The root at or above `key`: the innermost mount, or else the outermost resource.
- * @param {Map<string, TreeNode>} roots
- * @param {string} key
+ * @param {Map<string, TreeNode>} roots @param {string} key
  */
 function rootOf(roots, key) {
   const above = [...key.matchAll(/\//g)].flatMap(

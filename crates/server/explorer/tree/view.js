@@ -11,6 +11,8 @@ import { canOpen, TreeModel } from "./model.js";
 /** @typedef {import("./model.js").Row} Row */
 
 const ROW_HEIGHT = 26;
+const INDENT = 14;
+const LABEL_ROOM = 200;
 const SPARE_ROWS = 12;
 
 const tree = byId("tree");
@@ -29,17 +31,14 @@ function drawMore({ node }) {
   if (node.error)
     return el(
       "div",
-      { class: "row note failed", title: node.error },
+      { class: "row note failed", role: "treeitem", title: node.error },
       "Could not be read. Try again",
     );
   model.load(node);
-  return el("div", { class: "row note" }, node.loadMore ? "Loading…" : "Empty");
+  return el("div", { class: "row note", role: "treeitem" }, node.loadMore ? "Loading…" : "Empty");
 }
 
-/**
- * @param {Row} row
- * @param {number} index
- */
+/** @param {Row} row @param {number} index */
 function drawNode({ node, level, position, siblings }, index) {
   return el(
     "a",
@@ -62,12 +61,10 @@ function drawNode({ node, level, position, siblings }, index) {
   );
 }
 
-/**
- * @param {Row} row
- * @param {number} index
- */
+/** @param {Row} row @param {number} index */
 function drawRow(row, index) {
-  if (row.kind === "heading") return el("div", { class: "row heading", role: "none" }, row.title);
+  if (row.kind === "heading")
+    return el("div", { class: "row heading", "aria-hidden": "true" }, row.title);
   return row.kind === "node" ? drawNode(row, index) : drawMore(row);
 }
 
@@ -77,6 +74,8 @@ function draw() {
   canvas.style.height = `${model.rows.length * ROW_HEIGHT}px`;
   canvas.style.paddingTop = `${first * ROW_HEIGHT}px`;
   const rows = model.rows.slice(first, first + count);
+  const deepest = Math.max(1, ...rows.map(({ level }) => level));
+  canvas.style.minWidth = `${(deepest - 1) * INDENT + LABEL_ROOM - 12}px`;
   rows.forEach((row, offset) => {
     const element = drawRow(row, first + offset);
     element.dataset.index = String(first + offset);
@@ -101,6 +100,12 @@ function moveTo(index, step = 1) {
   const lowest = (index + 2) * ROW_HEIGHT - tree.clientHeight;
   tree.scrollTop = Math.min(Math.max(tree.scrollTop, lowest), (index - 1) * ROW_HEIGHT);
   draw();
+  // Deep rows scroll sideways, as far as needed to give the label room.
+  const indent = (model.rows[index].level - 1) * INDENT;
+  tree.scrollLeft = Math.min(
+    Math.max(tree.scrollLeft, indent + LABEL_ROOM - tree.clientWidth),
+    indent,
+  );
 }
 
 /** @param {KeyboardEvent} event */
@@ -147,7 +152,8 @@ function onClick(event) {
   const isOnChevron = canOpen(node) && target.closest(".twisty");
   const toggles = isOnChevron || node.key === selected;
   if (canOpen(node)) model.setOpen(node, toggles ? !model.isOpen(node) : true);
-  if (!isOnChevron) go(node.href);
+  // Where the tree is a drawer, the user is still on the way to a file.
+  if (!isOnChevron) go(node.href, { keepsDrawer: canOpen(node) });
 }
 
 tree.addEventListener("scroll", draw);
@@ -162,7 +168,7 @@ export const reloadTree = () => model.reload();
 
 /**
  * Selects the node that is open in the page, and scrolls it into view.
- * @param {import("../route.js").Route} [route]
+ * @param {Route} [route]
  */
 export async function selectInTree(route) {
   const turn = ++reveals;

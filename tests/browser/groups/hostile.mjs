@@ -84,7 +84,7 @@ for (const bypassCSP of [false, true]) {
       ]) {
         for (const mode of ["", "/exact/"]) {
           await page.goto(`${server.url}#${mode}files:///${name}`);
-          await page.locator(mode ? ".exact" : "#content > :not(.state, :has(.exact))").waitFor();
+          await page.locator(mode ? ".exact" : "#content > :not(.state, :has(.exact))").first().waitFor();
           await shows(page, "Marker");
           await assertHarmless(page);
         }

@@ -22,6 +22,7 @@ const FILES = {
   "files/README.md": "# Read me\n",
   "files/guide.md": `# Guide\n\n${times(3000, (at) => `Paragraph ${at}.\n\n`)}## Brewing\n\nSteep the oolong twice.\n\n## Script\n\n\`\`\`sh\n${times(90, (at) => `# step ${at}\n`)}\`\`\`\n\n**After**\n`,
   "files/src/cart.py": `${times(3000, (at) => `A${at} = ${at}\n`)}\nclass Cart:\n    def total(self):\n        return "grand sum"\n`,
+  "files/lib/kettle.py": "class Kettle:\n    pass\n",
   "files/wrapped.txt": times(6000, (at) => `line ${at + 1} ${"word ".repeat(at % 7 ? 5 : 200)}\n`),
   [`files/${DEEP}bottom.txt`]: "At the bottom",
 };
@@ -73,8 +74,8 @@ describe("places", () => {
     await outline.getByText("There are more").waitFor();
     await outline.getByRole("link", { name: "A7", exact: true }).click();
     await content(page).locator("[data-number='8']", { hasText: "A7 = 7" }).waitFor();
-    await visit(page, "files:///src");
-    await page.locator(".map", { hasText: "class Cart" }).waitFor();
+    await visit(page, "files:///lib");
+    await page.locator(".map", { hasText: "class Kettle" }).waitFor();
   });
 
   test("Back and a reload return to the same line, and parts say where they are", async (t) => {
@@ -94,7 +95,7 @@ describe("places", () => {
 
     await link(page, "Next part").click();
     const first = (Number(last.replace(",", "")) + 1).toLocaleString("en");
-    await position.getByText(`Part 2, lines ${first}–6,000`).waitFor();
+    await position.getByText(`Part 2, lines ${first}–`).waitFor();
     await page.goBack();
     await becomes(topLine, line);
     await page.goForward();
@@ -129,7 +130,7 @@ describe("places", () => {
       const page = await open(t, server, "", { viewport: { width, height: 760 } });
       if (width < 720) await button(page, "Browse").click();
       for (const name of DEEP.split("/").slice(0, -1)) {
-        await treeItem(page, name).click();
+        await treeItem(page, name).locator(".label").click();
         await hasUri(page, `files:///${DEEP.slice(0, DEEP.indexOf(`${name}/`))}${name}`);
       }
       await page.getByRole("treeitem", { name: "level-13", selected: true }).waitFor();

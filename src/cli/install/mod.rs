@@ -56,12 +56,19 @@ pub(super) fn run(options: &Install) -> Outcome {
         let is_set = entry.iter().all(|(key, value)| after[key] == *value);
         is_set.then_some(new).ok_or(format!("it has `{}` or `{name}` twice", host.section()))
     };
+    if paths::is_in_cache(&program) {
+        tracing::warn!(
+            "{} is in a cache, and may be deleted; install it for good, as with `uv tool install`, `npm install --global` or `cargo install`, and run this again",
+            program.display()
+        );
+    }
     if options.print {
         return Ok(write!(io::stdout(), "{}", edit("").map_err(Failure::new)?)?);
     }
 
     let path = host
         .file(options.global)
+        .map(|path| PathBuf::from_iter(path.components()))
         .ok_or_else(|| Failure::new("there is no home folder; set HOME, or use --print"))?;
     let is_changed = update(&path, edit).map_err(|why| {
         Failure::new(format!(
@@ -72,12 +79,6 @@ pub(super) fn run(options: &Install) -> Outcome {
     if uses_shell_variables {
         tracing::warn!(
             "the config takes variables from your shell, which a host may not pass on; put them in an `env_file`"
-        );
-    }
-    if dirs::cache_dir().is_some_and(|cache| program.starts_with(cache)) {
-        tracing::warn!(
-            "{} is in a cache, and may be deleted; install it for good, and run this again",
-            program.display()
         );
     }
     let (action, next) = match (is_changed, already_existed) {
@@ -131,7 +132,8 @@ fn parse(format: ConfigFormat, text: &str) -> Result<Value, String> {
 }
 
 fn is_ours(entry: &Value, program: &Path) -> bool {
-    let command = entry["command"].as_str().or(entry["cmd"].as_str());
+    let command = [&entry["command"], &entry["command"][0], &entry["cmd"]];
+    let command = command.into_iter().find_map(Value::as_str);
     command.is_some_and(|command| Path::new(command).file_stem() == program.file_stem())
 }
 

@@ -51,3 +51,12 @@ impl Paths {
         })
     }
 }
+
+/// Whether `program` is where `uvx`, `pipx run`, `npx`, `pnpm dlx` or `cargo run` put it.
+pub(super) fn is_in_cache(program: &Path) -> bool {
+    // uv, pipx and Cargo tag their caches. uv also tags each environment, even a lasting one.
+    program.ancestors().any(|folder| {
+        (folder.join("CACHEDIR.TAG").exists() && !folder.join("pyvenv.cfg").exists())
+            || ["_npx", "pnpm/dlx", "pnpm-cache/dlx"].iter().any(|end| folder.ends_with(end))
+    })
+}

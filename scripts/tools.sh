@@ -19,15 +19,15 @@ python_env() {
   once "$env/.installed" "$2" "$env/bin/pip" install --quiet --requirement "$2"
 }
 
-# conda_package NAME PROGRAM SPEC: conda-forge's SPEC at $tools/NAME, unless PROGRAM is already there.
+# conda_package NAME PROGRAM SPEC...: conda-forge's SPECs at $tools/NAME, unless PROGRAM is already there.
 conda_package() {
   local prefix=$tools/$1
   [ ! -x "$prefix/$2" ] || return 0
   if ! command -v micromamba >/dev/null; then
-    echo "Install micromamba, or $3 as $prefix/$2." >&2
+    echo "Install micromamba, or ${*:3} as $prefix/$2." >&2
     return 1
   fi
-  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$3"
+  micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "${@:3}"
 }
 
 # Puts Node 22 or newer on PATH, which the conformance suite and the Inspector need.

@@ -190,4 +190,6 @@ pub(super) enum Host {
     Gemini,
     Zed,
     Goose,
+    Windsurf,
+    Opencode,
 }

@@ -118,7 +118,8 @@ fn setup_with(
 /// Prefers `/proc/self/exe`, which stays valid on Linux after an upgrade replaces the binary.
 fn current_program() -> PathBuf {
     let running = PathBuf::from("/proc/self/exe");
-    if running.exists() {
+    // Under Wine that path exists too, but it is Wine's own program.
+    if cfg!(target_os = "linux") && running.exists() {
         running
     } else {
         std::env::current_exe().unwrap_or_else(|_| "resourcery".into())
@@ -173,9 +174,6 @@ pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     let path = std::path::absolute(path)
         .map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
     let has_parent = path.components().any(|component| component == Component::ParentDir);
-    Ok(path
-        .canonicalize()
-        .ok()
-        .filter(|_| has_parent)
-        .unwrap_or_else(|| path.components().collect()))
+    let real = path.canonicalize().ok().filter(|_| has_parent);
+    Ok(resourcery_core::plain_path(&real.unwrap_or_else(|| path.components().collect())))
 }

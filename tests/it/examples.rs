@@ -209,7 +209,7 @@ fn the_replicas_of_the_team_example_share_an_index() {
         found.sort();
         assert_eq!(found, expected);
     }
-    assert!(!scratch.path(".cache").exists());
+    assert!(!scratch.path(CACHES).exists());
 }
 
 #[test]

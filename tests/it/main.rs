@@ -23,6 +23,8 @@ mod files;
 mod git;
 mod guesses;
 mod harness;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod init;
 mod install;
 mod library;
@@ -58,3 +60,5 @@ mod team;
 mod tools;
 mod views;
 mod watch;
+#[cfg(windows)]
+mod windows;

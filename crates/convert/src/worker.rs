@@ -29,6 +29,8 @@ pub fn run_worker(parent_version: &str) -> io::Result<()> {
         // Setting a limit fails if a lower one is already in force, which is fine.
         let _ = resource.set(limit, limit);
     }
+    #[cfg(not(target_os = "linux"))]
+    std::thread::Builder::new().spawn(exit_above_memory_limit)?;
     if log::set_logger(&WARNINGS).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
     }
@@ -46,6 +48,16 @@ pub fn run_worker(parent_version: &str) -> io::Result<()> {
             .map_err(io::Error::other)?;
     }
     Ok(())
+}
+
+/// Only Linux applies a resource limit to all of a process's memory.
+#[cfg(not(target_os = "linux"))]
+fn exit_above_memory_limit() {
+    let used = || memory_stats::memory_stats().map_or(0, |memory| memory.physical_mem as u64);
+    while used() <= MAX_MEMORY_BYTES {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    std::process::exit(1);
 }
 
 fn run_and_respond(job: Job) -> io::Result<()> {

@@ -5,9 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+
 /// The folder of everything that is kept on disk.
 pub fn cache_folder() -> Option<PathBuf> {
-    Some(dirs::cache_dir()?.join("resourcery"))
+    Some(choose_native_strategy().ok()?.cache_dir().join("resourcery"))
 }
 
 /// A folder that is locked against other processes until this value is dropped.

@@ -40,6 +40,7 @@ mod owner;
 mod pager;
 mod param;
 mod pattern;
+mod platform;
 mod problem;
 mod readme;
 mod reply;
@@ -112,6 +113,7 @@ pub use pager::{Fingerprint, Resolved, Searchable, Served, TypedTable, UnopenedT
 pub use param::{Param, ParamType};
 pub use pattern::Pattern;
 pub use pattern::json_path::find as find_json_path;
+pub use platform::{is_loopback_url, plain_path, with_slashes, without_verbatim_prefix};
 pub use problem::{Location, Origin, Problem, Severity};
 pub use readme::{first_sentence, is_readme};
 pub use reply::{Data, FolderEntry, Part, Reply};

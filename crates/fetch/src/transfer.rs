@@ -8,7 +8,7 @@ use bytes::Bytes;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use http::{HeaderMap, Method};
 use reqwest::Client;
-use resourcery_core::{Error, FairPool, Result, format_size, with_causes};
+use resourcery_core::{Error, FairPool, Result, format_size, is_loopback_url, with_causes};
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, timeout_at};
 use url::{Host, Url};
@@ -33,7 +33,7 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 /// Which HTTP client to use for a host.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ClientKind {
-    /// For a host in the config. Uses the proxy from the environment, if one is set.
+    /// For a host in the config. Uses the proxy from the environment or the system, if one is set.
     Configured,
     Loopback,
     /// Never uses a proxy, which would resolve the name itself and skip the address check.
@@ -214,11 +214,7 @@ fn client_kind(url: &Url, is_configured_host: bool) -> Result<ClientKind> {
             Err(Error::invalid(address::private_address_message(host(url))))
         }
         _ if !is_configured_host => Ok(ClientKind::PublicOnly),
-        _ if literal.is_some_and(|address| address.is_loopback())
-            || url.domain() == Some("localhost") =>
-        {
-            Ok(ClientKind::Loopback)
-        }
+        _ if is_loopback_url(url.as_str()) => Ok(ClientKind::Loopback),
         _ => Ok(ClientKind::Configured),
     }
 }

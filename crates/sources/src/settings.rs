@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, marker::PhantomData};
 
 use encoding_rs::Encoding;
-use resourcery_core::{Error, Limits, Masker, Result, Source, encoding_for};
+use resourcery_core::{Error, Limits, Masker, Result, Source, encoding_for, plain_path};
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{DeserializeOwned, IntoDeserializer, MapAccess, SeqAccess, Visitor};
@@ -66,7 +66,7 @@ impl Context {
         }
         Ok(match (path.strip_prefix("~"), std::env::home_dir()) {
             (Ok(rest), Some(home)) => home.join(rest),
-            _ => self.base.join(path),
+            _ => self.base.join(plain_path(path)),
         })
     }
 }

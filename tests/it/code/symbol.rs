@@ -31,7 +31,7 @@ fn definitions_come_first_then_uses_and_tests_last() {
     assert_eq!(places(&mut session, "basket.add").len(), 2);
     let read = session.read("search:///?mode=symbol&q=basket.add");
     assert_has(notices(&read), "No definition is `basket.add`");
-    assert!(!scratch.path(".cache").exists());
+    assert!(!scratch.path(CACHES).exists());
 
     let answer = session.json("search:///?mode=symbol&q=add_tax");
     let enclosing = session.text(answer["hits"][2]["uri"].as_str().unwrap());

@@ -4,6 +4,7 @@ mod filters;
 mod gaps;
 #[cfg(target_os = "linux")]
 mod large;
+mod line_endings;
 mod oracle;
 mod privacy;
 mod states;

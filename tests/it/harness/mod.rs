@@ -22,7 +22,7 @@ pub(crate) use process::signal;
 pub(crate) use process::suspend;
 pub(crate) use process::{Lines, Process};
 pub(crate) use relay::Relay;
-pub(crate) use scratch::{Run, Scratch, repository};
+pub(crate) use scratch::{CACHES, Run, Scratch, repository};
 pub(crate) use serde_json::{Value, json};
 pub(crate) use session::{ERAS, LEGACY, MODERN, PATIENCE, Session, next_uri, notices};
 pub(crate) use trace::Trace;

@@ -1,10 +1,23 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use resourcery_core::plain_path;
 
 use super::{Listening, MODERN, Session};
 
+/// The system's folder for caches, relative to a home folder.
+pub(crate) const CACHES: &str = match std::env::consts::OS.as_bytes() {
+    b"windows" => "AppData/Local",
+    b"macos" => "Library/Caches",
+    _ => ".cache",
+};
+
 pub(crate) fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
+    // In a cross build for Windows, the folder has no drive letter.
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| std::path::absolute(env!("CARGO_MANIFEST_DIR")).unwrap());
+    &FOLDER
 }
 
 /// A temporary folder. Commands use it as their working directory and their home.
@@ -40,7 +53,7 @@ impl Run {
 impl Scratch {
     pub(crate) fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
-        Self { root: guard.path().canonicalize().unwrap(), _guard: guard }
+        Self { root: plain_path(&guard.path().canonicalize().unwrap()), _guard: guard }
     }
 
     /// A folder with this config and these files.
@@ -52,7 +65,7 @@ impl Scratch {
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        self.root.join(path)
+        self.root.join(path.replace('/', std::path::MAIN_SEPARATOR_STR))
     }
 
     pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -93,10 +106,15 @@ impl Scratch {
         // The user's own git settings must not decide what is ignored here.
         command
             .env("HOME", &self.root)
+            .env("GIT_CONFIG_NOSYSTEM", "1")
             // No test may look for AWS credentials at the instance metadata address.
             .env("AWS_EC2_METADATA_DISABLED", "true")
             .env_remove("XDG_CONFIG_HOME")
             .env_remove("GIT_CONFIG_GLOBAL");
+        if cfg!(windows) {
+            command.env("USERPROFILE", &self.root).env("LOCALAPPDATA", self.path(CACHES));
+            command.env("APPDATA", self.path("AppData/Roaming"));
+        }
         command
     }
 

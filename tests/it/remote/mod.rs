@@ -3,6 +3,7 @@
 mod api;
 mod openapi;
 mod paging;
+mod proxy;
 mod transfer;
 mod web;
 

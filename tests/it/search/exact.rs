@@ -52,7 +52,7 @@ fn they_are_never_stale_and_build_no_index() {
         scratch.write("docs/a.md", format!("Version {number}\r\n"));
         assert_eq!(found(&mut session, &format!("n {number}$"), "regex"), ["docs:///a.md"]);
     }
-    assert!(!scratch.path(".cache").exists());
+    assert!(!scratch.path(CACHES).exists());
 }
 
 #[test]

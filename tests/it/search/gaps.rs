@@ -79,7 +79,7 @@ fn a_log_is_searched_when_in_names_it() {
         (vec!["logs:///app".to_owned()], &json!(2))
     );
     assert_has(notices, "Logs are not ranked");
-    assert!(!scratch.path(".cache").exists());
+    assert!(!scratch.path(CACHES).exists());
 }
 
 #[test]

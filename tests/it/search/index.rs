@@ -30,14 +30,14 @@ fn it_is_built_on_first_use_private_never_served_and_reused() {
     );
     let mut session = scratch.serve();
     session.uris();
-    assert!(!scratch.path(".cache").exists());
+    assert!(!scratch.path(CACHES).exists());
     assert_eq!(ranked(&mut session, "tea").len(), 2);
     session.miss("docs:///.cache/resourcery");
     session.finish();
-    let files = files_below(scratch.path(".cache"));
+    let files = files_below(scratch.path(CACHES));
     assert!(
         files.len() > 3
-            && files.iter().chain([&scratch.path(".cache/resourcery")]).all(|file| file
+            && files.iter().chain([&scratch.path(CACHES).join("resourcery")]).all(|file| file
                 .metadata()
                 .unwrap()
                 .mode()

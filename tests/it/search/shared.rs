@@ -76,7 +76,7 @@ fn a_server_only_searches_and_builds_no_index_of_its_own() {
         let route = asked.target.split('?').next().unwrap();
         assert!(route.ends_with("/_search") || route.ends_with("/_msearch"), "{route}");
     }
-    assert!(!shared.scratch.path(".cache").exists());
+    assert!(!shared.scratch.path(CACHES).exists());
 
     shared.configure(&format!("{DOCS}[sources.new]\nkind = 'files'\npath = 'docs'"));
     let mut session = shared.scratch.serve();

@@ -10,7 +10,7 @@ const ALL: &str = "a.md guide/b.md index.md";
 /// The files of the only copy in the cache folder.
 fn files(scratch: &Scratch) -> Vec<PathBuf> {
     let list = |folder: PathBuf| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    list(scratch.path(".cache/resourcery/sites"))
+    list(scratch.path(CACHES).join("resourcery/sites"))
         .filter(|path| path.is_dir())
         .flat_map(list)
         .collect()

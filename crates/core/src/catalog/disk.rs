@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use super::inventory::{DiskRoots, Inventory};
 use super::router::Target;
 use crate::limits::MAX_NESTING;
+use crate::platform::{self, plain_path};
 use crate::{Backing, Mounted, Uri};
 
 /// An alias with only these parameters has nothing that its target lacks.
@@ -26,8 +27,8 @@ pub(super) fn without_dots(path: &Path) -> PathBuf {
 /// The root of `source` as it is configured, and with links followed.
 fn roots_of(source: &Mounted) -> Option<[PathBuf; 2]> {
     let path = std::path::absolute(source.source.info().disk_path?).ok()?;
-    let plain = without_dots(&path);
-    Some([plain.clone(), path.canonicalize().unwrap_or(plain)])
+    let plain = without_dots(&plain_path(&path));
+    Some([plain.clone(), path.canonicalize().map_or(plain, |real| plain_path(&real))])
 }
 
 /// The path that is equal for all URIs of the file at `below` in `source`.
@@ -52,7 +53,7 @@ impl Inventory {
     /// The sources that have `path` below their root, each with the segments below it.
     pub(super) fn sources_at(&self, path: &Path) -> impl Iterator<Item = (&Mounted, Vec<String>)> {
         self.disk_roots().iter().filter_map(move |(root, index)| {
-            let names = path.strip_prefix(root).ok()?.iter();
+            let names = platform::below(path, root)?.iter();
             let names = names.map(|name| name.to_str().map(str::to_owned));
             Some((&self.sources[*index], names.collect::<Option<_>>()?))
         })

@@ -12,7 +12,7 @@ use super::disk::{real_path, without_dots};
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
 use crate::uri::escape;
-use crate::{Error, Mounted, Result, Uri};
+use crate::{Error, Mounted, Result, Uri, with_slashes};
 
 /// As in `#L10`, `#L10-L20`, `:10-20`, and `:10:5` from a compiler.
 static LINES: LazyLock<Regex> = LazyLock::new(|| {
@@ -72,6 +72,7 @@ impl<'a> Guesser<'a> {
     /// The URI of what `guess` stands for, given that nothing has that very URI. It keeps the query.
     /// Fails if the guess fits several files.
     pub async fn resolve(self, guess: &str) -> Result<Option<String>> {
+        let guess = &with_slashes(guess);
         let (path, query) = guess.trim().split_once('?').unwrap_or((guess.trim(), ""));
         let whole = (!self.is_routed(guess) && !path.is_empty()).then(|| (path, String::new()));
         for (path, view) in whole.into_iter().chain(split_place(path)) {

@@ -1,6 +1,6 @@
 //! A tool's arguments, as models really send them: under other names, as numbers or lists, or empty.
 
-use resourcery_core::{Error, Result};
+use resourcery_core::{Error, Result, with_slashes};
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
@@ -44,7 +44,7 @@ impl<'a> Arguments<'a> {
         if self.0.iter().any(|(name, value)| *name == "uri" && !value.is_string()) {
             return Err(Error::invalid("`uri` must be a string"));
         }
-        self.take(&["uri", "path", "file_path", "file"])
+        Ok(self.take(&["uri", "path", "file_path", "file"])?.as_deref().map(with_slashes))
     }
 
     /// All that are left, each with its items.

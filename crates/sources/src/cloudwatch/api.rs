@@ -6,7 +6,7 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use reqsign::SignRequest;
 use reqsign::aws::RequestSigner;
-use resourcery_core::{Error, ErrorKind, Result, with_causes};
+use resourcery_core::{Error, ErrorKind, Result, is_loopback_url, with_causes};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -182,6 +182,7 @@ impl Api {
         let client = reqwest::Client::builder()
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none());
+        let client = if is_loopback_url(&url) { client.no_proxy() } else { client };
         let client = client.build().map_err(|error| Error::failed(with_causes(&error)))?;
         Ok(Session { client, account, region, url })
     }

@@ -18,7 +18,7 @@ use super::gitignore::Rules;
 use super::policy::Policy;
 use super::root::Root;
 use super::version::file_version;
-use crate::disk_events::{watch_below, watch_contents, watch_names, watch_path};
+use crate::disk_events::{watch_below, watch_contents, watch_names, watch_path, watch_root};
 
 /// A visible file or folder.
 pub(super) enum Node {
@@ -50,6 +50,7 @@ impl Node {
         let metadata = real.metadata().map_err(|error| io_error(error, path))?;
         policy.admit_root(path, &real, metadata.is_dir())?;
         if metadata.is_dir() {
+            watch.iter().for_each(|watch| watch_root(watch, &real));
             let root = Root::open(real, policy, watch)?;
             let rules = policy.rules_at_root(&root.path, watch)?;
             return Ok(Self::Folder(VisibleFolder {
@@ -89,7 +90,8 @@ impl Node {
 impl VisibleFile {
     pub(super) fn read(&self) -> Result<Item> {
         let (file, metadata) = self.root.open_file(&self.path)?;
-        let body = Body::file(file, metadata.len(), file_version(&metadata))?;
+        let version = file_version(&file, &metadata);
+        let body = Body::file(file, metadata.len(), version)?;
         // Keep the folders in the name: masking treats a file in `locales/` as a translation.
         let name = self.path.with_file_name(&self.name).to_string_lossy().into_owned();
         let encoding = self.root.policy.encoding;
@@ -133,7 +135,7 @@ impl VisibleFolder {
             .root
             .dir
             .read_dir(Path::new(".").join(&self.path))
-            .map_err(|error| io_error(error, &self.path))?;
+            .map_err(|error| self.root.open_error(error, &self.path))?;
         let describe = |entry: cap_std::fs::DirEntry| {
             // Some file systems leave the type out of a folder's entries.
             let kind = entry.file_type().ok().filter(|kind| *kind != FileType::unknown());

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder, gitconfig_excludes_path};
-use resourcery_core::{Error, Result, Version, Watch, format_size, lock};
+use resourcery_core::{Error, Result, Watch, format_size, lock};
 
 use super::errors::io_error;
-use super::version::file_version;
+use super::version::content_stamp;
 use super::{case, git_dir};
 use crate::disk_events::{watch_below, watch_path};
 
@@ -26,8 +26,8 @@ pub(super) struct Loader {
     compiled: Mutex<HashMap<PathBuf, CachedMatcher>>,
 }
 
-/// A matcher, with the file version and the case-insensitivity flag that it was compiled for.
-type CachedMatcher = ((Version, bool), Arc<Gitignore>);
+/// A matcher, with the content stamp and the case-insensitivity flag that it was compiled for.
+type CachedMatcher = ((u64, bool), Arc<Gitignore>);
 
 impl Loader {
     pub(super) fn shared() -> Arc<Self> {
@@ -42,7 +42,7 @@ impl Loader {
         let Some(metadata) = path.metadata().ok().filter(|metadata| metadata.is_file()) else {
             return Ok(None);
         };
-        let version @ (_, ignores_case) = (file_version(&metadata), ignores_case());
+        let version @ (_, ignores_case) = (content_stamp(&metadata), ignores_case());
         let compiled = || lock(&self.compiled);
         if let Some((_, matcher)) = compiled().get(path).filter(|(known, _)| *known == version) {
             return Ok(Some(matcher.clone()));

@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::fs::{File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
-use resourcery_core::{Facts, Result, Watch, is_too_recent};
+use resourcery_core::{Error, Facts, Result, Watch, is_too_recent};
 
 use super::case;
 use super::errors::{hidden_error, io_error, not_regular_error};
@@ -39,13 +40,27 @@ impl Root {
     pub(super) fn open_file(&self, path: &Path) -> Result<(File, Metadata)> {
         let mut options = OpenOptions::new();
         options.read(true).follow(FollowSymlinks::No).nonblock(true);
-        let file =
-            self.dir.open_with(path, &options).map_err(|error| io_error(error, path))?.into_std();
+        let file = self
+            .dir
+            .open_with(path, &options)
+            .map_err(|error| self.open_error(error, path))?
+            .into_std();
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(not_regular_error(path));
         }
         Ok((file, metadata))
+    }
+
+    /// On Windows, cap-std says that a file such as `aux.c` is missing, although it is listed.
+    pub(super) fn open_error(&self, error: io::Error, path: &Path) -> Error {
+        let is_reserved = cfg!(windows)
+            && error.kind() == io::ErrorKind::NotFound
+            && self.path.join(path).symlink_metadata().is_ok();
+        match is_reserved {
+            true => Error::failed("its name is one that Windows reserves for a device; rename it"),
+            false => io_error(error, path),
+        }
     }
 
     pub(super) fn facts(&self, path: &Path) -> Option<Facts> {

@@ -10,6 +10,7 @@ mod follow;
 mod history;
 mod hunks;
 mod line_diff;
+mod line_endings;
 mod mailmap;
 mod objects;
 mod open;

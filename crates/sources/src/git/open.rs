@@ -9,6 +9,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use resourcery_core::{Error, ErrorKind, Result};
 
 use super::errors::repo_error;
+use super::line_endings;
 
 /// gix's allocation limit per object. The default is 16 MiB if another user owns the repository.
 const MAX_OBJECT_BYTES: u64 = 512 * 1024 * 1024;
@@ -41,10 +42,10 @@ pub(super) fn discover(folder: &Path) -> Result<Repository> {
 
     // Without a trusted `core.symlinks`, gix probes by creating a link in the work tree.
     let has_links = git.config_snapshot().boolean("core.symlinks").unwrap_or(true);
+    let mut settings = line_endings::inherited_settings(&git);
+    settings.push(format!("core.symlinks={has_links}"));
     let mut config = git.config_snapshot_mut();
-    config
-        .append_config([format!("core.symlinks={has_links}")], Source::Api)
-        .map_err(repo_error)?;
+    config.append_config(settings, Source::Api).map_err(repo_error)?;
     config.commit().map_err(repo_error)?;
     git.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     git.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));

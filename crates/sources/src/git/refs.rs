@@ -10,7 +10,7 @@ use super::commit_info::{CommitInfo, columns};
 use super::errors::repo_error;
 use super::repo::Repo;
 use super::walk;
-use crate::disk_events::watch_contents;
+use crate::disk_events::{watch_contents, watch_root};
 
 /// How many recent commits are suggested when completing a revision.
 const MAX_SUGGESTED_COMMITS: usize = 200;
@@ -102,6 +102,7 @@ pub(super) fn watch(repo: &Repo, watch: &Watch) {
         .iter()
         .chain([&common])
         .for_each(|folder| watch_contents(watch, folder));
+    watch_root(watch, &common.join("refs"));
     watch_recursively(watch, &common.join("refs"));
 }
 

@@ -10,7 +10,9 @@ use encoding_rs::{Encoding, UTF_8};
 use gix::bstr::{BStr, BString, ByteSlice};
 use gix::object::tree::EntryMode;
 use gix::{Commit, ObjectId, Repository};
-use resourcery_core::{Error, ErrorKind, FileOrigin, Masker, Mount, Result, Syntax, format_size};
+use resourcery_core::{
+    Error, ErrorKind, FileOrigin, Masker, Mount, Result, Syntax, format_size, plain_path,
+};
 
 use super::errors::repo_error;
 use super::mailmap::Mailmap;
@@ -41,7 +43,7 @@ impl Repo {
     pub(super) fn open(source: &Git, interrupt: Arc<AtomicBool>) -> Result<Self> {
         let root = source.path.canonicalize();
         let root = root.map_err(|error| missing_root(io_error(error, &source.path)))?;
-        let git = open::discover(&root)?;
+        let git = open::discover(&plain_path(&root))?;
 
         let top: Option<PathBuf> = git.workdir().and_then(|top| top.canonicalize().ok());
         let is_git_dir = git.git_dir().canonicalize().is_ok_and(|own| root.starts_with(own));

@@ -90,7 +90,7 @@ impl Segment {
         let mut segment = Self {
             path: path.to_owned(),
             size: metadata.len(),
-            version: file_version(&metadata),
+            version: file_version(&file, &metadata),
             identity: 0,
             modified: metadata
                 .modified()

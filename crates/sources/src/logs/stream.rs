@@ -11,7 +11,7 @@ use resourcery_loglines::Format;
 use super::level_cache::LevelCache;
 use super::rotation::rotation_order;
 use super::segment::{HeadCache, Segment, UnpackCache};
-use crate::disk_events::{watch_names, watch_path};
+use crate::disk_events::{watch_names, watch_open_file, watch_path};
 use crate::files::{io_error, missing_root};
 use crate::{Context, OwnFiles};
 
@@ -81,7 +81,7 @@ impl Stream {
     pub(super) fn watch(&self, watch: &Watch) {
         watch_path(watch, &self.folder);
         self.folder.canonicalize().iter().for_each(|folder| watch_names(watch, folder));
-        self.paths(&[]).iter().flatten().for_each(|path| watch_path(watch, path));
+        self.paths(&[]).iter().flatten().for_each(|path| watch_open_file(watch, path));
     }
 
     /// Whether the canonical `path` is one of this stream's files.

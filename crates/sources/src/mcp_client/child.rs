@@ -84,7 +84,11 @@ pub(super) fn spawn(
     max_message: usize,
     loss: Loss,
 ) -> Result<(Transport, Task)> {
-    let mut command = Command::new(&program.path);
+    let path = &program.path;
+    // `npx` is `npx.cmd`, and `Command` looks only for an `.exe`.
+    #[cfg(windows)]
+    let path = &which::which(path).unwrap_or_else(|_| path.clone());
+    let mut command = Command::new(path);
     command.args(&program.arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
     command.stderr(if output.is_some() { Stdio::piped() } else { Stdio::inherit() });
     if let Some(env) = &program.env {

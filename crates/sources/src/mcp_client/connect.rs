@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender};
 use futures::future::BoxFuture;
 use http::header::{AUTHORIZATION, HeaderMap, HeaderValue};
-use resourcery_core::{Error, Result, with_causes};
+use resourcery_core::{Error, Result, is_loopback_url, with_causes};
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ProtocolVersion, ServerJsonRpcMessage};
 use rmcp::service::{
@@ -22,6 +22,7 @@ use super::{Client, ClientLimits, Loss, failed, with_timeout};
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 /// With rmcp's default of 16, one caller's slow reads would hold up all other callers.
 const MAX_HTTP_REQUESTS: usize = 512;
+const MAX_REDIRECTS: usize = 10;
 /// The environment variable that holds the bearer token for a `--remote` server.
 const TOKEN_VARIABLE: &str = "RESOURCERY_TOKEN";
 const REMOTE_LIMITS: ClientLimits = ClientLimits {
@@ -141,7 +142,7 @@ async fn try_mode(
             config.max_concurrent_requests = MAX_HTTP_REQUESTS;
             // A new session would silently lack the subscriptions of the old one.
             config.reinit_on_expired_session = false;
-            let transport = StreamableHttpClientTransport::from_config(config);
+            let transport = StreamableHttpClientTransport::with_client(http_client(url)?, config);
             match with_timeout(limits.timeout, handshake(transport, mode, limits, loss)).await? {
                 Err(error) if is_auth_failure(&error) => Err(Error::failed(refusal)),
                 Err(error) if error.to_string().contains("HTTP 30") => Err(Error::failed(
@@ -194,6 +195,20 @@ fn url_target(url: &str) -> Result<Target> {
         headers,
         refusal: format!("{url} {why} {TOKEN_VARIABLE}"),
     })
+}
+
+/// Like rmcp's own client, but a server on this machine is never reached through a proxy.
+fn http_client(url: &str) -> Result<reqwest::Client> {
+    // Only 307 and 308 keep a POST's body, and another origin must not get the token.
+    let redirects = reqwest::redirect::Policy::custom(|attempt| {
+        let is_followed = matches!(attempt.status().as_u16(), 307 | 308)
+            && attempt.previous().len() <= MAX_REDIRECTS
+            && attempt.previous().iter().all(|url| url.origin() == attempt.url().origin());
+        if is_followed { attempt.follow() } else { attempt.stop() }
+    });
+    let client = reqwest::Client::builder().pool_max_idle_per_host(0).redirect(redirects);
+    let client = if is_loopback_url(url) { client.no_proxy() } else { client };
+    client.build().map_err(|error| Error::failed(with_causes(&error)))
 }
 
 fn command_target(command_line: &str) -> Result<Target> {

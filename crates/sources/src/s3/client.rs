@@ -14,7 +14,7 @@ use object_store::path::Path;
 use object_store::{ClientOptions, CredentialProvider, RetryConfig};
 use regex::{Captures, Regex};
 use reqsign::aws::Credential;
-use resourcery_core::Error;
+use resourcery_core::{Error, is_loopback_url};
 
 use super::Settings;
 use crate::aws::Account;
@@ -29,14 +29,18 @@ pub(super) async fn connect(
 ) -> object_store::Result<AmazonS3> {
     let account = Account::new(variables);
     let region = account.region(settings.region.as_ref()).await.unwrap_or(DEFAULT_REGION.into());
+    let mut options =
+        ClientOptions::new().with_timeout(timeout).with_allow_http(settings.endpoint.is_some());
+    if let Some(local) = settings.endpoint.as_ref().filter(|url| is_loopback_url(url)) {
+        // object_store cannot turn proxies off, but a proxy of our own replaces the system's.
+        options = options.with_proxy_url(local).with_proxy_excludes("localhost,127.0.0.0/8,::1");
+    }
     let builder = AmazonS3Builder::new()
         .with_bucket_name(bucket)
         .with_region(&region)
         .with_skip_signature(settings.anonymous)
         .with_credentials(Arc::new(account))
-        .with_client_options(
-            ClientOptions::new().with_timeout(timeout).with_allow_http(settings.endpoint.is_some()),
-        )
+        .with_client_options(options)
         .with_retry(RetryConfig {
             max_retries: 3,
             retry_timeout: timeout,

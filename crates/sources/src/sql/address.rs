@@ -2,7 +2,7 @@
 //!
 //! Errors never quote the URL: in a malformed URL, any piece may be part of a password.
 
-use resourcery_core::{Error, Result, uri_text};
+use resourcery_core::{Error, Result, uri_text, without_verbatim_prefix};
 use url::{Host, Url};
 
 /// Where a database is.
@@ -79,6 +79,7 @@ fn looks_like_login(text: &str) -> bool {
 }
 
 fn sqlite_path(rest: &str) -> Result<String> {
+    let rest = without_verbatim_prefix(rest);
     let path = rest.split('?').next().unwrap_or_default();
     let path = uri_text(path.strip_prefix("//").unwrap_or(path));
     if matches!(path.trim_start_matches('/'), "" | ":memory:") {

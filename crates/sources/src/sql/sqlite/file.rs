@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use resourcery_core::Cancel;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -177,7 +178,12 @@ impl File {
             None => cached.insert(self.open(fingerprint)?),
         };
         let outcome = work(&mut open.connection);
-        if open.was_consistent(|| self.fingerprint())? { outcome } else { Err(EngineError::Locked) }
+        let was_consistent = open.was_consistent(|| self.fingerprint());
+        if cfg!(windows) {
+            // While SQLite has the file open, nobody can delete or replace it.
+            *cached = None;
+        }
+        if was_consistent? { outcome } else { Err(EngineError::Locked) }
     }
 
     fn open(&self, fingerprint: Fingerprint) -> Result<OpenConnection, EngineError> {
@@ -219,13 +225,13 @@ impl File {
     }
 
     fn connect(&self, options: &str) -> rusqlite::Result<Connection> {
+        // A `file://` URL would have a share's server as its host, which SQLite refuses.
         let path = real_path(self.path());
-        let url =
-            url::Url::from_file_path(&path).map_err(|()| rusqlite::Error::InvalidPath(path))?;
+        let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY
             | OpenFlags::SQLITE_OPEN_URI
             | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        Connection::open_with_flags_and_vfs(format!("{url}?{options}"), flags, vfs::name())
+        Connection::open_with_flags_and_vfs(format!("file:{path}?{options}"), flags, vfs::name())
     }
 }
 

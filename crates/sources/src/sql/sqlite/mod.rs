@@ -23,7 +23,7 @@ use super::engine::{Connection, Engine, EngineError, Fetched, Query, Timeouts};
 use super::introspection::Introspection;
 use super::table::Table;
 use crate::Context;
-use crate::disk_events::watch_path;
+use crate::disk_events::watch_open_file;
 
 /// A write reaches the file before it commits, so a file changed this recently is checked again.
 const SETTLE_TIME: Duration = Duration::from_millis(250);
@@ -89,7 +89,7 @@ impl Engine for Sqlite {
         let register = move |_: &_| {
             [file.path().to_owned(), file.wal_path()]
                 .iter()
-                .for_each(|path| watch_path(&watch, path));
+                .for_each(|path| watch_open_file(&watch, path));
             Ok(file.fingerprint().is_ok_and(|fingerprint| fingerprint.is_younger_than(SETTLE_TIME)))
         };
         if blocking(register).await? {

@@ -40,7 +40,8 @@ def project() -> Iterator[Path]:
 
 
 def expect_tea(client: Path, server: list[Word], uri: str) -> None:
-    remote = shlex.join(map(str, server))
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    remote = join([str(word) for word in server])
     assert TEA in run(client, "read", uri, "--remote", remote), remote
 
 
@@ -153,7 +154,8 @@ def main(dist: Path) -> None:
 
     here = run("node", "--print", "`${process.platform}-${process.arch}`").strip()
     [platform] = (each for each in PLATFORMS if str(each) == here)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as outside, chdir(outside):
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with scratch as outside, chdir(Path(outside).resolve()):
         caches = ["XDG_CACHE_HOME", "UV_CACHE_DIR", "npm_config_cache"]
         for variable in [*caches, "PIPX_HOME", "PIPX_BIN_DIR", "PIPX_MAN_DIR"]:
             os.environ[variable] = str(Path(variable).absolute())

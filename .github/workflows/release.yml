@@ -16,7 +16,7 @@ defaults:
 
 env:
   RUSTUP_TOOLCHAIN: "1.95"
-  # The Windows runner has no NASM.
+  # So that Windows needs no NASM.
   AWS_LC_SYS_PREBUILT_NASM: "1"
 
 jobs:
@@ -27,7 +27,7 @@ jobs:
         runner: [ubuntu-24.04, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
     steps:
-      # The tests compare files of the checkout byte for byte.
+      # Windows would otherwise change the line endings of samples and embedded files.
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v6
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update

@@ -1,5 +1,10 @@
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-const NUMBERS = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+/** Two decimals alone would show 0.004 as 0. */
+const NUMBERS = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 4,
+  roundingPriority: "morePrecision",
+});
 
 /** @param {number} value */
 export const formatNumber = (value) => NUMBERS.format(value);

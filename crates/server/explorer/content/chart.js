@@ -49,16 +49,21 @@ function seriesOptions(style, { series, labels }) {
 /** @param {Style} style @param {Chart} chart @param {AbortSignal} signal */
 export function renderChart(style, chart, signal) {
   const { title, labels, ticks = labels, series, onSelect } = chart;
-  const [height, show, last] = [HEIGHTS[style], style !== "spark", labels.length - 1];
+  const [show, last] = [style !== "spark", labels.length - 1];
+  const tickWidth = ticks.reduce((most, { length }) => Math.max(most, length), 2) * 6.5 + 12;
+  // A bar means nothing without its name, so names that do not fit are slanted, not left out.
+  const isSlanted = style === "bar" && ticks.length * tickWidth > byId("content").clientWidth - 120;
+  const slant = isSlanted ? Math.round(tickWidth * Math.SQRT1_2) : 0;
+  const height = HEIGHTS[style] + slant;
   /** @type {import("uplot").Axis[]} */
-  const [x, y] = [26, 48].map((size) => ({
+  const [x, y] = [26 + slant, Math.max(48, slant)].map((size) => ({
     show,
     size,
     stroke: paint("muted"),
     font: "11px sans-serif",
   }));
   x.ticks = y.ticks = x.grid = { show: false };
-  x.space = ticks.reduce((most, { length }) => Math.max(most, length), 2) * 6.5 + 12;
+  Object.assign(x, { gap: 9 }, isSlanted ? { space: 14, rotate: 45 } : { space: tickWidth });
   x.incrs = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000];
   x.values = (_, points) => points.map((at) => ticks[at] ?? "");
   y.grid = { stroke: paint("border"), width: 1 };

@@ -37,7 +37,7 @@ export function renderHits(uri, { hits, complete, indexing }, { signal }) {
     if (indexing)
       return emptyState(
         "Nothing found yet",
-        "The index is still being built. Search again soon, or choose Literal, which needs none.",
+        "The index is still being built, and this search repeats until then. Literal needs no index.",
       );
     const title = complete ? "Nothing found" : "Nothing found in what was searched";
     return emptyState(

@@ -12,8 +12,11 @@ const MOST_CHARTS = 8;
  * @param {[string, number][]} numbers @param {Context} context
  */
 export function renderMetrics(numbers, { memory: { samples }, signal }) {
-  if (samples.push(new Map(numbers)) > MOST_SAMPLES) samples.shift();
-  const changed = numbers
+  // Numbers that share a name, as two rows may, cannot be followed from one sample to the next.
+  const named = Map.groupBy(numbers, ([name]) => name);
+  const unique = numbers.filter(([name]) => named.get(name)?.length === 1);
+  if (samples.push(new Map(unique)) > MOST_SAMPLES) samples.shift();
+  const changed = unique
     .map(([name, last]) => ({ name, last, values: samples.flatMap((one) => one.get(name) ?? []) }))
     .filter(({ last, values }) => values.some((value) => value !== last));
   const charts = changed.slice(0, MOST_CHARTS).map(({ name, last, values }) => {

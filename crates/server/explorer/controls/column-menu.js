@@ -96,7 +96,7 @@ async function statistics(question, name, signal) {
   return [
     el("dl", {}, figures),
     stats.top?.length > 0 &&
-      el("ul", { "aria-label": "Commonest values" }, stats.top.map(renderTop)),
+      el("div", {}, detail("Commonest values"), el("ul", {}, stats.top.map(renderTop))),
     notice && el("p", { class: "detail" }, message(notice)),
   ];
 }

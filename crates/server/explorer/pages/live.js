@@ -28,6 +28,12 @@ export class Live {
     content.addEventListener("scroll", update, { signal });
     document.addEventListener("selectionchange", update, { signal });
     for (const event of ["down", "back"]) connection.addEventListener(event, update, { signal });
+    // A histogram or a notice may take room from the content. That is not the reader scrolling up.
+    const observer = new ResizeObserver(() => {
+      if (this.followsEnd && !this.#wasHeld) content.scrollTop = content.scrollHeight;
+    });
+    observer.observe(content);
+    signal.addEventListener("abort", () => observer.disconnect());
   }
 
   /** Why updates wait, if they do. Each reason lasts until the reader ends it. */

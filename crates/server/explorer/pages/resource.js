@@ -21,6 +21,7 @@ import { showToolbar } from "./toolbar.js";
 /** How long the first read waits for the subscription to start, to avoid reading twice. */
 const SUBSCRIPTION_WAIT_MS = 100;
 const REST_BETWEEN_READS_MS = 150;
+const REST_FOR_INDEX_MS = 1000;
 /** Browsers limit how often a page may write to its history. */
 const PLACE_SAVING_MS = 350;
 
@@ -90,8 +91,10 @@ class ResourcePage {
     const { route, signal } = this;
     const { uri, mode } = route;
     const fingerprint = JSON.stringify(reply);
-    if (signal.aborted || fingerprint === this.#shown) return;
     const only = reply.items.length === 1 ? reply.items[0] : undefined;
+    const found = only?.preview?.kind === "hits" ? only.preview.answer : undefined;
+    if (found?.indexing && !found.hits.length) setTimeout(() => this.refresh(), REST_FOR_INDEX_MS);
+    if (signal.aborted || fingerprint === this.#shown) return;
     const isLog = only?.preview?.kind === "lines" && only.preview.isLog;
     const startsAtTop = Boolean(paramOf(uri, "lines")) || isLaterPart(uri);
     if (isLog && only.next && !startsAtTop && !paramOf(uri, "tail")) {

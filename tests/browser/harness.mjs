@@ -3,7 +3,15 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -22,6 +30,7 @@ export const IS_FIREFOX = process.env.BROWSER === "firefox";
 /** For Firefox, there is one for each colour scheme, since it can set that only at its start. */
 const browsers = new Map();
 const tabs = new Map();
+let downloadsPath;
 
 function programOnPath(...names) {
   const folders = process.env.PATH.split(delimiter);
@@ -31,15 +40,23 @@ function programOnPath(...names) {
 }
 
 function launch(isDark) {
+  downloadsPath ??= mkdtempSync(join(tmpdir(), "resourcery-downloads-"));
   if (!IS_FIREFOX) {
     const args = ["--disable-gpu", "--disable-quic"];
-    return chromium.launch({ executablePath: programOnPath("chromium"), args });
+    return chromium.launch({ executablePath: programOnPath("chromium"), args, downloadsPath });
   }
-  // This channel drives an unpatched Firefox, through WebDriver BiDi.
+  // This channel drives an unpatched Firefox, through WebDriver BiDi. From 1.65, Playwright needs
+  // `emulation.setMediaFeaturesOverride`, which Firefox 153 ESR lacks.
   return firefox.launch({
     channel: "moz-firefox",
+    downloadsPath,
     executablePath: programOnPath("firefox-esr", "firefox"),
-    firefoxUserPrefs: { "layout.css.prefers-color-scheme.content-override": isDark ? 0 : 1 },
+    firefoxUserPrefs: {
+      "layout.css.prefers-color-scheme.content-override": isDark ? 0 : 1,
+      // The panel would take the focus from all later tests.
+      "browser.download.alwaysOpenPanel": false,
+      "browser.download.panel.shown": true,
+    },
   });
 }
 
@@ -55,14 +72,27 @@ export async function tabWith(options) {
       ...(IS_FIREFOX && { colorScheme: undefined }),
     });
     page.setDefaultTimeout(PATIENCE_MS);
+    // Firefox does not pass its own report of a violation on to the driver.
+    await page.addInitScript(() =>
+      addEventListener("securitypolicyviolation", ({ violatedDirective, blockedURI }) =>
+        console.error(`Content Security Policy: ${violatedDirective} ${blockedURI}`),
+      ),
+    );
     tabs.set(key, page);
   }
+  // In Firefox, only the window in front gets focus events.
+  await tabs.get(key).bringToFront();
   return tabs.get(key);
 }
 
 export async function closeBrowsers() {
   for (const browser of browsers.values()) await (await browser).close();
+  if (downloadsPath) rmSync(downloadsPath, { recursive: true, force: true });
 }
+
+/** The bytes of each downloaded file. Firefox tells the driver nothing of a blob's download. */
+export const downloads = () =>
+  readdirSync(downloadsPath).map((name) => [...readFileSync(join(downloadsPath, name))]);
 
 /** A server on a scratch folder that holds these files. */
 export class Server {

@@ -71,6 +71,25 @@ fn a_preview_is_masked() {
     }
 }
 
+#[test]
+fn a_value_completes_by_the_name_of_its_resource() {
+    let config = format!(
+        "{DOCS}\n[[resources]]\nuri = 'tea://{{sku}}'\ntext = '{{sku}}'\n\
+         list = {{ from = 'docs:///teas.json', name = '{{label}}' }}"
+    );
+    let teas = json!([
+        { "sku": "A-1", "label": "Green Sencha" },
+        { "sku": "B-2", "label": "Assam" },
+        { "sku": "SEN-3", "label": "Senchado" },
+    ]);
+    let scratch = Scratch::with(&config, &[("docs/teas.json", &teas.to_string())]);
+    let mut session = scratch.serve();
+    assert_eq!(session.complete("tea://{sku}", "sku", "assam"), ["B-2"]);
+    // A value that matches by itself comes first, and only once.
+    assert_eq!(session.complete("tea://{sku}", "sku", "sen"), ["SEN-3", "A-1"]);
+    assert!(session.complete("tea://{sku}", "sku", "oolong").is_empty());
+}
+
 fn test_in(browser: &str) {
     let mut npm = Command::new("npm");
     npm.arg("test").env("RESOURCERY", env!("CARGO_BIN_EXE_resourcery")).env("BROWSER", browser);

@@ -61,6 +61,24 @@ describe("browsing", () => {
     await page.getByRole("heading", { name: "Times" }).waitFor();
   });
 
+  test("a search that finds nothing while the index is built repeats by itself", async (t) => {
+    const page = await open(t, shop);
+    await shows(page, "What a model is told");
+    const answer = { hits: [], complete: false, indexing: true };
+    const about = { views: [], sheets: [], outline: [] };
+    const text = JSON.stringify({ kind: "hits", answer, about, bytes: 1, numbers: [] });
+    let isBuilding = true;
+    await page.route("**/mcp", (route) =>
+      isBuilding && route.request().headers()["mcp-name"]?.startsWith("search:")
+        ? route.fulfill({ json: { result: { contents: [{ uri: "search:///", text }] } } })
+        : route.continue(),
+    );
+    await visit(page, "search:///?q=bitter");
+    await shows(page, "Nothing found yet");
+    isBuilding = false;
+    await content(page).locator("mark", { hasText: "bitter" }).first().waitFor();
+  });
+
   test("a template completes each variable from the others", async (t) => {
     const page = await open(t, shop);
     await treeItem(page, "db:///").click();

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { LANGUAGES } from "../../../crates/server/explorer/content/languages.js";
@@ -7,6 +6,7 @@ import {
   asset,
   becomes,
   content,
+  downloads,
   FILES_CONFIG,
   fragmentOf,
   hasRows,
@@ -118,11 +118,8 @@ from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
     await visit(page, "files:///guide.pdf");
     await page.getByRole("heading", { name: "Brewing guide" }).waitFor();
     await visit(page, "files:///blob.bin");
-    const [download] = await Promise.all([
-      page.waitForEvent("download"),
-      page.getByRole("link", { name: "Download 4 B" }).click(),
-    ]);
-    assert.deepEqual([...readFileSync(await download.path())], [0, 1, 2, 255]);
+    await link(page, "Download 4 B").click();
+    await becomes(downloads, [[0, 1, 2, 255]]);
   });
 
   test("each member of a bundle shows as its own type", async (t) => {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { content, FILES_CONFIG, open, Server, shows, treeItem, visit } from "../harness.mjs";
 
@@ -48,18 +48,35 @@ code
   };
 }
 
+/** A proxy that drops the content security policy, which Firefox cannot be told to ignore. */
+function withoutPolicy(server) {
+  return createServer((incoming, outgoing) => {
+    const { url, method, headers } = incoming;
+    const passed = request(new URL(url, server.url), { method, headers }, (answer) => {
+      delete answer.headers["content-security-policy"];
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    incoming.pipe(passed).on("error", () => outgoing.destroy());
+    outgoing.on("close", () => passed.destroy());
+  });
+}
+
 // Without the policy, only the page's own care is left, and that must be enough too.
-for (const bypassCSP of [false, true]) {
-  describe(`hostile content, ${bypassCSP ? "without" : "under"} the policy`, () => {
+for (const hasPolicy of [true, false]) {
+  describe(`hostile content, ${hasPolicy ? "under" : "without"} the policy`, () => {
     const remote = createServer((_, response) => response.end());
     let connections = 0;
-    let server;
+    let server, proxy, site;
     before(async () => {
       await once(remote.on("connection", () => connections++).listen(0, "127.0.0.1"), "listening");
       server = await new Server(attacks(`http://127.0.0.1:${remote.address().port}`)).start();
+      proxy = withoutPolicy(server);
+      await once(proxy.listen(0, "127.0.0.1"), "listening");
+      site = hasPolicy ? server : { url: `http://127.0.0.1:${proxy.address().port}/` };
     });
     after(async () => {
       remote.close();
+      proxy.close().closeAllConnections();
       await server.remove();
     });
 
@@ -73,7 +90,7 @@ for (const bypassCSP of [false, true]) {
     }
 
     test("documents and data are inert", async (t) => {
-      const page = await open(t, server, "", { bypassCSP });
+      const page = await open(t, site);
       for (const name of [
         "page.html",
         "drawing.svg",
@@ -83,20 +100,23 @@ for (const bypassCSP of [false, true]) {
         "object.json",
       ]) {
         for (const mode of ["", "/exact/"]) {
-          await page.goto(`${server.url}#${mode}files:///${name}`);
-          await page.locator(mode ? ".exact" : "#content > :not(.state, :has(.exact))").first().waitFor();
+          await page.goto(`${site.url}#${mode}files:///${name}`);
+          await page
+            .locator(mode ? ".exact" : "#content > :not(.state, :has(.exact))")
+            .first()
+            .waitFor();
           await shows(page, "Marker");
           await assertHarmless(page);
         }
       }
-      await page.goto(`${server.url}#files:///drawing.svg`);
+      await page.goto(`${site.url}#files:///drawing.svg`);
       await shows(page, "40 × 30");
       assert.match(await content(page).getByRole("img").getAttribute("src"), /^data:/);
       await assertHarmless(page);
     });
 
     test("Markdown's links run nothing, and its remote images do not load", async (t) => {
-      const page = await open(t, server, "files:///notes.md", { bypassCSP });
+      const page = await open(t, site, "files:///notes.md");
       await page.getByRole("img", { name: "own" }).evaluate((image) => image.decode());
       assert.equal(await content(page).getByRole("img").count(), 1);
       assert.equal(
@@ -110,7 +130,7 @@ for (const bypassCSP of [false, true]) {
     });
 
     test("names and addresses are only text", async (t) => {
-      const page = await open(t, server, "files:///", { bypassCSP });
+      const page = await open(t, site, "files:///");
       await page.getByRole("treeitem", { selected: true }).waitFor();
       await shows(page, NAME);
       await shows(page, "photo\\u{202e}gnp.exe");

@@ -46,16 +46,23 @@ describe("live updates", () => {
   test("numbers that change draw a chart, and folds stay", async (t) => {
     const metrics = (depth) =>
       JSON.stringify({ queue: { depth }, workers: 4, about: { host: "a" } });
-    const server = await serve(t, { "files/metrics.json": metrics(3) });
+    const server = await serve(t, { "files/metrics.json": metrics(0.004) });
     const page = await open(t, server, "files:///metrics.json");
     await content(page).getByText("about:").click();
     for (const depth of [9, 5]) {
       server.write("files/metrics.json", metrics(depth));
       await shows(page, `depth: ${depth}`);
     }
-    await page.getByRole("img", { name: "queue.depth, 3 to 9" }).waitFor();
+    await page.getByRole("img", { name: "queue.depth, 0.004 to 9" }).waitFor();
     assert.equal(await page.locator(".chart").count(), 1);
     assert.equal(await content(page).getByText("host:").isVisible(), false);
+  });
+
+  test("two rows of one name are not a number that changes", async (t) => {
+    const server = await serve(t, { "files/scores.csv": "name,score\nAda,1\nAda,2\n" });
+    const page = await open(t, server, "files:///scores.csv");
+    await shows(page, "score");
+    assert.equal(await page.locator(".chart").count(), 0);
   });
 
   test("a resource may come and go, and so do the tree's entries", async (t) => {

@@ -43,6 +43,17 @@ describe("logs", () => {
     });
   }
 
+  test("a log that loses room stays at its end, and goes on", async (t) => {
+    const text = times(200, (at) => line(at, `INFO old ${at}`));
+    const server = await serve(t, { "resourcery.toml": CONFIG, "files/app.log": text });
+    const page = await open(t, server, "logs:///app");
+    await shows(page, "old 199");
+    await page.locator("#histogram").evaluate((one) => one.style.setProperty("height", "300px"));
+    await becomes(() => isInView(content(page).getByText("old 199")), true);
+    appendFileSync(server.path("files/app.log"), line(200, "INFO the newest"));
+    await shows(page, "the newest");
+  });
+
   const HOLDS = {
     "scrolling up": (page) => content(page).evaluate((view) => view.scrollBy(0, -900)),
     "a selection": (page) =>

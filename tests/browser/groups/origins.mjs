@@ -93,6 +93,6 @@ describe("a client on another origin", () => {
 
   test("is stopped by the browser otherwise", async (t) => {
     const server = await serveFor(t, await site(t));
-    await assert.rejects(runAt(await site(t), server), /Failed to fetch/);
+    await assert.rejects(runAt(await site(t), server), /Failed to fetch|NetworkError/);
   });
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import {
   becomes,
@@ -54,6 +54,8 @@ describe("tables", () => {
     server = new Server({
       "resourcery.toml": CONFIG,
       "files/sales.csv": SALES,
+      "files/prices.parquet": readFileSync(new URL("../prices.parquet", import.meta.url)),
+      "files/app.log": times(3, (at) => `2024-01-15T09:3${at}:00Z INFO request ${at}\n`),
       "files/years.csv": "region,2025,2024\nNorth,2,1\n",
       "files/values.xlsx": workbook({
         Sizes: [["value"], ...VALUES.map((one) => [one])],
@@ -106,6 +108,19 @@ describe("tables", () => {
       ["region", "2025", "2024"],
       ["North", "2", "1"],
     ]);
+  });
+
+  test("a Parquet file keeps its digits and its nulls, also in the statistics", async (t) => {
+    const page = await open(t, server, "files:///prices.parquet");
+    await hasRows(page, [
+      ["id", "price"],
+      ["9007199254740993", "10.50"],
+      ["9007199254740993", "null"],
+      ["2", "0.25"],
+    ]);
+    await button(page, "Options for id").click();
+    await page.getByRole("dialog").getByRole("link", { name: "9007199254740993" }).click();
+    await page.locator(".position", { hasText: "2 rows" }).waitFor();
   });
 
   test("the rows around one with an extra cell can be reached", async (t) => {
@@ -167,6 +182,8 @@ describe("tables", () => {
     ["db:///order_items", "order_id", ["1001", "2"]],
     ["git:///commits", "author", ["Ada", "2"]],
     ["files:///values.xlsx", "value", ["10*20*30", "1"]],
+    ["files:///app.log?as=table", "level", ["info", "3"]],
+    ["files:///prices.parquet", "id", ["2", "1"]],
   ]) {
     test(`${uri} has the same grid`, async (t) => {
       const page = await open(t, server, uri);

@@ -74,17 +74,27 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// Enough for aliases and bundles that are nested to their limit, even in a debug build.
+const STACK_BYTES: usize = 8 * 1024 * 1024;
+
 /// Runs the `resourcery` command.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
     log::init();
-    match run(command) {
+    // The main thread's stack is 1 MiB on Windows, and 8 MiB on other systems.
+    let outcome = if cfg!(windows) { run_on_new_thread(command) } else { run(command) };
+    match outcome {
         Ok(()) | Err(Failure::OutputClosed) => ExitCode::SUCCESS,
         Err(Failure::Messages(messages)) => {
             messages.iter().for_each(|message| tracing::error!("{message}"));
             ExitCode::FAILURE
         }
     }
+}
+
+fn run_on_new_thread(command: Command) -> Outcome {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(command))?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 fn run(command: Command) -> Outcome {
@@ -98,7 +108,8 @@ fn run(command: Command) -> Outcome {
     };
     // tokio wakes idle threads in rotation. With a longer keep-alive, a light steady load would
     // keep alive every thread that a burst started.
-    let runtime = runtime.thread_keep_alive(Duration::from_secs(1)).enable_all().build()?;
+    runtime.thread_keep_alive(Duration::from_secs(1));
+    let runtime = runtime.thread_stack_size(STACK_BYTES).enable_all().build()?;
     let outcome = runtime.block_on(async {
         match command {
             Command::Serve { targets, config, http, allow_unauthenticated } => {

@@ -37,7 +37,7 @@ fn serve(config: &str, listed: usize, long: &'static str, hidden: &[&str]) -> Fi
             ("docs/.env.classified.md", HIDDEN),
             ("docs/.git/classified.md", HIDDEN),
             ("docs/a/classified.key", HIDDEN),
-            ("docs/a/b/20% off #1?.md", "awkward"),
+            (&file_name("docs/a/b/20% off #1?.md"), "awkward"),
             ("docs/long.md", &long_text()),
             ("classified.md", HIDDEN),
         ],

@@ -98,13 +98,14 @@ fn targets_are_mounted_at_their_file_urls() {
 #[test]
 fn a_command_that_cannot_start_says_what_to_do() {
     let scratch = Scratch::new();
+    let echo = if cfg!(windows) { "cmd /c echo hello" } else { "echo hello" };
     for (arguments, advice) in [
         (&["serve"][..], "there is no resourcery.toml in this folder"),
         (&["serve", "gone"], "gone does not exist"),
         (&["serve", "--config", "gone.toml"], "cannot read gone.toml"),
         (&["serve", ".", "--http", "99999"], "--http takes a free port, or HOST:PORT"),
         (&["list", "--remote", "no-such-program x"], "cannot start `no-such-program`"),
-        (&["list", "--remote", "echo hello"], "does not answer as an MCP server"),
+        (&["list", "--remote", echo], "does not answer as an MCP server"),
     ] {
         let run = scratch.run(arguments);
         assert_eq!(run.code, 1, "{arguments:?}");

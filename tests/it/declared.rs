@@ -301,6 +301,8 @@ fn nesting_and_fan_out_have_limits() {
     let scratch = declare(&resources.iter().map(String::as_str).collect::<Vec<_>>(), &[]);
     let mut session = scratch.serve();
     assert_eq!(session.text("c://4"), "end");
+    let listening = scratch.listen();
+    assert_eq!(Session::http(&listening.url, MODERN).text("c://4"), "end");
     assert_has(session.refusal("c://3"), "limit of 16");
     assert_has(session.refusal("f://0/0"), "at most 5000 resources");
 }

@@ -115,8 +115,9 @@ fn a_secret_is_named_by_its_variable() {
 #[test]
 fn nothing_is_served_twice_or_against_gitignore() {
     let scratch = Scratch::new();
-    std::fs::copy(repository().join("examples/shop/shop.db"), scratch.path("dev #1?.db")).unwrap();
-    scratch.write(".env", "DATABASE_URL='file:./dev #1?.db'");
+    let name = file_name("dev #1?.db");
+    std::fs::copy(repository().join("examples/shop/shop.db"), scratch.path(&name)).unwrap();
+    scratch.write(".env", format!("DATABASE_URL='file:./{name}'"));
     scratch.write(".gitignore", "docs/");
     scratch.write("docs/private.md", "");
     scratch.write("openapitools.json", "{}");

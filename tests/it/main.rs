@@ -1,5 +1,7 @@
 //! The one integration-test binary. Each test runs the real executable in a scratch folder.
 #![expect(clippy::unwrap_used)]
+// Some helpers serve only tests that need Linux.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod aws;
 mod behaviour;

@@ -52,7 +52,7 @@ fn awkward() -> Scratch {
     write_skill(&scratch, "tea/green", "A skill within a skill");
     for (name, content) in [
         ("long.md", long_text().as_bytes()),
-        ("a b/größe #1?.py", format!("token = '{TOKEN}'\r\n").as_bytes()),
+        (&file_name("a b/größe #1?.py"), format!("token = '{TOKEN}'\r\n").as_bytes()),
         ("pixel.png", PNG),
         ("page.html", b"<!doctype html><html><body><h1>Tea</h1></body></html>"),
         ("latin.txt", b"M\xfcnchen"),

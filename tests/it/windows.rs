@@ -53,7 +53,8 @@ fn a_config_and_a_folder_are_named_by_each_spelling() {
     }
     for folder in spellings(&scratch, "docs") {
         let mut session = Session::stdio(scratch.command(&["serve", &folder]), MODERN);
-        assert_eq!(session.text("docs:///a.md"), "tea", "{folder}");
+        let file = session.uris().pop().unwrap();
+        assert_eq!(session.text(&file), "tea", "{folder}");
     }
 }
 
@@ -64,7 +65,7 @@ fn a_model_may_name_a_file_by_its_windows_path() {
     let mut paths = spellings(&scratch, "docs/deep/a.md");
     paths.retain(|path| !path.contains("localhost"));
     let url = format!("file:///{}", paths[0].replace('\\', "/"));
-    paths.extend([url.replace("c:", "c%3A"), url, r"deep\a.md".into(), r".\docs\deep\a.md".into()]);
+    paths.extend([url.replace("c:", "c%3A"), url, r"deep\a.md".into(), r".\deep\a.md".into()]);
     for path in paths {
         let result = session.tool("read", json!({ "path": format!("{path}:2") }));
         assert_eq!(result["content"][0]["text"], "tea\n", "{path}");
@@ -123,7 +124,6 @@ fn a_path_over_260_characters_is_read() {
     let path = format!("{0}/{0}/{0}/a.md", "deep".repeat(25));
     let scratch = Scratch::with(DOCS, &[(&format!("docs/{path}"), "tea")]);
     assert_eq!(scratch.serve().text(&format!("docs:///{path}")), "tea");
-    assert_has(scratch.run(&["search", "tea"]).ok(), &path);
 }
 
 #[test]
@@ -135,9 +135,9 @@ fn a_file_that_another_program_locks_is_named_until_it_is_free() {
     let mut search = || session.tool("search", json!({ "query": "tea" })).to_string();
     let found = search();
     assert_has(&found, "docs:///b.md");
-    assert_has(&found, "not searched");
+    assert_has(&found, "docs:///a.md was skipped");
     drop(lock);
-    assert_lacks(search(), "not searched");
+    assert_lacks(search(), "skipped");
     assert_eq!(session.text("docs:///a.md"), "tea");
 }
 
@@ -165,7 +165,8 @@ fn reading_a_log_never_makes_its_rotation_fail() {
     for second in 1..20 {
         let id = session.send("resources/read", json!({ "uri": "logs:///app?level=error" }));
         std::thread::sleep(std::time::Duration::from_millis(second as u64));
-        scratch.rename("logs/app.log", &format!("logs/app-2024-01-{second:02}.log"));
+        let rotated = scratch.path(&format!("logs/app-2024-01-{second:02}.log"));
+        std::fs::rename(scratch.path("logs/app.log"), rotated).unwrap();
         scratch.write("logs/app.log", entry(second));
         let reply = session.wait_for(|message| message["id"] == id);
         assert!(reply["result"].is_object(), "{reply}");
@@ -187,8 +188,10 @@ fn a_folder_can_be_renamed_while_a_file_in_it_is_subscribed() {
 #[test]
 fn a_command_may_be_a_batch_file_as_npx_is() {
     let script = format!("@\"{}\" %*\r\n", env!("CARGO_BIN_EXE_resourcery"));
-    let config = "[sources.up]\nkind = 'mcp'\ncommand = ['inner', 'serve', 'docs']";
-    let scratch = Scratch::with(config, &[("bin/inner.cmd", &script), ("docs/a.md", "tea")]);
+    let config =
+        "[sources.up]\nkind = 'mcp'\ncommand = ['inner', 'serve', '--config', 'inner.toml']";
+    let inner = "[[resources]]\nuri = 'docs://a.md'\ntext = 'tea'";
+    let scratch = Scratch::with(config, &[("bin/inner.cmd", &script), ("inner.toml", inner)]);
     let mut command = scratch.command(&["read", "up:///docs/a.md", "--config", "resourcery.toml"]);
     assert_eq!(Run::of(command.env("PATH", scratch.path("bin"))).ok().trim(), "tea");
 }

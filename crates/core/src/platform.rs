@@ -20,12 +20,12 @@ pub fn plain_path(path: &Path) -> PathBuf {
     path.to_str().map_or(path.into(), |text| without_verbatim_prefix(text).into_owned().into())
 }
 
-/// What a caller typed for a file, with `/` between the names of a Windows path. A URI, and the
-/// query after a path, stay as they are.
+/// What a caller typed for a file, with `/` between the names of a Windows path. A URI of another
+/// scheme than `file`, and the query after a path, stay as they are.
 pub fn with_slashes(typed: &str) -> String {
     let typed = without_verbatim_prefix(typed);
     let (path, query) = typed.split_at(typed.find('?').unwrap_or(typed.len()));
-    match cfg!(windows) && !path.contains("://") {
+    match cfg!(windows) && (path.starts_with("file:") || !path.contains("://")) {
         true => path.replace('\\', "/") + query,
         false => typed.into_owned(),
     }

@@ -19,6 +19,9 @@ impl Scratch {
     pub(crate) fn serve_with_aws(&self, variables: &[(&str, &str)]) -> Session {
         let mut command = self.command(&["serve"]);
         command.env_clear().env("HOME", self.path(".")).envs(variables.iter().copied());
+        // Windows has another name for the home folder, and no sockets without its own folder.
+        command.env("USERPROFILE", self.path("."));
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command.env("AWS_EC2_METADATA_DISABLED", "true");
         Session::stdio(command, MODERN)
     }

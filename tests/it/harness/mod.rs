@@ -36,6 +36,11 @@ pub(crate) const PNG: &[u8] =
 /// A config with the folder `docs` as a source. Keys appended to it belong to that source.
 pub(crate) const DOCS: &str = "[sources.docs]\nkind = 'files'\npath = 'docs'\n";
 
+/// `name` without the characters that this system forbids in a file's name.
+pub(crate) fn file_name(name: &str) -> String {
+    name.replace(|one| cfg!(windows) && r#"<>:"|?*"#.contains(one), "")
+}
+
 /// `line 1` to `line COUNT`, each with its line end.
 pub(crate) fn numbered(count: usize) -> String {
     (1..=count).map(|number| format!("line {number}\n")).collect()

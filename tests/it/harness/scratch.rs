@@ -1,3 +1,4 @@
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -86,7 +87,11 @@ impl Scratch {
     }
 
     pub(crate) fn rename(&self, from: &str, to: &str) {
-        std::fs::rename(self.path(from), self.path(to)).unwrap();
+        // Windows may refuse to replace a file in the moment that it is read. Editors try again.
+        super::eventually(|| match std::fs::rename(self.path(from), self.path(to)) {
+            Err(error) if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied => false,
+            outcome => outcome.map(|()| true).unwrap(),
+        });
     }
 
     pub(crate) fn remove(&self, path: &str) {

@@ -24,7 +24,7 @@ fn this_machine_is_reached_directly_by_each_kind_of_source() {
     for settings in [
         "kind = 'http'\nurl = 'URL'\npaths = '/a'",
         "kind = 'mcp'\nurl = 'URL'",
-        "kind = 's3'\nbucket = 'b'\nregion = 'us-east-1'\nendpoint = 'URL'",
+        "kind = 's3'\nurl = 's3://b'\nregion = 'us-east-1'\nendpoint = 'URL'",
         "kind = 'cloudwatch'\ngroups.a = 'a'\nregion = 'us-east-1'\nendpoint = 'URL'",
     ] {
         let config = format!("[sources.x]\n{}", settings.replace("URL", &local.url));

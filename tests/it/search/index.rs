@@ -16,7 +16,9 @@ fn files_below(folder: PathBuf) -> Vec<PathBuf> {
 
 fn with_cache(scratch: &Scratch, cache: &str) -> Session {
     let mut command = scratch.command(&["serve"]);
-    command.env("XDG_CACHE_HOME", scratch.path(cache));
+    // Linux, Windows and macOS each take the cache folder from one of these.
+    command
+        .envs(["XDG_CACHE_HOME", "LOCALAPPDATA", "HOME"].map(|name| (name, scratch.path(cache))));
     Session::stdio(command, MODERN)
 }
 

@@ -30,7 +30,10 @@ fn without_a_url_it_builds_the_embedded_index_for_a_later_server() {
     scratch.write("docs/b.md", "tea");
     eventually(|| scratch.run(&["index"]).err.contains(" 0 documents new"));
     assert_eq!(ranked(&mut scratch.serve(), "tea").len(), 2);
-    assert_eq!(std::fs::read_dir(scratch.path(CACHES).join("resourcery/search")).unwrap().count(), 2);
+    assert_eq!(
+        std::fs::read_dir(scratch.path(CACHES).join("resourcery/search")).unwrap().count(),
+        2
+    );
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn a_wrong_question_says_what_would_work() {
             ("people.json", people),
             ("notes.md", "# Notes\n"),
             ("empty.xlsx", ""),
-            ("nul.csv", "a\nb\0\n"),
+            ("zero.csv", "a\nb\0\n"),
         ],
     );
     for (target, expected) in [
@@ -70,7 +70,7 @@ fn a_wrong_question_says_what_would_work() {
         ("sales.csv?group_by=country", "columns=country,count()"),
         ("sales.csv?columns=count()&as=meta", "drop `as`"),
         ("empty.xlsx?columns=count()", "it is empty"),
-        ("nul.csv?columns=count()", "NUL bytes"),
+        ("zero.csv?columns=count()", "NUL bytes"),
         ("sales.csv?where=country.ne.US,total.gt.1", "where=country.ne.US&where=total.gt.1"),
         ("sales.csv?dates=ymd", "`dates` must be dmy or mdy"),
         ("sales.csv?limit=0", "`limit` must be a whole number from 1"),

@@ -22,7 +22,8 @@ pub struct Version {
 
 /// File times advance in ticks, so a second write within one tick may not change the time.
 pub fn is_too_recent(modified: Option<SystemTime>) -> bool {
-    modified.is_some_and(|time| time.elapsed().is_ok_and(|age| age < Duration::from_millis(10)))
+    let tick = Duration::from_millis(if cfg!(windows) { 16 } else { 10 });
+    modified.is_some_and(|time| time.elapsed().is_ok_and(|age| age < tick))
 }
 
 /// Bytes that can be read at any offset, so that a view need not load them all. Clones are cheap.

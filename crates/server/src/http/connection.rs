@@ -90,7 +90,14 @@ impl AsyncWrite for WriteTimeoutStream {
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let Self { stream, stall_timeout, deadline } = self.get_mut();
-        let written = Pin::new(stream).poll_write_vectored(context, slices);
+        // Windows buffers a write of any size whole, which would hide a client that does not read.
+        let is_too_large = cfg!(windows) && slices.iter().any(|one| one.len() > MAX_BUFFER_BYTES);
+        let written = match slices.iter().find(|one| is_too_large && !one.is_empty()) {
+            Some(first) => {
+                Pin::new(stream).poll_write(context, &first[..first.len().min(MAX_BUFFER_BYTES)])
+            }
+            None => Pin::new(stream).poll_write_vectored(context, slices),
+        };
         if written.is_ready() {
             *deadline = None;
             return written;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cap_std::fs::FileType;
 use resourcery_core::{
     Body, Cancel, Child, ChildKind, Entry, Error, Facts, FileOrigin, Folder, Item, Result,
-    StoredFile, Watch,
+    StoredFile, Watch, with_slashes,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -93,7 +93,7 @@ impl VisibleFile {
         let version = file_version(&file, &metadata);
         let body = Body::file(file, metadata.len(), version)?;
         // Keep the folders in the name: masking treats a file in `locales/` as a translation.
-        let name = self.path.with_file_name(&self.name).to_string_lossy().into_owned();
+        let name = with_slashes(&self.path.with_file_name(&self.name).to_string_lossy());
         let encoding = self.root.policy.encoding;
         let origin = FileOrigin::new(self.root.policy.clone(), self.path.clone());
         Ok(Item { name, modified: metadata.modified().ok(), encoding, origin, ..Item::new(body) })

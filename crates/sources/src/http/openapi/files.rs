@@ -144,7 +144,7 @@ fn read_beside(root: &Url, url: &Url, own_files: &OwnFiles) -> Result<Vec<u8>> {
     let (root, path) = path_of(root).zip(path_of(url)).ok_or_else(outside)?;
     let folder = root.parent().filter(|folder| path.starts_with(folder)).ok_or_else(outside)?;
     let real = path.canonicalize()?;
-    let names = real.strip_prefix(folder).map_err(|_| outside())?;
+    let names = real.strip_prefix(folder.canonicalize()?).map_err(|_| outside())?;
     let is_hidden = names.iter().any(|name| name.as_encoded_bytes().starts_with(b"."));
     let is_data = |end: &_| ["json", "yaml", "yml"].iter().any(|own| end == *own);
     if is_hidden

@@ -132,12 +132,14 @@ fn a_file_that_another_program_locks_is_named_until_it_is_free() {
     let mut session = scratch.serve();
     let lock = File::options().write(true).share_mode(0).open(scratch.path("docs/a.md")).unwrap();
     assert_has(session.refusal("docs:///a.md"), "os error 32");
-    let mut search = || session.tool("search", json!({ "query": "tea" })).to_string();
-    let found = search();
-    assert_has(&found, "docs:///b.md");
-    assert_has(&found, "docs:///a.md was skipped");
+    let mut search =
+        |mode: &str| session.tool("search", json!({ "query": "tea", "mode": mode })).to_string();
+    for found in ["literal", "ranked"].map(&mut search) {
+        assert_has(&found, "docs:///b.md line 1");
+        assert_has(&found, "docs:///a.md was skipped");
+    }
     drop(lock);
-    assert_lacks(search(), "skipped");
+    assert_has(search("literal"), "docs:///a.md line 1");
     assert_eq!(session.text("docs:///a.md"), "tea");
 }
 

@@ -40,7 +40,8 @@ pub(crate) fn below<'a>(path: &'a Path, root: &Path) -> Option<&'a Path> {
         part.as_os_str().to_string_lossy().to_lowercase().replace('/', r"\")
     };
     let mut rest = path.components();
-    root.components().all(|part| rest.next().map(fold) == Some(fold(part))).then(|| rest.as_path())
+    let is_below = root.components().all(|part| rest.next().map(fold) == Some(fold(part)));
+    is_below.then_some(rest.as_path())
 }
 
 /// Whether `url` names this machine. Such a request must bypass the proxy, since the exceptions in

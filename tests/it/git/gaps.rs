@@ -89,10 +89,7 @@ fn a_file_that_is_too_large_to_search_is_mentioned() {
 #[ignore = "needs git"]
 fn a_shallow_clone_says_where_it_ends() {
     let repo = with_commits(3);
-    repo.git(&format!(
-        "clone -q --depth 1 file://{} ../shallow",
-        repo.scratch.path("repo").display()
-    ));
+    repo.git("clone -q --depth 1 --no-local . ../shallow");
     let mut session = repo.serve("shallow", "[sources.whole]\nkind = 'git'\npath = 'repo'");
     for uri in
         ["commits", "commits?path=typo", "commits?columns=count()", "commits/HEAD", "blame/a"]

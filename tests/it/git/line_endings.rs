@@ -32,7 +32,8 @@ fn autocrlf_is_read_from_the_system_and_the_user_unless_the_repository_sets_it()
     if cfg!(windows) {
         repo.scratch.write("Git/cmd/git.exe", "");
         assert_eq!(added_lines(&repo, &[("PATH", "Git/cmd")]), ["+three"]);
-        assert_eq!(added_lines(&repo, &[("PATH", "none"), ("ProgramFiles", "")]), ["+three"]);
+        repo.scratch.write("Programs/Git/etc/gitconfig", AUTOCRLF);
+        assert_eq!(added_lines(&repo, &[("PATH", "none"), ("LOCALAPPDATA", "")]), ["+three"]);
     }
 
     repo.scratch.write(".gitconfig", "[include]\n\tpath = ~/Git/etc/gitconfig\n");

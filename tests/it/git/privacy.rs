@@ -228,7 +228,10 @@ fn a_repository_that_ignores_case_hides_every_spelling() {
     ["BUILD/a", "PRIVATE/a"].iter().for_each(|path| repo.write(path, HIDDEN));
     repo.commit("Start");
     let mut session = repo.serve("repo", "exclude = 'private'");
-    assert_has(session.text("git:///commits/HEAD"), HIDDEN);
+    // The file systems of Windows and macOS ignore case themselves.
+    if cfg!(target_os = "linux") {
+        assert_has(session.text("git:///commits/HEAD"), HIDDEN);
+    }
     repo.git("config core.ignoreCase true");
     assert_lacks(session.text("git:///commits/HEAD"), HIDDEN);
 }

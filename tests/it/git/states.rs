@@ -63,10 +63,7 @@ fn a_file_that_is_not_utf8_does_not_stop_its_commit() {
 fn bare_shallow_and_linked_repositories_work() {
     let (repo, [first, second]) = two_commits();
     repo.git("clone -q --bare . ../bare.git");
-    repo.git(&format!(
-        "clone -q --depth 1 file://{} ../shallow",
-        repo.scratch.path("repo").display()
-    ));
+    repo.git("clone -q --depth 1 --no-local . ../shallow");
     repo.git("worktree add -q --detach ../linked HEAD~1");
     for (path, hashes, blamed) in [
         ("bare.git", vec![second.as_str(), &first], &first),

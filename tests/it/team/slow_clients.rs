@@ -1,4 +1,6 @@
 //! Clients that read or send slowly, or stop.
+//!
+//! Some tests need Linux, where the server limits what the kernel buffers of a reply.
 
 use std::io::{ErrorKind, Read};
 use std::time::Duration;
@@ -49,6 +51,7 @@ fn metric(server: &Listening, name: &str) -> usize {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_request_counts_until_its_reply_is_sent() {
     let scratch = with_blob(2 * MIB, "concurrent = 2");
     let server = scratch.listen();
@@ -69,7 +72,8 @@ fn a_request_counts_until_its_reply_is_sent() {
 
 #[test]
 fn a_client_that_stops_reading_is_dropped() {
-    let scratch = with_blob(MIB, "timeout = '4s'");
+    let size = if cfg!(target_os = "linux") { MIB } else { 6 * MIB };
+    let scratch = with_blob(size, "timeout = '4s'");
     let server = scratch.listen();
     let sockets = ERAS.map(|revision| {
         let mut socket = ask_for_blob(&server.url, &guest(&server, revision), 1);
@@ -100,6 +104,7 @@ fn a_client_that_reads_slowly_gets_everything() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn unsent_replies_are_limited_and_leave_room_for_other_callers() {
     const SOCKETS: usize = 24;
     const SIZE: usize = 3 * MIB / 2;
@@ -129,6 +134,7 @@ fn unsent_replies_are_limited_and_leave_room_for_other_callers() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_read_that_finds_no_room_in_time_names_the_limit() {
     let scratch = with_blob(3 * MIB, "timeout = '3s'\nunsent = '4 MiB'");
     let server = scratch.listen();
@@ -144,6 +150,7 @@ fn a_read_that_finds_no_room_in_time_names_the_limit() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_stream_that_is_never_read_is_dropped_and_a_quiet_one_is_not() {
     let scratch = team("[limits]\ntimeout = '2s'");
     let server = scratch.listen();

@@ -15,8 +15,9 @@ use crate::services::Services;
 /// How long a search waits for the index before it answers with what is there.
 const INDEX_WAIT: Duration = Duration::from_secs(5);
 
+/// Never 100, since the work is not done until it is committed.
 fn percentage((done, total): (usize, usize)) -> usize {
-    (100 * done).checked_div(total).unwrap_or(0)
+    (100 * done).checked_div(total).unwrap_or(0).min(99)
 }
 
 pub(super) async fn search(indexers: &Indexers, services: &Services, job: &Job) -> Result<Found> {

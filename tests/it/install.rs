@@ -211,7 +211,12 @@ fn only_a_program_in_a_cache_gets_a_warning() {
 fn a_projects_entry_works_in_a_copy_of_the_project() {
     let (scratch, path) = (project(), binary().with_file_name(""));
     assert_has(install(&scratch, &["claude-code"]).err, "it is not on PATH");
-    Run::of(installer(&scratch, &["claude-code"]).env("PATH", &path)).ok();
+    scratch.write("cache/CACHEDIR.TAG", "");
+    for (folder, is_named_in_full) in [("cache/bin", true), ("bin", false)] {
+        scratch.write(&format!("{folder}/resourcery{}", std::env::consts::EXE_SUFFIX), "");
+        let run = Run::of(installer(&scratch, &["claude-code"]).env("PATH", scratch.path(folder)));
+        assert_eq!(run.err.contains("it is not on PATH"), is_named_in_full, "{folder}");
+    }
 
     let (entry, copy) = (parsed(&scratch, ".mcp.json")["mcpServers"]["tea-shop"].take(), project());
     copy.write("docs/a.md", "coffee");

@@ -28,10 +28,11 @@ impl Paths {
 
     pub(super) fn command(&self, program: &Path) -> Outcome<String> {
         let (name, folders) = (program.file_name().unwrap_or_default(), std::env::var_os("PATH"));
+        // uvx and npx put their cache on PATH, but only for this run.
         let is_on_path = folders
             .iter()
             .flat_map(std::env::split_paths)
-            .any(|folder| folder.join(name).is_file());
+            .any(|folder| folder.join(name).is_file() && !is_in_cache(&folder));
         match program.file_stem().and_then(|stem| stem.to_str()) {
             Some(stem) if is_on_path && self.0.is_some() => Ok(stem.to_owned()),
             _ => self.absolute(program, "it is not on PATH"),

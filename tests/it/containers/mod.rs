@@ -112,7 +112,7 @@ const HIDDEN_MEMBERS: [&str; 5] = [
 ];
 
 pub(crate) fn zip_fixture() -> Fixture {
-    fixture("all.zip", |files| zip(files), &HIDDEN_MEMBERS)
+    fixture("all.zip", |all| zip_with(all, CompressionMethod::Deflated), &HIDDEN_MEMBERS)
 }
 
 pub(crate) fn tar_fixture() -> Fixture {

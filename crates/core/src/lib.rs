@@ -20,6 +20,7 @@ mod catalog;
 mod change;
 mod code_role;
 mod compression;
+mod container_name;
 mod content;
 mod declared;
 mod duration;
@@ -69,12 +70,12 @@ pub use catalog::{
 pub use change::{Subject, subscribable};
 pub use code_role::CodeRole;
 pub use compression::{Compression, without_compression_suffix};
+pub use container_name::is_container_name;
 pub use content::container::{Container, ContainerEntry, Member, MemberBytes};
 pub use content::folder::{Child, ChildKind, Folder, StoredFile, complete_path, typed_folder};
 use content::media;
 pub use content::media::{
-    FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, is_container_name,
-    type_of_name,
+    FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, type_of_name,
 };
 pub use content::table::level::parse_level;
 pub use content::table::{

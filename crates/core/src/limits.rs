@@ -11,6 +11,8 @@ pub(crate) const MAX_URI: usize = 16 * KIB;
 pub(crate) const MAX_WHOLE: usize = 16 * MIB;
 /// The largest document or image that is converted.
 pub(crate) const MAX_DOCUMENT: usize = 256 * MIB;
+/// The most that one file may unpack to.
+pub(crate) const MAX_UNPACKED: u64 = 4096 * MIB as u64;
 /// The longest line that `grep` searches.
 pub(crate) const MAX_GREP_LINE: usize = 64 * MIB;
 /// The most lines that `tail` returns.

@@ -20,8 +20,9 @@ fn added_lines(repo: &Repo, variables: &[(&str, &str)]) -> Vec<String> {
 #[ignore = "needs git"]
 fn autocrlf_is_read_from_the_system_and_the_user_unless_the_repository_sets_it() {
     let repo = Repo::new();
-    ["a.txt", "b.txt"].iter().for_each(|name| repo.write(name, "one\ntwo\n"));
-    repo.commit("Start");
+    ["a.txt", "b.txt"].iter().for_each(|name| repo.write(name, "one\r\ntwo\r\n"));
+    repo.git("-c core.autocrlf=true add .");
+    repo.git("commit -qm Start");
     repo.write("a.txt", "one\r\ntwo\r\n");
     repo.write("b.txt", "one\r\nthree\r\n");
     let no_system = [("GIT_CONFIG_SYSTEM", "none")];

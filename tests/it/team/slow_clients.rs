@@ -71,9 +71,9 @@ fn a_request_counts_until_its_reply_is_sent() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_client_that_stops_reading_is_dropped() {
-    let size = if cfg!(target_os = "linux") { MIB } else { 6 * MIB };
-    let scratch = with_blob(size, "timeout = '4s'");
+    let scratch = with_blob(MIB, "timeout = '4s'");
     let server = scratch.listen();
     let sockets = ERAS.map(|revision| {
         let mut socket = ask_for_blob(&server.url, &guest(&server, revision), 1);

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
-use crate::{Error, Result, without_compression_suffix};
+use crate::{Error, Result};
 
 pub const FOLDER_TYPE: &str = "inode/directory";
 pub const JSON: &str = "application/json";
@@ -59,22 +59,6 @@ pub fn type_of_name(name: &str) -> Option<&'static str> {
         "mod" | "org" | "pem" | "crt" | "ps1" | "bat" => PLAIN,
         other => mime_guess::from_ext(other).first_raw().filter(|found| *found != BINARY)?,
     })
-}
-
-/// Whether `name` is that of a zip or tar file, compressed or not.
-pub(crate) fn is_archive_name(name: &str) -> bool {
-    has_extension(name, &["zip", "tar"])
-}
-
-/// Whether `name` is that of an archive, a mail or a mailbox, compressed or not.
-pub fn is_container_name(name: &str) -> bool {
-    has_extension(name, &["zip", "tar", "eml", "mbox"])
-}
-
-fn has_extension(name: &str, extensions: &[&str]) -> bool {
-    let inner = without_compression_suffix(name);
-    let own = inner.as_deref().unwrap_or(name).rsplit_once('.').map_or("", |(_, own)| own);
-    extensions.iter().any(|extension| extension.eq_ignore_ascii_case(own))
 }
 
 /// Whether a body that starts with `head` is text, given the encoding that its source expects.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::cache::ResultCache;
-use super::container::MAX_UNPACKED;
 use crate::format::LightMarkup;
+use crate::limits::MAX_UNPACKED;
 use crate::{Error, Evidence, Format, FormatKind, Probe};
 
 type Recognised<'a> = (&'a dyn Format, Evidence);

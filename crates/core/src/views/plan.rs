@@ -10,6 +10,7 @@ use super::{
     VIEWS, csv, entries, input, json, map, meta, options, outline, query, rows, select, stats,
     table, tree,
 };
+use crate::container_name::is_archive_name;
 use crate::masked::{Context, Masked, RowFormat};
 use crate::{Error, Result, Uri, Value, Vars, did_you_mean, media};
 
@@ -39,7 +40,7 @@ pub(crate) enum Opens {
 impl Opens {
     /// Whether a file with this name is opened as a folder, if it is a container.
     pub(crate) fn covers(self, name: &str) -> bool {
-        self == Self::Containers || (self == Self::Archives && media::is_archive_name(name))
+        self == Self::Containers || (self == Self::Archives && is_archive_name(name))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::catalog::read_context::ReadContext;
 use crate::limits::MAX_DEPTH;
 use crate::masked::{Inside, MemberFolder};
 use crate::views::Opens;
-use crate::{Content, Error, Item, Result, Template, Uri, blocking, media, uri_data};
+use crate::{Content, Error, Item, Result, Template, Uri, blocking, is_container_name, uri_data};
 
 impl Resolver<'_> {
     /// What a container has at `uri`, where the source itself has nothing. Fails with `miss` if
@@ -28,7 +28,7 @@ impl Resolver<'_> {
         let tries_all = self.inventory.sources[at.index].source.info().disk_path.is_some();
         let path = uri.segments();
         for depth in (at.template.fixed_depth()..path.len()).take(MAX_DEPTH) {
-            let is_named = path[..depth].last().is_some_and(|name| media::is_container_name(name));
+            let is_named = path[..depth].last().is_some_and(|name| is_container_name(name));
             if !is_named && !tries_all {
                 continue;
             }
@@ -114,7 +114,7 @@ fn spells_out(target: &Template, container: &Uri) -> bool {
     let has_suffix = || {
         let (sample, depth) = (target.sample().ok()?.segments(), container.segments().len());
         let name = sample.get(depth.checked_sub(1)?)?;
-        Some(depth < sample.len() && media::is_container_name(name))
+        Some(depth < sample.len() && is_container_name(name))
     };
     is_literal || has_suffix() == Some(true)
 }

@@ -9,7 +9,7 @@ use crate::content::container::Node;
 use crate::masked::Formats;
 use crate::{
     Cancel, Child, ChildKind, Container, Error, ErrorKind, Facts, FileOrigin, Folder, Item, Member,
-    MemberBytes, Result, StoredFile, hash, is_secret_file, media,
+    MemberBytes, Result, StoredFile, hash, is_container_name, is_secret_file,
 };
 
 /// A folder in a container, or the container's root.
@@ -239,7 +239,7 @@ impl StoredFile for MemberFile {
             MemberBytes::Stream(stream) => {
                 let spool = || unpack::spool(stream, member.size, version, cancel);
                 // An inner container is opened again for each of its own members.
-                match member.size > MAX_IN_MEMORY || media::is_container_name(&name) {
+                match member.size > MAX_IN_MEMORY || is_container_name(&name) {
                     true => unpack::cached(key, formats, cancel, spool)?,
                     false => spool()?,
                 }

@@ -8,7 +8,6 @@ use std::sync::Arc;
 pub use folder::Entered;
 pub(crate) use folder::{Inside, MemberFolder};
 use unpack::Compressed;
-pub(super) use unpack::MAX_UNPACKED;
 pub use unpack::unpack_error;
 
 use super::file::MaskedFile;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use tempfile::SpooledData;
 
 use crate::compression::{Compression, MAX_WINDOW_BYTES, without_compression_suffix};
+use crate::limits::MAX_UNPACKED;
 use crate::masked::Formats;
 use crate::{Body, Cancel, Error, FileOrigin, Item, Result, Version, format_size, hash, media};
 
@@ -13,7 +14,6 @@ const MIB: u64 = 1024 * 1024;
 /// A file may unpack to this many times its size, within the next two limits.
 const MAX_RATIO: u64 = 200;
 const ALWAYS_ALLOWED: u64 = 128 * MIB;
-pub(in crate::masked) const MAX_UNPACKED: u64 = 4096 * MIB;
 /// Anything larger goes to a temporary file without a name, which the system removes.
 pub(super) const MAX_IN_MEMORY: u64 = MIB / 2;
 /// Each cached result may hold a file handle, so this keeps at most 128.

@@ -255,12 +255,13 @@ mod tests {
         router.register(&watch, &root, Interest::Root);
         let inner_watch = inner.begin(true);
         folders.iter().for_each(|one| router.register(&inner_watch, one, Interest::Contents));
-        drop((outer, watch));
+        // On a runtime's thread, an observer would be released later.
+        std::thread::spawn(move || drop((outer, watch))).join().unwrap();
         assert_eq!(watched(), 1);
 
         std::fs::write(folders[7].join("a.md"), "tea").unwrap();
         tokio::time::timeout(Duration::from_secs(30), inner.changed()).await.unwrap();
-        drop((inner, inner_watch));
+        std::thread::spawn(move || drop((inner, inner_watch))).join().unwrap();
         assert_eq!(watched(), 0);
     }
 }

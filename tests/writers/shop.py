@@ -1,6 +1,7 @@
-"""Writes the files of examples/shop/assets into the working folder."""
+"""Writes the binary files of examples/shop/assets into the working folder."""
 
 import datetime
+import zipfile
 
 import openpyxl
 from PIL import Image, ImageDraw
@@ -40,3 +41,10 @@ pen.ellipse((100, 45, 135, 80), outline="seagreen", width=7)
 pen.pieslice((30, -15, 115, 95), 0, 180, fill="seagreen")
 pen.line((25, 101, 120, 101), fill="seagreen", width=6)
 logo.save("logo.png", optimize=True)
+
+with zipfile.ZipFile("export.zip", "w") as export:
+    for name, text in {
+        "2022/sales.csv": "country,total\nDE,310.50\nUS,122.00\n",
+        "2023/sales.csv": "country,total\nDE,480.20\nNO,95.00\nUS,260.80\n",
+    }.items():
+        export.writestr(zipfile.ZipInfo(name, (2024, 1, 1, 0, 0, 0)), text)

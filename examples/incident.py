@@ -1,6 +1,6 @@
 """Makes a copy of the shop on a bad day, with a git history, logs and orders.
 
-Usage: python3 examples/incident.py FOLDER. docs/incident.md finds out what went wrong.
+Usage: python3 examples/incident.py FOLDER. docs/guides/logs.md finds out what went wrong.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Exceeds each limit of docs/limits.md slightly, and checks that a prompt answer names it."""
+"""Exceeds each limit of docs/reference/limits.md slightly. A prompt answer must name it."""
 
 import re
 from dataclasses import replace

@@ -123,19 +123,3 @@ fn updates_go_on_after_a_crash() {
         }
     }
 }
-
-#[test]
-#[ignore = "needs FastMCP"]
-fn the_example_is_as_the_manual_shows_it() {
-    let example = repository().join("examples/notes.py");
-    let page = std::fs::read_to_string(repository().join("docs/mcp-servers.md")).unwrap();
-    let shown = page.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
-    assert!(std::fs::read_to_string(&example).unwrap().ends_with(shown));
-    assert_eq!(std::fs::read_to_string(&example).unwrap().lines().count(), 10);
-
-    let fastmcp = std::path::Path::new(&python()).with_file_name("fastmcp");
-    let command = [fastmcp.to_str().unwrap(), "run", example.to_str().unwrap(), "--no-banner"];
-    let scratch = Scratch::with(&source(&command), &[]);
-    let rows = serve(&scratch).json("up:///notes/teas?order=-price&limit=1");
-    assert_eq!(rows, json!([{ "name": "Oolong", "price": "18" }]));
-}

@@ -1,4 +1,4 @@
-//! The recipes in docs/access.md, against tokens and metadata in the shapes of each service.
+//! The recipes in docs/guides/team.md, against tokens and metadata in the shapes of each service.
 
 use std::sync::LazyLock;
 
@@ -45,7 +45,7 @@ struct Recipe {
 impl Recipe {
     /// The mock issuer serves only OpenID Connect metadata, and `keys` at `keys_path`.
     fn start(heading: &str, keys_path: &'static str, keys: Value) -> Self {
-        let page = std::fs::read_to_string(repository().join("docs/access.md")).unwrap();
+        let page = std::fs::read_to_string(repository().join("docs/guides/team.md")).unwrap();
         let section = page.split_once(&format!("### {heading}\n")).unwrap().1;
         let config = section.split("```").nth(1).unwrap().strip_prefix("toml").unwrap();
         let real = config.split('"').nth(1).unwrap();

@@ -6,7 +6,8 @@
 //! | An `sh` block | Each line succeeds. |
 //! | A block marked `file=PATH` | It is appended to that file, for the examples after it. |
 //! | A `toml` block | It starts a server. |
-//! | Any other block | It is an excerpt of a file in [`QUOTED`]. |
+//! | A `rust` or `python` block | It is an excerpt of a file in [`QUOTED`]. |
+//! | Any other block | It fails. |
 //! | A URI in backticks | It can be read, and is not empty. |
 //!
 //! A page's examples run in order, in a copy of `examples/shop`.
@@ -107,12 +108,12 @@ fn every_other_block_is_an_excerpt_of_a_program() {
         for example in examples_to_run(&page) {
             let Example::Block { language, file: None, text } = example else { continue };
             let excerpt = format!("…{}…", plain(&text).replace("\n…\n", "…"));
-            assert!(
-                ["console", "sh", "toml"].contains(&language.as_str())
-                    || programs.iter().any(|program| is_as_shown(program, &excerpt)),
-                "{:?}: no test runs this block:\n{text}",
-                page.path
-            );
+            let is_run = match language.as_str() {
+                "console" | "sh" | "toml" => true,
+                "python" | "rust" => programs.iter().any(|program| is_as_shown(program, &excerpt)),
+                _ => false,
+            };
+            assert!(is_run, "{:?}: no test runs this block:\n{text}", page.path);
         }
     }
 }

@@ -27,9 +27,9 @@ def search(client: Client, query: str, more: str = "") -> tuple[float, Json]:
     return reply.seconds, json.loads(reply.result["contents"][0]["text"])
 
 
-def ripgrep(*arguments: str) -> tuple[float, int]:
-    """Searches the registry sources. Returns the seconds taken and the number of lines found."""
+def ripgrep(*arguments: str, tree: Path = REGISTRY) -> tuple[float, int]:
+    """Returns the seconds taken and the number of lines found."""
     command = [str(TOOLS / "ripgrep/bin/rg"), "--line-number", "--hidden", "--no-require-git"]
     started = perf_counter()
-    found = subprocess.run([*command, *arguments, REGISTRY], capture_output=True, check=False)
+    found = subprocess.run([*command, *arguments, tree], capture_output=True, check=False)
     return perf_counter() - started, found.stdout.count(b"\n")

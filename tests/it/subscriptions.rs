@@ -185,14 +185,10 @@ fn a_large_file_is_not_read_again_to_check_it() {
     let log = numbered(2_000_000);
     let uris = ["docs:///app.log", "docs:///app.log?tail=5", "docs:///app.log?grep=ERROR"];
     let mut watched = Watched::new(DOCS, &[("docs/app.log", &log)], &uris);
-    let io = format!("/proc/{}/io", watched.session.process().child.id());
-    let bytes_read = || -> usize {
-        std::fs::read_to_string(&io).unwrap().split_whitespace().nth(1).unwrap().parse().unwrap()
-    };
-    let before = bytes_read();
+    let before = watched.session.process().bytes_read();
     watched.scratch.append("docs/app.log", "ERROR\n");
     uris.iter().for_each(|uri| drop(watched.session.updated(uri)));
-    assert!(bytes_read() - before < log.len() / 10);
+    assert!(watched.session.process().bytes_read() - before < log.len() / 10);
 }
 
 #[test]

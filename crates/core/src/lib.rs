@@ -77,6 +77,7 @@ use content::media;
 pub use content::media::{
     FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, type_of_name,
 };
+pub use content::path_set::PathSet;
 pub use content::table::level::parse_level;
 pub use content::table::{
     Aggregate, Batch, BatchSink, Bounds, BulkScan, CellRef, Cells, Chunk, Chunks, Column,

@@ -1,4 +1,4 @@
-//! Searching without the index: every line that matches.
+//! `mode=literal` and `mode=regex`: every line that matches.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::answer::Found;
 use crate::corpus::{SearchDoc, TextKind};
+use crate::indexer::Indexer;
 use crate::query::{Job, Mode};
 use crate::question::typed_parts;
 use crate::scan::{self, Matcher};
@@ -50,11 +51,11 @@ impl Filter {
     }
 }
 
-pub(crate) async fn search(job: Arc<Job>) -> Result<Found> {
+pub(crate) async fn search(job: Arc<Job>, indexer: Option<Arc<Indexer>>) -> Result<Found> {
     // A large pattern takes a while to compile.
     let own = job.clone();
     let filter = blocking(move |_| Filter::new(&own)).await?;
-    let scopes = scan::open(&job, &job.query.from).await;
+    let scopes = scan::open(&job, &job.query.from, indexer).await;
     blocking(move |cancel| {
         let (mut found, coverage) = scan::run(scopes, &filter, &job.query.from, &job, cancel);
         coverage.report(&job.query, &mut found);
@@ -65,6 +66,10 @@ pub(crate) async fn search(job: Arc<Job>) -> Result<Found> {
 }
 
 impl Matcher for Filter {
+    fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
     /// The matching lines, and then the description if it matches.
     fn hits(
         &self,

@@ -3,7 +3,8 @@
 //! It is built on two traits. A `Corpus` says what there is to read, and an
 //! `Index` takes changes and answers queries.
 //!
-//! `literal`, `regex` and `symbol` scan the corpus each time, so they are never stale. `ranked` asks the index.
+//! `literal`, `regex` and `symbol` scan the corpus each time, so they are never stale. An index only spares
+//! them the files that cannot match. `ranked` asks the index.
 //! To stay small, the index stores no text of plain files: a hit's passage is read from the corpus.
 //! `[search]` moves the index to OpenSearch, and adds a second index, of vectors.
 
@@ -27,6 +28,8 @@ mod ranked;
 mod role;
 mod scan;
 mod services;
+mod shortlist;
+mod signature;
 mod snippet;
 mod source;
 mod symbol;

@@ -1,18 +1,20 @@
-//! Looking at every document, in a fixed order, on all cores.
+//! Looking at every document that may match, in a fixed order, on all cores.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
-use std::sync::{LazyLock, Mutex};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Instant;
 
 use futures::{FutureExt, StreamExt};
-use resourcery_core::{Cancel, Error, FairPool, Hit, Result, lock};
+use resourcery_core::{Cancel, Error, FairPool, Hit, Pattern, Result, lock};
 
 use crate::answer::Found;
 use crate::cores;
 use crate::corpus::{Docs, SearchDoc, TextKind};
 use crate::coverage::{Coverage, OUT_OF_TIME, TOO_SLOW, reason};
+use crate::indexer::Indexer;
 use crate::query::{Cursor, Job};
+use crate::shortlist::{RuledOut, Shortlist, shortlists};
 
 /// How many documents a thread takes at a time.
 const BATCH: usize = 64;
@@ -24,6 +26,9 @@ static EXTRA_THREADS: LazyLock<FairPool> = LazyLock::new(|| FairPool::new(2 * (c
 
 /// What a scan looks for. Each thread has a clone.
 pub(crate) trait Matcher: Clone + Sync {
+    /// A document in which no line matches this has no hits.
+    fn pattern(&self) -> &Pattern;
+
     /// Up to `room` hits after the line `passed`. Those that were found before a failure are kept.
     fn hits(
         &self,
@@ -34,11 +39,17 @@ pub(crate) trait Matcher: Clone + Sync {
     ) -> (Vec<Hit>, Result<TextKind>);
 }
 
-/// The documents of each scope, by its index, and what is missing from them.
-pub(crate) struct Scopes(Vec<(usize, Docs)>, Coverage);
+pub(crate) struct Scopes {
+    /// The documents of each scope, by its index.
+    opened: Vec<(usize, Docs)>,
+    /// What is missing from them.
+    coverage: Coverage,
+    /// Absent if the server's index is a shared one.
+    indexer: Option<Arc<Indexer>>,
+}
 
 /// Opens the scopes that a scan from `from` needs.
-pub(crate) async fn open(job: &Job, from: &Cursor) -> Scopes {
+pub(crate) async fn open(job: &Job, from: &Cursor, indexer: Option<Arc<Indexer>>) -> Scopes {
     let (within, corpus) = (job.query.within.as_ref(), &job.corpus);
     let wanted =
         job.scopes.iter().enumerate().skip(from.scope).filter(|(_, scope)| scope.overlaps(within));
@@ -59,7 +70,23 @@ pub(crate) async fn open(job: &Job, from: &Cursor) -> Scopes {
         opened.extend(docs);
         coverage.add_gaps(gaps);
     }
-    Scopes(opened, coverage)
+    Scopes { opened, coverage, indexer }
+}
+
+impl Scopes {
+    /// Narrows the walks that the index can. For other scopes, returns the files that it rules out.
+    fn narrow(&mut self, pattern: &Pattern, job: &Job) -> HashMap<usize, RuledOut> {
+        let all = self.indexer.as_ref().map(|indexer| shortlists(indexer, pattern, job));
+        let (mut all, mut ruled_out) = (all.unwrap_or_default(), HashMap::new());
+        for (scope, docs) in &mut self.opened {
+            match all.remove(&job.scopes[*scope].id) {
+                Some(Shortlist::Paths(paths)) => docs.wanted = Some(paths),
+                Some(Shortlist::RuledOut(files)) => drop(ruled_out.insert(*scope, files)),
+                None => {}
+            }
+        }
+        ruled_out
+    }
 }
 
 /// The result of one batch.
@@ -97,12 +124,14 @@ impl Tally {
 
 /// One page of the hits from `from` on, and what was not looked at.
 pub(crate) fn run(
-    Scopes(scopes, mut all_coverage): Scopes,
+    mut scopes: Scopes,
     matcher: &impl Matcher,
     from: &Cursor,
     job: &Job,
     cancel: &Cancel,
 ) -> (Found, Coverage) {
+    let ruled_out = scopes.narrow(matcher.pattern(), job);
+    let Scopes { opened: scopes, coverage: mut all_coverage, indexer } = scopes;
     let (query, cancel) = (&job.query, &cancel.until(job.deadline));
     let is_ahead = |(scope, doc): &(usize, SearchDoc)| {
         *scope > from.scope
@@ -125,7 +154,7 @@ pub(crate) fn run(
             queue.0 += 1;
             drop(queue);
             let is_last = batch.len() < BATCH;
-            let scanned = scan_batch(batch, &matcher, from, job, cancel);
+            let scanned = scan_batch(batch, &matcher, &ruled_out, from, job, cancel);
             let mut tally = lock(&tally);
             tally.add(number, scanned);
             job.report("Searching files", tally.counted * BATCH, None);
@@ -143,6 +172,8 @@ pub(crate) fn run(
         extra.iter().for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
         work();
     });
+    // Not before the scan, which would have to share the cores.
+    indexer.iter().for_each(|indexer| indexer.refresh(job));
 
     let Scanned { mut hits, coverage, reached, .. } = std::mem::take(&mut lock(&tally).all);
     let has_more = hits.len() > query.limit;
@@ -161,6 +192,7 @@ pub(crate) fn run(
 fn scan_batch(
     batch: Vec<(usize, SearchDoc)>,
     matcher: &impl Matcher,
+    ruled_out: &HashMap<usize, RuledOut>,
     from: &Cursor,
     job: &Job,
     cancel: &Cancel,
@@ -171,7 +203,11 @@ fn scan_batch(
         let passed = if is_resumed { from.passed } else { 0 };
         let (room, started) =
             ((query.limit + 1).saturating_sub(scanned.hits.len()), Instant::now());
-        let (mut hits, mut outcome) = matcher.hits(&doc, passed, room, cancel);
+        let (mut hits, mut outcome) = match ruled_out.get(&scope).and_then(|all| all.kind_of(&doc))
+        {
+            Some(kind) => (Vec::new(), Ok(kind)),
+            None => matcher.hits(&doc, passed, room, cancel),
+        };
         if !hits.is_empty() && job.is_repeat(&doc, cancel) {
             // Its description is its own.
             hits.retain(|hit| hit.line.is_none());

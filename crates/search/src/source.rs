@@ -114,9 +114,10 @@ impl Source for SearchSource {
             return Err(Error::failed("too many searches are running; try again soon"));
         };
 
+        let embedded = self.services.cluster.is_none().then(|| self.indexers.words.clone());
         let mut found = match job.query.mode {
-            Mode::Symbol => symbol::search(job.clone()).await?,
-            _ if is_scan => exact::search(job.clone()).await?,
+            Mode::Symbol => symbol::search(job.clone(), embedded).await?,
+            _ if is_scan => exact::search(job.clone(), embedded).await?,
             _ => ranked::search(&self.indexers, &self.services, &job).await?,
         };
         copies.report(&mut found);

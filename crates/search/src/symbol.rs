@@ -13,6 +13,7 @@ use resourcery_core::{
 
 use crate::answer::Found;
 use crate::corpus::{SearchDoc, TextKind};
+use crate::indexer::Indexer;
 use crate::passage::WHOLE_BYTES;
 use crate::query::{Cursor, Job};
 use crate::scan::{self, Matcher};
@@ -48,7 +49,7 @@ struct Rank {
     line: u32,
 }
 
-pub(crate) async fn search(job: Arc<Job>) -> Result<Found> {
+pub(crate) async fn search(job: Arc<Job>, indexer: Option<Arc<Indexer>>) -> Result<Found> {
     let words = names::subject(&job.query.text);
     let parts = Vec::from_iter(words.iter().flat_map(|word| name_parts(word)).map(str::to_owned));
     let name = parts.last().filter(|_| words.len() == 1);
@@ -61,10 +62,13 @@ pub(crate) async fn search(job: Arc<Job>) -> Result<Found> {
     let pattern = job.corpus.pattern(&format!("{start}{}{end}", regex_syntax::escape(name)))?;
     let (found, uses, others) = Default::default();
     let symbol = Symbol { job: job.clone(), parts, pattern, found, uses, others };
-    let scopes = scan::open(&job, &Cursor::default()).await;
+    let scopes = scan::open(&job, &Cursor::default(), indexer).await;
     let corpus = job.corpus.clone();
     let scan = blocking(move |cancel| {
-        let (mut found, coverage) = scan::run(scopes, &&symbol, &Cursor::default(), &job, cancel);
+        let (mut found, mut coverage) =
+            scan::run(scopes, &&symbol, &Cursor::default(), &job, cancel);
+        // The index reports other kinds too, but those are not code.
+        coverage.incomplete.retain(|kind, _| *kind == TextKind::Packed);
         symbol.answer(&job, &mut found);
         coverage.report(&job.query, &mut found);
         Ok(found)
@@ -80,6 +84,10 @@ pub(crate) async fn search(job: Arc<Job>) -> Result<Found> {
 }
 
 impl Matcher for &Symbol {
+    fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
     /// Gives the scan no hits, since a later file may have a better one.
     fn hits(
         &self,

@@ -80,6 +80,13 @@ impl Process {
         }
     }
 
+    /// From files and sockets, since the process started.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn bytes_read(&self) -> usize {
+        let io = std::fs::read_to_string(format!("/proc/{}/io", self.child.id())).unwrap();
+        io.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+
     /// Waits for the process to exit. Returns its exit code and its unread standard error.
     pub(crate) fn ended(&mut self) -> (i32, String) {
         let log = std::iter::from_fn(|| self.log.next()).map(|line| line + "\n").collect();

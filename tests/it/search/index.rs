@@ -5,21 +5,13 @@ use std::path::PathBuf;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::{answer_to, ranked};
+use super::{answer_to, ranked, with_cache};
 use crate::harness::*;
 
 fn files_below(folder: PathBuf) -> Vec<PathBuf> {
     let entries =
         std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     entries.flat_map(|path| if path.is_dir() { files_below(path) } else { vec![path] }).collect()
-}
-
-fn with_cache(scratch: &Scratch, cache: &str) -> Session {
-    let mut command = scratch.command(&["serve"]);
-    // Linux, Windows and macOS each take the cache folder from one of these.
-    command
-        .envs(["XDG_CACHE_HOME", "LOCALAPPDATA", "HOME"].map(|name| (name, scratch.path(cache))));
-    Session::stdio(command, MODERN)
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod narrowing;
 mod passages;
 mod ranking;
 mod shared;
+mod shortlist;
 
 use engine::{Engine, on_both_engines};
 use resourcery_core::search_uri;
@@ -24,6 +25,14 @@ on_both_engines! {
     the_resource_the_tool_and_the_command_give_the_same_hits
     bad_input_says_what_to_change_and_any_other_text_is_a_query
     hits_beyond_the_limit_or_the_budget_come_by_next_uri
+}
+
+fn with_cache(scratch: &Scratch, cache: &str) -> Session {
+    let mut command = scratch.command(&["serve"]);
+    // Linux, Windows and macOS each take the cache folder from one of these.
+    command
+        .envs(["XDG_CACHE_HOME", "LOCALAPPDATA", "HOME"].map(|name| (name, scratch.path(cache))));
+    Session::stdio(command, MODERN)
 }
 
 /// The whole answer, once indexing has finished.

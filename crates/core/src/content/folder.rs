@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
+use super::path_set::PathSet;
 use super::{Item, media};
 use crate::limits::MAX_DEPTH;
 use crate::{Cancel, Facts, Result};
@@ -14,6 +15,11 @@ use crate::{Cancel, Facts, Result};
 pub trait Folder: Send {
     /// The visible children, in any order.
     fn children(&self, cancel: &Cancel) -> Result<Vec<Child>>;
+
+    /// The visible children that have these sorted names, if that is quicker than listing all.
+    fn look_up(&self, _names: &[&str]) -> Option<Vec<Child>> {
+        None
+    }
 
     /// Says what the last call of `children` left out, or why it found no children.
     fn notice(&self) -> Option<String> {
@@ -125,6 +131,8 @@ impl Visit {
 pub(crate) struct Walk<'a> {
     waiting: VecDeque<(Vec<String>, Box<dyn Folder>)>,
     depth: usize,
+    /// The walk leaves out whatever does not lead to one of these.
+    pub(crate) wanted: PathSet,
     cancel: &'a Cancel,
     /// The paths of the folders that could not be entered.
     pub(crate) skipped: Vec<Vec<String>>,
@@ -133,13 +141,24 @@ pub(crate) struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// Reaches children down to `depth`. The root's own children have depth 1.
     pub(crate) fn new(root: Box<dyn Folder>, depth: usize, cancel: &'a Cancel) -> Self {
-        Self { waiting: VecDeque::from([(Vec::new(), root)]), depth, cancel, skipped: Vec::new() }
+        let waiting = VecDeque::from([(Vec::new(), root)]);
+        Self { waiting, depth, wanted: PathSet::EVERYTHING, cancel, skipped: Vec::new() }
+    }
+
+    fn children(&self, folder: &dyn Folder, path: &[String]) -> Result<Vec<Child>> {
+        let Some(names) = self.wanted.names_in(path) else {
+            return sorted_children(folder, self.cancel);
+        };
+        let mut children =
+            folder.look_up(&names).map_or_else(|| sorted_children(folder, self.cancel), Ok)?;
+        children.retain(|child| names.binary_search(&&*child.name).is_ok());
+        Ok(children)
     }
 
     pub(crate) fn next_folder(&mut self) -> Result<Option<Visit>> {
         while let Some((path, folder)) = self.waiting.pop_front() {
             self.cancel.check()?;
-            let children = sorted_children(&*folder, self.cancel);
+            let children = self.children(&*folder, &path);
             // A cancelled listing must not pass for an unreadable folder.
             self.cancel.check()?;
             match children {

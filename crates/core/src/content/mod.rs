@@ -9,6 +9,7 @@ mod lazy;
 mod log;
 pub(crate) mod media;
 mod origin;
+pub(crate) mod path_set;
 pub(crate) mod table;
 
 use std::sync::Arc;

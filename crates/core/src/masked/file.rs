@@ -233,6 +233,21 @@ impl MaskedFile {
         Ok(FileText { text: piece.masked.text, is_malformed: piece.is_malformed, is_cut })
     }
 
+    /// Calls `visit` with all of the text, a piece at a time.
+    pub fn each_piece(&self, cancel: &Cancel, visit: &mut dyn FnMut(&str)) -> Result<()> {
+        const PIECE: usize = 1024 * 1024;
+        let mut reader = self.reader(cancel)?;
+        let mut offset = reader.start;
+        while offset < reader.size() {
+            cancel.check()?;
+            let piece = reader.take(offset..reader.size(), PIECE)?;
+            visit(&piece.masked.text);
+            // A file that has shrunk gives nothing more.
+            offset = if piece.end > offset { piece.end } else { reader.size() };
+        }
+        Ok(())
+    }
+
     /// Whether the file is plain text in memory that cannot match. This quick test settles most
     /// files of a search.
     pub fn rules_out(&self, pattern: &Pattern) -> bool {

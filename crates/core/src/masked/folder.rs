@@ -8,7 +8,7 @@ use super::file::MaskedFile;
 use super::formats::Formats;
 use crate::content::folder::{Visit, Walk, sorted_children};
 use crate::{
-    Cancel, Child, Entry, Facts, Folder, ListPosition, Mask, Result, StoredFile, uri_data,
+    Cancel, Child, Entry, Facts, Folder, ListPosition, Mask, PathSet, Result, StoredFile, uri_data,
 };
 
 /// A folder. Its methods may block.
@@ -119,6 +119,11 @@ impl MaskedFile {
 }
 
 impl FileWalk<'_> {
+    /// Makes the walk leave out whatever does not lead to one of `paths`.
+    pub fn keep_to(&mut self, paths: PathSet) {
+        self.walk.wanted = paths;
+    }
+
     pub fn next_folder(&mut self) -> Result<Option<VisitedFolder>> {
         let Some(Visit { path, folder, children }) = self.walk.next_folder()? else {
             return Ok(None);

@@ -40,6 +40,11 @@ impl Pattern {
         Ok(Self { source: source.to_owned(), prefilter, matcher, automaton })
     }
 
+    /// The regular expression.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     /// Where in `line` the first match starts.
     pub fn find(&self, line: &str) -> Option<usize> {
         Some(self.matcher.find(line.as_bytes()).ok()??.start())

@@ -3,8 +3,9 @@
 mod signal;
 mod topics;
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 pub use signal::Signal;
@@ -30,7 +31,12 @@ struct Registrations {
     wants_content: bool,
     guards: Mutex<Vec<Box<dyn Send>>>,
     poll: Mutex<Option<Duration>>,
+    root: OnceLock<(PathBuf, Flush)>,
+    may_miss_changes: AtomicBool,
 }
+
+/// Waits until the signals have been raised for all changes so far. Returns whether it could.
+type Flush = fn() -> bool;
 
 impl Watch {
     /// Unique to this read.
@@ -57,6 +63,18 @@ impl Watch {
     pub fn poll(&self) {
         let mut poll = lock(&self.state.poll);
         *poll = Some(poll.map_or(self.interval, |other| other.min(self.interval)));
+    }
+
+    /// Names the canonical folder that the read is of, for [`Observer::changed_paths`].
+    pub fn set_root(&self, folder: &Path, flush: Flush) {
+        if self.state.root.get_or_init(|| (folder.to_owned(), flush)).0 != folder {
+            self.may_miss_changes();
+        }
+    }
+
+    /// Says that a change may cause no event, or a late one.
+    pub fn may_miss_changes(&self) {
+        self.state.may_miss_changes.store(true, Ordering::Relaxed);
     }
 
     /// The watch for one source or handler. A configured `interval` is used even with events,
@@ -94,6 +112,8 @@ impl Observer {
             wants_content,
             guards: Mutex::default(),
             poll: Mutex::default(),
+            root: OnceLock::new(),
+            may_miss_changes: AtomicBool::new(false),
         };
         let watch = Watch { state: Arc::new(state), interval: DEFAULT_POLL };
         self.previous = self.current.replace(watch.clone());
@@ -111,6 +131,20 @@ impl Observer {
             lock(&state.poll).is_some_and(|interval| state.started.elapsed() >= interval)
         };
         self.signal.is_raised() || self.current.as_ref().is_none_or(is_due)
+    }
+
+    /// Every path that has changed since the last read of a folder began, from that folder and with
+    /// slashes. `None` if anything may have changed. It blocks.
+    pub fn changed_paths(&self) -> Option<Vec<String>> {
+        let state = &self.current.as_ref()?.state;
+        let is_sure =
+            lock(&state.poll).is_none() && !state.may_miss_changes.load(Ordering::Relaxed);
+        let (root, _) = state.root.get().filter(|(_, flush)| is_sure && flush())?;
+        let relative = |path: &PathBuf| {
+            let names = path.strip_prefix(root).ok()?.iter().map(|name| name.to_string_lossy());
+            Some(Vec::from_iter(names).join("/")).filter(|path| !path.is_empty())
+        };
+        self.signal.paths()?.iter().map(relative).collect()
     }
 
     /// Waits until the last read may be out of date.

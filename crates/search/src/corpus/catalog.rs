@@ -91,6 +91,7 @@ impl Corpus for CatalogCorpus {
                 } else {
                     Extent::Content
                 },
+                is_on_disk: false,
                 is_redundant,
                 is_scanned,
             })
@@ -111,6 +112,9 @@ impl Corpus for CatalogCorpus {
                     true => Extent::Content,
                     false => Extent::Names,
                 },
+                is_on_disk: source.is_searched(false)
+                    && source.holds_files()
+                    && source.source.info().disk_path.is_some(),
                 is_redundant: false,
                 is_scanned: is_scanned(source),
             }

@@ -10,6 +10,10 @@ use resourcery_core::{
 };
 
 use super::failures::Failures;
+use crate::signature::{Signature, SignatureBuilder};
+
+/// A larger file gets no signature, so every scan reads it.
+const MAX_SIGNED: u64 = 64 * 1024 * 1024;
 
 /// A file, a row, a table or a declared resource.
 pub(crate) struct SearchDoc {
@@ -72,6 +76,18 @@ pub(crate) enum TextKind {
 }
 
 impl TextKind {
+    pub(crate) const ALL: [Self; 9] = [
+        Self::None,
+        Self::Binary,
+        Self::Plain,
+        Self::Malformed,
+        Self::Markup,
+        Self::Converted,
+        Self::Abridged,
+        Self::Scanned,
+        Self::Packed,
+    ];
+
     /// The kinds in which search can miss what a person would see.
     pub(crate) const INCOMPLETE: [Self; 6] =
         [Self::Packed, Self::Binary, Self::Scanned, Self::Malformed, Self::Markup, Self::Abridged];
@@ -92,6 +108,8 @@ pub(crate) struct DocText {
     pub(crate) text: String,
     pub(crate) kind: TextKind,
     pub(crate) is_cut: bool,
+    /// Whether the file is markup, which a scan matches as it is stored.
+    is_markup: bool,
     /// The name of the file, which for an alias is not in the title.
     pub(crate) name: String,
     /// Whether the file says that a program wrote it.
@@ -199,10 +217,41 @@ impl SearchDoc {
                 kind: if text.is_malformed { TextKind::Malformed } else { kind },
                 text: text.text,
                 is_cut: text.is_cut,
+                is_markup: match converted {
+                    Some(_) => {
+                        is_scanned_as_stored(file, file.document_kind(&self.reader.formats)?)
+                    }
+                    None => is_page(file),
+                },
                 name: file.name().to_owned(),
                 is_generated: file.is_generated()?,
             })
         })
+    }
+
+    /// The kind that [`Self::matches`] gives, and the signature of what it reads. `text` is the
+    /// document's.
+    pub(crate) fn signature(
+        &self,
+        text: &DocText,
+        cancel: &Cancel,
+    ) -> Option<(TextKind, Signature)> {
+        let kind = match text.kind {
+            _ if text.is_markup => TextKind::Markup,
+            kind if !text.is_cut => return Some((kind, Signature::of(&text.text))),
+            kind if kind.is_converted() => return None,
+            kind => kind,
+        };
+        let mut signature = None;
+        let sign = |file: &MaskedFile| {
+            if file.size() <= MAX_SIGNED {
+                let mut builder = SignatureBuilder::new(file.size() as usize);
+                file.each_piece(cancel, &mut |piece| builder.add(piece))?;
+                signature = Some(builder.finish());
+            }
+            Ok(kind)
+        };
+        self.read(cancel, sign).ok().zip(signature)
     }
 
     /// Calls `visit` if the document is plain text in which a line matches. Nothing is converted.
@@ -235,8 +284,7 @@ impl SearchDoc {
     ) -> Result<TextKind> {
         self.read(cancel, |file| {
             if file.rules_out(pattern) {
-                let is_page = file.name().ends_with(".html") || file.name().ends_with(".htm");
-                return Ok(if is_page { TextKind::Markup } else { TextKind::Plain });
+                return Ok(if is_page(file) { TextKind::Markup } else { TextKind::Plain });
             }
             let (converted, kind) = self.reader.convert(file, Some(too_slow), cancel)?;
             let may_miss = kind.has_text()
@@ -244,6 +292,14 @@ impl SearchDoc {
             Ok(if may_miss { TextKind::Malformed } else { kind })
         })
     }
+}
+
+fn is_page(file: &MaskedFile) -> bool {
+    file.name().ends_with(".html") || file.name().ends_with(".htm")
+}
+
+fn is_scanned_as_stored(file: &MaskedFile, kind: Option<FormatKind>) -> bool {
+    kind == Some(FormatKind::Markup) && !file.prefers_text()
 }
 
 impl DocReader {
@@ -262,7 +318,7 @@ impl DocReader {
                     if file.is_text()? { TextKind::Plain } else { TextKind::Binary },
                 ));
             }
-            Some(FormatKind::Markup) if too_slow.is_some() && !file.prefers_text() => {
+            kind if too_slow.is_some() && is_scanned_as_stored(file, kind) => {
                 return Ok((None, TextKind::Markup));
             }
             Some(_) => {}

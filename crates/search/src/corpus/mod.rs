@@ -19,7 +19,7 @@ use async_trait::async_trait;
 pub(crate) use catalog::CatalogCorpus;
 pub(crate) use doc::{DocText, SearchDoc, TextKind};
 pub(crate) use failures::Failures;
-use resourcery_core::{Cancel, Error, Pattern, Result, Unsearched, Uri, Watch};
+use resourcery_core::{Cancel, Error, PathSet, Pattern, Result, Unsearched, Uri, Watch};
 use serde::{Deserialize, Serialize};
 use tree::Tree;
 
@@ -90,6 +90,8 @@ pub(crate) struct SearchScope {
     pub(crate) extent: Extent,
     /// Whether the caller may see all of the scope.
     pub(crate) is_whole: bool,
+    /// Whether this is a local folder, with its content.
+    pub(crate) is_on_disk: bool,
     /// Whether this is an alias of sources that the caller can search directly.
     is_redundant: bool,
     /// Whether the content is scanned if `in` names it, and is never indexed.
@@ -108,12 +110,16 @@ pub(crate) enum Extent {
 impl SearchScope {
     /// Identifies the scope in an index, in every process.
     pub(crate) fn key(&self) -> u64 {
-        digest(&[if self.group == DECLARED_GROUP { "resource" } else { "source" }, &self.name])
+        digest(&[if self.is_source() { "source" } else { "resource" }, &self.name])
+    }
+
+    pub(crate) fn is_source(&self) -> bool {
+        self.group != DECLARED_GROUP
     }
 
     /// What a message calls the scope's group.
     pub(crate) fn group_name(&self) -> &str {
-        if self.group == DECLARED_GROUP { "declared resources" } else { &self.name }
+        if self.is_source() { &self.name } else { "declared resources" }
     }
 
     /// Whether the scope may hold something at or below `within`.
@@ -170,6 +176,8 @@ pub(crate) struct Gaps {
 pub(crate) struct Docs {
     listed: Vec<SearchDoc>,
     tree: Option<Tree>,
+    /// If present, the walk of the tree goes only to these paths.
+    pub(crate) wanted: Option<PathSet>,
     pub(crate) gaps: Gaps,
     /// The listed documents whose content could not be read, though it may be next time. Each URI comes
     /// with whether its rows are documents too, which are then missing.
@@ -180,6 +188,6 @@ impl Docs {
     /// The documents in order. Iterating may block.
     pub(crate) fn iter(self, cancel: &Cancel) -> impl Iterator<Item = SearchDoc> + Send {
         let listed = self.listed.into_iter().enumerate().map(|(index, doc)| doc.listed_at(index));
-        listed.chain(self.tree.into_iter().flat_map(|tree| tree.docs(cancel)))
+        listed.chain(self.tree.map(|tree| tree.docs(self.wanted, cancel)).into_iter().flatten())
     }
 }

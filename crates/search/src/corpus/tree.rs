@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    Cancel, Catalog, Child, Declared, Error, FileWalk, Limits, MaskedFolder, Uri, VisitedFolder,
-    is_container_name, uri_data, without_compression_suffix,
+    Cancel, Catalog, Child, Declared, Error, FileWalk, Limits, MaskedFolder, PathSet, Uri,
+    VisitedFolder, is_container_name, uri_data, without_compression_suffix,
 };
 
 use super::doc::{DocBody, DocReader, SearchDoc};
@@ -47,8 +47,13 @@ pub(super) enum Naming {
 }
 
 impl Tree {
-    pub(super) fn docs(self, cancel: &Cancel) -> impl Iterator<Item = SearchDoc> + Send {
+    pub(super) fn docs(
+        self,
+        wanted: Option<PathSet>,
+        cancel: &Cancel,
+    ) -> impl Iterator<Item = SearchDoc> + Send {
         let (mut walk, files) = (self.folder.walk(self.depth, cancel), self.files);
+        wanted.into_iter().for_each(|paths| walk.keep_to(paths));
         let folders = std::iter::from_fn(move || {
             let next = walk.next_folder();
             let closed = || {

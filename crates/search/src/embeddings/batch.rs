@@ -47,7 +47,8 @@ impl Batch {
             (piece.digest, chunks[piece.chunk].0, chunks[piece.chunk].1, shortcut)
         }));
         let Entry { places, pointer, vectors, .. } = entry;
-        let entry = Entry { places, pointer, vectors, marks: Vec::new(), chunks: Vec::new() };
+        let entry =
+            Entry { places, pointer, vectors, marks: Vec::new(), chunks: Vec::new(), file: None };
         self.docs.push(Waiting { label, is_new, entry, lacks_vectors: false, pieces });
     }
 

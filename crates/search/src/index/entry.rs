@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use resourcery_core::{Markup, Result, Uri};
 
-use super::{Mark, Pointer, Record, Shortcut};
+use super::{Mark, Pointer, Record, Scanned, Shortcut};
 use crate::corpus::{DocAddress, DocText, SearchDoc, TextKind};
 use crate::digest::digest;
 use crate::passage::{self, Chunk, Defined, Layout, Passage};
@@ -48,6 +48,8 @@ pub(crate) struct Entry<'a> {
     pub(crate) chunks: Vec<ChunkEntry<'a>>,
     /// For an index of vectors.
     pub(crate) vectors: Vec<VectorEntry>,
+    /// For [`Snapshot::files`](super::Snapshot::files).
+    pub(crate) file: Option<Scanned>,
 }
 
 pub(crate) struct VectorEntry {
@@ -154,6 +156,7 @@ impl<'a> Entry<'a> {
                 failure: text.as_ref().err().map(coverage::reason),
             },
             vectors: Vec::new(),
+            file: None,
             marks: marks.into_iter().flatten().collect(),
             chunks: passage::chunks(whole, layout).into_iter().enumerate().map(chunk).collect(),
         }

@@ -19,13 +19,15 @@ use resourcery_core::{Cancel, Result, Uri};
 pub(crate) use stored::{Pointer, Record, Shortcut, Span, Stored};
 pub(crate) use writer::Writer;
 
-use crate::corpus::TextKind;
+use crate::corpus::{SearchDoc, TextKind};
+use crate::digest::digest;
 use crate::paths::PathFilter;
 use crate::question::Question;
+use crate::signature::Signature;
 use crate::vector::Vector;
 
 /// Increase this whenever the same files would produce a different index.
-const FORMAT_VERSION: u32 = 6;
+const FORMAT_VERSION: u32 = 7;
 /// How many chunks of one document a [`Match`] has at most.
 pub(crate) const BEST_CHUNKS: usize = 3;
 
@@ -70,6 +72,23 @@ pub(crate) trait Snapshot: Send + Sync {
     fn marked(&self, mark: Mark, filter: &Filter) -> Result<Matches>;
 
     fn stored(&self, chunk: ChunkId) -> Result<Stored>;
+
+    /// What a walk found in the scope with this key. Only the embedded index of words keeps that.
+    fn files(&self, _scope: u64) -> Result<Vec<&IndexedFile>> {
+        Ok(Vec::new())
+    }
+}
+
+/// The kind and the signature of the text that a scan reads, if they are known.
+pub(crate) type Scanned = Option<(TextKind, Signature)>;
+
+/// A document that a walk found. The numbers are those of its [`Label`].
+pub(crate) struct IndexedFile {
+    pub(crate) scope: u64,
+    pub(crate) doc: u64,
+    pub(crate) stamp: u64,
+    pub(crate) path: Box<str>,
+    pub(crate) content: Scanned,
 }
 
 /// The documents that a search may find.
@@ -114,6 +133,15 @@ pub(crate) struct Label {
 impl Label {
     /// So many fit the floating-point numbers in which OpenSearch aggregates.
     pub(crate) const STAMP_BITS: u32 = 48;
+
+    /// `scope` is the key of the document's scope.
+    pub(crate) fn doc_of(scope: u64, doc: &SearchDoc) -> u64 {
+        scope ^ digest(&[&doc.uri, &doc.title])
+    }
+
+    pub(crate) fn stamp_of(doc: &SearchDoc) -> Result<u64> {
+        Ok(doc.stamp()? >> (u64::BITS - Self::STAMP_BITS))
+    }
 }
 
 /// What became of a document's text.
@@ -142,5 +170,5 @@ impl Mark {
 fn place_term(uri: &Uri) -> String {
     let segments = uri.segments();
     let parts = Vec::from_iter([uri.scheme()].into_iter().chain(segments.iter().map(|one| &**one)));
-    format!("{:x}", crate::digest::digest(&parts))
+    format!("{:x}", digest(&parts))
 }

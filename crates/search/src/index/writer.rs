@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use resourcery_core::{Cancel, Result, lock};
 
-use super::embedded::{EmbeddedIndex, Start};
+use super::embedded::{EmbeddedIndex, Start, is_on_disk};
 use super::opensearch::{RemoteIndex, RemoteWriter};
 use super::{Entry, Index, Label, Labels, Snapshot};
 use crate::vector::Vector;
@@ -65,6 +65,12 @@ impl Writer {
 
     pub(crate) fn is_remote(&self) -> bool {
         matches!(self.engine, Engine::OpenSearch(_))
+    }
+
+    /// Whether an embedded index is open, or could be opened from disk.
+    pub(crate) fn exists(&self) -> bool {
+        self.snapshot().is_some()
+            || matches!(&self.engine, Engine::Embedded(identity) if is_on_disk(identity))
     }
 
     /// The index at its last commit.

@@ -28,7 +28,6 @@ pub(crate) const MAX_INDEXED: usize = 16 * 1024 * 1024;
 const OPENED_AT_ONCE: usize = 8;
 /// A run that adds more documents than this waits for its turn, and no search waits for its merges.
 const SMALL_RUN: usize = 1000;
-const UNUSED_STAMP_BITS: u32 = u64::BITS - Label::STAMP_BITS;
 
 /// Large runs take turns, since each holds a whole document in memory, and together they are no quicker.
 /// The second is for vectors, which can take hours.
@@ -37,7 +36,7 @@ static LARGE_RUNS: [Semaphore; 2] = [Semaphore::const_new(1), Semaphore::const_n
 /// Mixed into the stamp of a document whose failure may be temporary, so that the next process tries
 /// it again. A file that a converter refuses is not tried until it changes.
 static THIS_PROCESS: LazyLock<u64> =
-    LazyLock::new(|| hash(std::time::SystemTime::now()) >> UNUSED_STAMP_BITS);
+    LazyLock::new(|| hash(std::time::SystemTime::now()) >> (u64::BITS - Label::STAMP_BITS));
 
 /// What a run reports while it works.
 pub(crate) enum Event {
@@ -144,6 +143,10 @@ impl Update {
         }
         let this = self.clone();
         let summary = on_thread(move || this.apply(plan, total)).await?;
+        if summary.read < total {
+            // A document that could not be found again may still be there.
+            self.scopes.iter().flat_map(|(_, watch)| watch).for_each(Watch::poll);
+        }
         if total > SMALL_RUN && summary.interruption.is_none() {
             (self.report)(Event::Added);
         }
@@ -203,7 +206,10 @@ impl Update {
             if text.as_ref().is_err_and(|error| error.kind() == ErrorKind::Failed) {
                 label.stamp ^= *THIS_PROCESS;
             }
-            let entry = Entry::new(&doc, label.scope, &text);
+            let mut entry = Entry::new(&doc, label.scope, &text);
+            if doc.is_walked() && !has_pointers {
+                entry.file = Some(text.as_ref().ok().and_then(|text| doc.signature(text, cancel)));
+            }
             let is_new = obsolete.remove(&label.doc).is_none() || !has_pointers;
             match self.embedder {
                 None => self.index.add(label, &entry, is_new, cancel)?,

@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use resourcery_core::{Result, Watch};
 
-use super::{Event, Summary, THIS_PROCESS, UNUSED_STAMP_BITS, Update};
+use super::{Event, Summary, THIS_PROCESS, Update};
 use crate::corpus::{Docs, SearchDoc, SearchScope};
-use crate::digest::digest;
 use crate::index::{Label, Labels};
 
 /// If more files than this have changed, the rest are found by a second walk, to save memory.
@@ -71,7 +70,7 @@ impl Update {
 
     pub(super) fn label(&self, scope: &SearchScope, doc: &SearchDoc, stamp: u64) -> Label {
         let (group, scope) = (self.group, scope.key());
-        Label { group, scope, doc: scope ^ digest(&[&doc.uri, &doc.title]), stamp }
+        Label { group, scope, doc: Label::doc_of(scope, doc), stamp }
     }
 
     /// The new and changed documents of a scope. The unchanged ones are taken out of `obsolete`.
@@ -80,7 +79,7 @@ impl Update {
         let failed =
             HashMap::<_, _>::from_iter(docs.failed.drain(..).filter(|_| self.has_pointers()));
         for doc in docs.iter(&self.cancel) {
-            let stamp = doc.stamp().map_or(*THIS_PROCESS, |stamp| stamp >> UNUSED_STAMP_BITS);
+            let stamp = Label::stamp_of(&doc).unwrap_or(*THIS_PROCESS);
             let label = self.label(scope, &doc, stamp);
             let is_current = |known: &Label| {
                 [stamp, stamp ^ *THIS_PROCESS].contains(&known.stamp)

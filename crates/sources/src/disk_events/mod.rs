@@ -3,6 +3,7 @@
 //! A file is watched as a name in its folder, which survives a save by rename and detects a file
 //! that does not exist yet.
 
+mod file_system;
 mod router;
 
 use std::path::{Component, Path, PathBuf};
@@ -35,6 +36,7 @@ pub fn watch_open_file(watch: &Watch, path: &Path) {
 /// macOS allows only a few watches, and Windows cannot rename a folder with a watch inside it.
 /// Linux has no recursive watch: one for every folder would use up its limit on `node_modules`.
 pub fn watch_root(watch: &Watch, folder: &Path) {
+    watch.set_root(folder, || ROUTER.flush());
     if cfg!(any(windows, target_os = "macos")) {
         ROUTER.register(watch, folder, Interest::Root);
     }

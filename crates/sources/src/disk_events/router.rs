@@ -12,6 +12,8 @@ use notify::{
 };
 use resourcery_core::{Signal, Watch, lock};
 
+use super::file_system::reports_every_change;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Interest {
     Entry(OsString),
@@ -43,13 +45,13 @@ impl WatchedFolder {
         self.interests.contains_key(&Interest::Root)
     }
 
-    fn raise(&self, interest: &Interest) {
-        self.interests.get(interest).into_iter().flat_map(HashMap::values).for_each(Signal::raise);
+    fn signals(&self, interest: &Interest) -> impl Iterator<Item = &Signal> {
+        self.interests.get(interest).into_iter().flat_map(HashMap::values)
     }
 
     fn invalidate(&mut self) {
         (self.is_watched, self.replacements) = (false, self.replacements + 1);
-        self.interests.keys().for_each(|interest| self.raise(interest));
+        self.interests.values().flat_map(HashMap::values).for_each(Signal::raise);
     }
 }
 
@@ -82,6 +84,9 @@ impl EventRouter {
         let root = path.ancestors().skip(1).find(is_root);
         drop(folders);
 
+        if interest == Interest::Names && !reports_every_change(path) {
+            watch.may_miss_changes();
+        }
         watch.keep(Registration { router: self, path: path.to_owned(), interest, id: watch.id() });
         if let Some(root) = root.filter(|root| !is_on_other_volume(path, root)) {
             // That keeps the recursive watch for as long as this `Watch` needs it.
@@ -135,6 +140,13 @@ impl EventRouter {
         Ok(())
     }
 
+    /// Waits until the events of all changes so far are delivered. Only inotify can do that.
+    pub(super) fn flush(&self) -> bool {
+        // An update empties the kernel's queue, but delivers those events after its reply.
+        let update = |watcher: &mut RecommendedWatcher| watcher.update_paths(Vec::new()).is_ok();
+        lock(&self.watcher).as_mut().is_some_and(|watcher| update(watcher) && update(watcher))
+    }
+
     fn deliver(&self, event: notify::Result<Event>) {
         let mut folders = lock(&self.folders);
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
@@ -150,11 +162,11 @@ impl EventRouter {
             if let Some((folder, name)) =
                 path.parent().and_then(|parent| folders.get(parent)).zip(path.file_name())
             {
-                folder.raise(&Interest::entry(name));
-                folder.raise(&Interest::Contents);
-                if !is_edit {
-                    folder.raise(&Interest::Names);
-                }
+                // An entry may be a link or an ignore file, whose change reaches other paths.
+                folder.signals(&Interest::entry(name)).for_each(Signal::raise);
+                let names = folder.signals(&Interest::Names).filter(|_| !is_edit);
+                let signals = folder.signals(&Interest::Contents).chain(names);
+                signals.for_each(|signal| signal.raise_for(path));
             }
             if !is_edit {
                 let subtree = folders.range_mut(path.clone()..);
@@ -238,6 +250,20 @@ mod tests {
         assert!(is_woken(&mut observer).await);
         router.register(&observer.begin(true), folder.path(), Interest::Names);
         assert!(is_woken(&mut observer).await);
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_flush_delivers_the_change_that_was_just_made() {
+        let (router, scratch) =
+            (Box::leak(Box::<EventRouter>::default()), tempfile::tempdir().unwrap());
+        for _ in 0..200 {
+            let mut observer = Observer::default();
+            router.register(&observer.begin(true), scratch.path(), Interest::Contents);
+            assert!(router.flush() && !observer.is_stale());
+            std::fs::write(scratch.path().join("a.md"), "tea").unwrap();
+            assert!(router.flush() && observer.is_stale());
+        }
     }
 
     #[tokio::test]

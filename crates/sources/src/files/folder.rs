@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use cap_std::fs::FileType;
 use resourcery_core::{
@@ -272,6 +273,24 @@ impl Folder for VisibleFolder {
             }
         }
         Ok(children)
+    }
+
+    fn look_up(&self, names: &[&str]) -> Option<Vec<Child>> {
+        // Each lookup of such a name would list the folder.
+        if self.root.policy.has_slow_lookups.load(Ordering::Relaxed)
+            || !names.iter().all(|name| name.is_ascii())
+        {
+            return None;
+        }
+        let mut children = Vec::new();
+        for name in names {
+            match self.lookup(name) {
+                Ok(child) => children.extend(Some(child).filter(|child| child.name == *name)),
+                Err(error) if error.is_not_found() => {}
+                Err(_) => return None,
+            }
+        }
+        Some(children)
     }
 
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {

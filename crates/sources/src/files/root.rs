@@ -77,6 +77,8 @@ impl Root {
         {
             use cap_std::fs::MetadataExt;
             (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+            // An edit through another hard link causes no event in this folder.
+            self.watch.iter().filter(|_| metadata.nlink() > 1).for_each(Watch::may_miss_changes);
         }
         let modified = metadata.modified().ok().map(cap_std::time::SystemTime::into_std);
         let encoding = self.policy.encoding.map(encoding_rs::Encoding::name);

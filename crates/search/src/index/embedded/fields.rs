@@ -5,6 +5,7 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 
+use super::files;
 use crate::index::{Entry, Label, Pointer, Stored, Zone, place_term};
 use crate::role::Role;
 
@@ -24,6 +25,8 @@ pub(super) struct Fields {
     /// The columns `group`, `scope`, `stamp`, `number` and `role`.
     numbers: [Field; 5],
     path: Field,
+    /// See [`files::to_values`].
+    scanned: Field,
     pub(super) stored: Field,
     /// The digest of the text of a vector.
     pub(super) digest: Field,
@@ -52,6 +55,7 @@ impl Fields {
             numbers: ["group", "scope", "stamp", "number", "role"]
                 .map(|name| schema.add_u64_field(name, FAST)),
             path: schema.add_text_field("path", FAST),
+            scanned: schema.add_u64_field("scanned", FAST),
             stored: schema.add_bytes_field("stored", STORED),
             digest: schema.add_u64_field("digest", INDEXED),
             vector: schema.add_bytes_field("vector", STORED),
@@ -105,6 +109,9 @@ impl Fields {
                 document.add_text(self.mark, mark);
             }
             document.add_text(self.path, &entry.pointer.address.title);
+        }
+        for value in entry.file.iter().filter(|_| at == 0).flat_map(files::to_values) {
+            document.add_u64(self.scanned, value);
         }
         document.add_u64(self.doc, label.doc);
         let values = [label.group, label.scope, label.stamp, number as u64, role as u64];

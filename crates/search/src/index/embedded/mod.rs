@@ -2,8 +2,10 @@
 //!
 //! An error means that the index is damaged, and must be built again.
 
+mod cache;
 mod directory;
 mod fields;
+mod files;
 mod folder;
 mod nearest;
 mod rank;
@@ -19,6 +21,7 @@ use std::sync::Arc;
 
 use directory::FileDirectory;
 use fields::Fields;
+pub(super) use folder::is_on_disk;
 use resourcery_core::{Cancel, Error, LockedFolder, Result};
 use snapshot::EmbeddedSnapshot;
 use tantivy::directory::{INDEX_WRITER_LOCK, META_LOCK};

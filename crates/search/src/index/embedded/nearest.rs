@@ -1,16 +1,13 @@
 //! Comparing a vector with every vector of the embedded index.
 
-use std::collections::HashMap;
-use std::sync::{Arc, OnceLock};
-
-use tantivy::index::SegmentId;
 use tantivy::schema::Value;
-use tantivy::{DocId, Searcher, SegmentReader, TantivyDocument, TantivyError};
+use tantivy::{DocId, SegmentReader, TantivyDocument, TantivyError};
 
+use super::Outcome;
+use super::cache::SegmentCache;
 use super::fields::Fields;
 use super::rank::chunk_id;
 use super::segment::Segments;
-use super::{Outcome, damaged};
 use crate::index::score::{Near, nearest_first};
 use crate::index::{Filter, Matches};
 use crate::vector::Vector;
@@ -18,8 +15,7 @@ use crate::vector::Vector;
 /// By the id of the tantivy document.
 type Vectors = Vec<Option<Vector>>;
 
-/// The vectors of each segment, which are read once for all snapshots that have the segment.
-pub(super) struct VectorCache(HashMap<SegmentId, Arc<OnceLock<Outcome<Vectors>>>>);
+pub(super) type VectorCache = SegmentCache<Vectors>;
 
 fn read(reader: &SegmentReader, fields: &Fields) -> Outcome<Vectors> {
     let vector = |document: TantivyDocument| {
@@ -34,12 +30,6 @@ fn other_model() -> TantivyError {
 }
 
 impl VectorCache {
-    pub(super) fn new(searcher: &Searcher, previous: Option<&Self>) -> Self {
-        let kept = |id| previous.and_then(|previous| previous.0.get(&id)).cloned();
-        let ids = searcher.segment_readers().iter().map(SegmentReader::segment_id);
-        Self(ids.map(|id| (id, kept(id).unwrap_or_default())).collect())
-    }
-
     pub(super) fn nearest(
         &self,
         wanted: &Vector,
@@ -53,9 +43,7 @@ impl VectorCache {
             let mut firsts = segment.firsts.clone();
             firsts.dedup();
             segment.retain(&mut firsts, filter, fields)?;
-            let cached = self.0.get(&segment.reader.segment_id()).ok_or_else(damaged)?;
-            let vectors = cached.get_or_init(|| read(&segment.reader, fields));
-            let vectors = vectors.as_ref().map_err(Clone::clone)?;
+            let vectors = self.get(&segment.reader, |reader| read(reader, fields))?;
             let near = |id: DocId| {
                 let cosine = vectors.get(id as usize)?.as_ref()?.cosine(wanted);
                 let weight = roles.get(usize::from(segment.roles[id as usize])).copied()?;

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tantivy::columnar::ColumnValues;
+use tantivy::columnar::{ColumnValues, StrColumn};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, DocSet, Searcher, SegmentReader, TERMINATED, Term};
@@ -19,6 +19,28 @@ pub(super) type Column = Arc<dyn ColumnValues<u64>>;
 
 pub(super) fn column(reader: &SegmentReader, name: &str) -> Outcome<Column> {
     Ok(reader.fast_fields().u64(name)?.first_or_default_col(0))
+}
+
+/// The paths of the documents of one segment.
+pub(super) struct Paths(Option<StrColumn>, Vec<String>);
+
+pub(super) fn paths(reader: &SegmentReader) -> Outcome<Paths> {
+    let (column, mut all) = (reader.fast_fields().str("path")?, Vec::new());
+    if let Some(column) = &column {
+        let mut stream = column.dictionary().stream()?;
+        while stream.advance() {
+            all.push(String::from_utf8_lossy(stream.key()).into_owned());
+        }
+    }
+    Ok(Paths(column, all))
+}
+
+impl Paths {
+    /// The path of the document that starts at the chunk `first`.
+    pub(super) fn of(&self, first: DocId) -> &str {
+        let at = self.0.as_ref().and_then(|column| column.term_ords(first).next());
+        at.and_then(|at| self.1.get(at as usize)).map_or("", String::as_str)
+    }
 }
 
 /// The chunks that have `term`, with deleted ones.
@@ -117,15 +139,8 @@ impl Segment {
         if filter.paths.is_all() || firsts.is_empty() {
             return Ok(());
         }
-        let Some(paths) = self.reader.fast_fields().str("path")? else { return Ok(()) };
-        let (mut stream, mut all) = (paths.dictionary().stream()?, Vec::new());
-        while stream.advance() {
-            all.push(String::from_utf8_lossy(stream.key()).into_owned());
-        }
-        firsts.retain(|id| {
-            let path = paths.term_ords(*id).next().and_then(|at| all.get(at as usize));
-            filter.paths.admits(self.groups.get_val(*id), path.map_or("", String::as_str))
-        });
+        let paths = paths(&self.reader)?;
+        firsts.retain(|id| filter.paths.admits(self.groups.get_val(*id), paths.of(*id)));
         Ok(())
     }
 }

@@ -9,12 +9,16 @@ use resourcery_core::Result;
 use tantivy::schema::Value;
 use tantivy::{DocAddress, ReloadPolicy, Searcher, TantivyDocument, Term};
 
+use super::cache::SegmentCache;
 use super::fields::Fields;
+use super::files::{self, Files};
 use super::nearest::VectorCache;
 use super::rank::{Ranker, chunk_id, split_chunk_id};
 use super::segment::{Segments, column, with_term};
 use super::{Outcome, catch_panic, committed_files, damaged, failed};
-use crate::index::{ChunkId, Filter, Label, Labels, Mark, Match, Matches, Snapshot, Stored};
+use crate::index::{
+    ChunkId, Filter, IndexedFile, Label, Labels, Mark, Match, Matches, Snapshot, Stored,
+};
 use crate::question::Question;
 use crate::vector::Vector;
 
@@ -29,6 +33,7 @@ pub(super) struct EmbeddedSnapshot {
     /// Read by the first query, since most snapshots of a growing index get none.
     segments: OnceLock<Outcome<Segments>>,
     vectors: VectorCache,
+    walked: SegmentCache<Files>,
 }
 
 fn facts(file: &Path) -> Option<(u64, SystemTime)> {
@@ -51,7 +56,8 @@ impl EmbeddedSnapshot {
         let files = paths.filter_map(|path| facts(&path).map(|facts| (path, facts))).collect();
         let searcher = reader.searcher();
         let vectors = VectorCache::new(&searcher, previous.map(|previous| &previous.vectors));
-        Ok(Self { searcher, fields, files, segments: OnceLock::new(), vectors })
+        let walked = SegmentCache::new(&searcher, previous.map(|previous| &previous.walked));
+        Ok(Self { searcher, fields, files, segments: OnceLock::new(), vectors, walked })
     }
 
     /// The labels of the documents whose group `is_wanted`.
@@ -122,6 +128,16 @@ impl Snapshot for EmbeddedSnapshot {
         found.sort_unstable();
         let to_match = |(doc, id)| Ok(Match { doc, score: 0.0, chunks: vec![(id, 0.0)] });
         Ok(Box::new(found.into_iter().map(to_match)))
+    }
+
+    fn files(&self, scope: u64) -> Result<Vec<&IndexedFile>> {
+        let mut found = Vec::new();
+        for reader in self.searcher.segment_readers() {
+            let all = self.walked.get(reader, files::read).map_err(failed)?.iter();
+            let own = all.filter(|(id, file)| file.scope == scope && !reader.is_deleted(*id));
+            found.extend(own.map(|(_, file)| file));
+        }
+        Ok(found)
     }
 
     fn stored(&self, chunk: ChunkId) -> Result<Stored> {

@@ -3,6 +3,8 @@
 //! Each scope is watched as a subscription would watch it. A change starts no background work: the
 //! next search starts a run for each group of scopes that it looks in, and waits a little for those.
 
+mod scans;
+
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -148,19 +150,7 @@ impl Indexer {
     ) -> (IndexView, bool) {
         let mut guard = lock(&self.state);
         let state = &mut *guard;
-        if job.corpus.version() > state.version {
-            state.reset();
-            (state.version, state.groups) = (job.corpus.version(), HashMap::new());
-            for scope in job.corpus.unrestricted(false).scopes() {
-                state
-                    .groups
-                    .entry(scope.group)
-                    .or_default()
-                    .scopes
-                    .push((scope, Observer::default()));
-            }
-        }
-        let is_current = state.version == job.corpus.version();
+        let is_current = state.follow(job);
         let (groups, gaps, progress) =
             (Vec::new(), HashMap::new(), (!is_current).then_some((0, 0)));
         let mut view = IndexView {
@@ -300,6 +290,19 @@ impl Indexer {
 }
 
 impl State {
+    /// Moves on to the job's corpus if that is newer. Returns whether it is the indexed one.
+    fn follow(&mut self, job: &Job) -> bool {
+        if job.corpus.version() > self.version {
+            self.reset();
+            (self.version, self.groups) = (job.corpus.version(), HashMap::new());
+            for scope in job.corpus.unrestricted(false).scopes() {
+                let group = self.groups.entry(scope.group).or_default();
+                group.scopes.push((scope, Observer::default()));
+            }
+        }
+        self.version == job.corpus.version()
+    }
+
     /// Cancels all runs, and makes the next ones survey everything.
     fn reset(&mut self) {
         std::mem::take(&mut self.cancel).stop();

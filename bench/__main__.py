@@ -40,7 +40,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def run(names: list[str], servers: Servers) -> list[str]:
     """Prints the report, and returns one line for each missed target."""
-    print(report.setup([*servers.all, servers.dbhub]), flush=True)
+    print(report.setup([*servers.all, servers.dbhub, servers.git, servers.markitdown]), flush=True)
     targets: dict[str, list[report.Target]] = {}
     for name in names:
         started = perf_counter()

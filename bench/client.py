@@ -47,7 +47,9 @@ class Client:
         self._replies = replies
         self._ids = count(1)
         self._notifications: deque[Json] = deque()  # received while waiting for a reply
-        self.start_seconds = self.request("initialize", INITIALIZE).received - process.launched
+        greeting = self.request("initialize", INITIALIZE)
+        self.start_seconds = greeting.received - process.launched
+        self.instructions: str = greeting.result.get("instructions", "")
         self._send(encode({"method": "notifications/initialized"}))
 
     def request(self, method: str, params: Json) -> Reply:

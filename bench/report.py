@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def setup(servers: Sequence[Server]) -> str:
         f"{proc_bytes('meminfo', 'MemTotal') / GIB:.0f} GiB of memory, Linux {platform.release()}. "
         f"The client runs on Python {platform.python_version()}, with stdio over socket pairs."
     )
-    versions = [[server.name, _version(server)] for server in servers]
+    versions = [[server.name, _version(server)] for server in servers if _is_installed(server)]
     return _section("Set-up", hardware, _table(["Server", "Version"], versions))
 
 
@@ -89,6 +90,11 @@ def misses(targets: Mapping[str, Sequence[Target]]) -> list[str]:
         for target in own_targets
         if not target.is_met
     ]
+
+
+def _is_installed(server: Server) -> bool:
+    """scripts/bench installs only the servers that the chosen measures need."""
+    return shutil.which(server.version_command[0]) is not None
 
 
 def _version(server: Server) -> str:

@@ -9,6 +9,7 @@ from bench.fixtures import SAMPLE
 
 ROOT = Path(__file__).resolve().parent.parent
 TOOLS = ROOT / "target/tools"
+TASK_PEERS = TOOLS / "tasks/bin"
 
 Json = dict[str, Any]
 Command = Sequence[str | Path]
@@ -69,6 +70,8 @@ class Servers:
     fastmcp: Server
     rust: Server
     dbhub: Server  # the caller appends the database URL to its command
+    git: Server
+    markitdown: Server
 
     @property
     def peers(self) -> list[Server]:
@@ -84,10 +87,6 @@ def locate_servers(binary: Path) -> Servers:
     package = ROOT / "bench/node_modules/@modelcontextprotocol/server-filesystem"
     node_version = "`${require(process.argv[1]).version} on Node ${process.versions.node}`"
     python = TOOLS / "fastmcp/bin/python"
-    python_version = (
-        "from importlib.metadata import version; from platform import python_version;"
-        "print(version('fastmcp'), 'on Python', python_version())"
-    )
     dbhub = ROOT / "bench/node_modules/@bytebase/dbhub"
     rust = TOOLS / "rust-mcp-filesystem/bin/rust-mcp-filesystem"
     return Servers(
@@ -112,7 +111,7 @@ def locate_servers(binary: Path) -> Servers:
         fastmcp=Server(
             name="FastMCP",
             command=lambda folder: [python, ROOT / "bench/fastmcp_server.py", folder / SAMPLE],
-            version_command=[python, "-c", python_version],
+            version_command=_python_version(python, "fastmcp"),
             read=read_as_resource,
             # Turn off what serving a file does not need. The update check uses the network.
             environment={
@@ -133,4 +132,24 @@ def locate_servers(binary: Path) -> Servers:
             version_command=["node", "--print", node_version, dbhub / "package.json"],
             read=read_with_tool,
         ),
+        git=Server(
+            name="mcp-server-git",
+            command=lambda folder: [TASK_PEERS / "mcp-server-git", "--repository", folder],
+            version_command=_python_version(TASK_PEERS / "python", "mcp-server-git"),
+            read=read_with_tool,
+        ),
+        markitdown=Server(
+            name="markitdown-mcp",
+            command=lambda _: [TASK_PEERS / "markitdown-mcp"],
+            version_command=_python_version(TASK_PEERS / "python", "markitdown-mcp"),
+            read=read_with_tool,
+        ),
     )
+
+
+def _python_version(python: Path, package: str) -> Command:
+    script = (
+        "from importlib.metadata import version; from platform import python_version;"
+        f"print(version('{package}'), 'on Python', python_version())"
+    )
+    return [python, "-c", script]

@@ -1,6 +1,7 @@
 """Each measure is a module with a `measure` function, which gets the servers and an empty folder.
 
 To add a measure, write its module and list it below. The runner checks the targets it returns.
+If it needs another program, name the measure beside that program in scripts/bench.
 """
 
 from collections.abc import Callable
@@ -44,6 +45,7 @@ from bench.measures import (
     sums,
     table,
     tail,
+    tasks,
     throughput,
     tools,
     unreachable,
@@ -54,6 +56,7 @@ from bench.report import Result
 from bench.servers import Servers
 
 MEASURES: dict[str, Callable[[Servers, Path], Result]] = {
+    "tasks": tasks.measure,
     "start": start.measure,
     "read": read.measure,
     "tail": tail.measure,

@@ -64,7 +64,9 @@ def measure(servers: Servers, folder: Path) -> Result:
         run("ripgrep")
         times = map(milliseconds, seconds.values())
         rows.append([what, *times, f"{counts['ours']}, {counts['ripgrep']}"])
-        targets.append(Target(f"{what}, against ripgrep", seconds["ours"] / seconds["ripgrep"], 0.2))
+        targets.append(
+            Target(f"{what}, against ripgrep", seconds["ours"] / seconds["ripgrep"], 0.2)
+        )
 
     with (
         connect(with_tree(servers.ours, folder, tree), folder) as indexed,

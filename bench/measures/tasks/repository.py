@@ -7,8 +7,6 @@ from bench.measures.tasks.project import git
 from bench.measures.tasks.task import Call, Script, Task, matches, read
 from bench.servers import Servers
 
-# Our tool definitions do not give the URIs of git, so they have to be asked for.
-TEMPLATES = Call("list", {"uri": "git:///"})
 PATCH_LINES = matches(r"^[+-].*")
 
 
@@ -28,7 +26,7 @@ def tasks(servers: Servers, project: Path) -> list[Task]:
             "One commit",
             "What did commit d69aac1 change?",
             PATCH_LINES(git(project, "show", "d69aac1")),
-            Script(servers.ours, [TEMPLATES, read("git:///commits/d69aac1")], PATCH_LINES),
+            Script(servers.ours, [read("git:///commits/d69aac1")], PATCH_LINES),
             Script(servers.git, ask_git("git_show", revision="d69aac1"), PATCH_LINES),
         ),
         Task(
@@ -37,7 +35,7 @@ def tasks(servers: Servers, project: Path) -> list[Task]:
             git(project, "log", "-i", "--grep=xls", "--format=%H").split(),
             Script(
                 servers.ours,
-                [TEMPLATES, read("git:///commits?message=xls")],
+                [read("git:///commits?message=xls")],
                 matches(r'"hash":"(\w+)"'),
             ),
             Script(servers.git, ask_git("git_log", max_count=1000), _mentioning_xls),
@@ -46,7 +44,7 @@ def tasks(servers: Servers, project: Path) -> list[Task]:
             "Uncommitted edits",
             "What have I edited and not yet staged?",
             PATCH_LINES(git(project, "diff")),
-            Script(servers.ours, [TEMPLATES, read("git:///diff")], PATCH_LINES),
+            Script(servers.ours, [read("git:///diff")], PATCH_LINES),
             Script(servers.git, ask_git("git_diff_unstaged"), PATCH_LINES),
         ),
     ]

@@ -90,8 +90,7 @@ impl Coverage {
             .notices
             .extend((more_skipped > 0).then(|| format!("{more_skipped} more could not be read.")));
 
-        let is_first_part = query.from.order.is_empty() && query.from.passed == 0;
-        let is_nothing = found.hits.is_empty() && is_first_part;
+        let is_nothing = found.hits.is_empty() && query.from.is_start();
         let unsearched = not_searched(&mut self.unsearched);
         let is_explained = |found: &Found| {
             !found.gaps.is_empty() || self.skipped > 0 || !self.incomplete.is_empty()

@@ -94,6 +94,10 @@ impl Job {
 }
 
 impl Cursor {
+    pub(crate) fn is_start(&self) -> bool {
+        self.order.is_empty() && self.passed == 0
+    }
+
     /// The token of the page that starts here.
     pub(crate) fn encode(&self) -> Result<String> {
         token::encode(CURSOR_SUBJECT, self)

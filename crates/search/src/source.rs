@@ -128,7 +128,7 @@ impl Source for SearchSource {
             );
         }
         match job.query.text_size {
-            Some(size) => text_form::write(found, size, request.uri),
+            Some(size) => text_form::write(found, size, request.uri, &job.query.from),
             None => Ok(found.into_content()),
         }
     }

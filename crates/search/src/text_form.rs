@@ -14,7 +14,7 @@ const MIN_EXCERPT_BYTES: usize = 240;
 const SHARES: (usize, usize) = (50, 30);
 
 /// One page of at most `size` bytes with its notices, unless those or its first line are longer.
-pub(crate) fn write(found: Found, size: usize, uri: &Uri) -> Result<Content> {
+pub(crate) fn write(found: Found, size: usize, uri: &Uri, from: &Cursor) -> Result<Content> {
     let Found { hits, mut rest, gaps, notices, .. } = found;
     let notices = [gaps, notices].concat();
     let next_bytes = hits.iter().map(|(_, after)| after.order.len() * 4 / 3).max().unwrap_or(0);
@@ -57,9 +57,11 @@ pub(crate) fn write(found: Found, size: usize, uri: &Uri) -> Result<Content> {
     }
 
     let text = match (blocks.is_empty(), notices.is_empty()) {
+        (true, _) if !from.is_start() => "There are no more hits in what was searched.".to_owned(),
         (true, true) => "Nothing matches. Try other words, or fewer.".to_owned(),
         (true, false) => "Nothing matches in what was searched.".to_owned(),
-        (false, _) => blocks.concat().join("\n"),
+        // Pages may be printed one after another.
+        (false, _) => blocks.concat().join("\n") + if rest.is_some() { "\n" } else { "" },
     };
     let next_page = rest.as_ref().map(Cursor::encode).transpose()?;
     Ok(Content::Bytes(Item { notices, next_page, ..Item::text(text).with_type(PLAIN_TYPE) }))

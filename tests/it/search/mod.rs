@@ -150,3 +150,13 @@ fn a_search_can_be_subscribed_to() {
     session.updated("todo://");
     assert_eq!(session.json("todo://")["hits"][0]["uri"], "docs:///a.md");
 }
+
+#[test]
+fn pages_of_text_can_be_joined_and_an_empty_last_one_denies_no_hit() {
+    let scratch = Scratch::with(DOCS, &[("docs/a.md", "tea"), ("docs/b.md", "tea")]);
+    let (mut session, uri) = (scratch.serve(), "search:///?q=tea&mode=literal&form=text&limit=1");
+    assert_eq!(session.parts(uri).concat(), "docs:///a.md line 1 - tea\ndocs:///b.md line 1 - tea");
+    let next = next_uri(&session.read(uri)).unwrap();
+    scratch.remove("docs/b.md");
+    assert_eq!(session.text(&next), "There are no more hits in what was searched.");
+}

@@ -98,8 +98,7 @@ impl Git {
 #[async_trait]
 impl Source for Git {
     fn info(&self) -> Info<'_> {
-        let summary =
-            "A git repository. Below it are commits, diff, status, branches, tags, files and blame";
+        let summary = "Git. Below it are commits?message=TEXT, commits/REV, diff, status, branches, tags, files, blame";
         let how = "read commits?message=TEXT or commits?changed=TEXT, or a file with ?grep=TEXT";
         Info {
             contents: Contents::Docs(self),

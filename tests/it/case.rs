@@ -68,6 +68,21 @@ fn allow_goes_by_the_stored_name() {
 }
 
 #[test]
+#[ignore = "needs ntfs-3g, and the right to mount it"]
+fn a_large_folder_that_ignores_case_is_looked_up_as_it_is_now() {
+    let mount = Mount::new(&format!("{DOCS}exclude = 'private'"));
+    (0..300).for_each(|number| mount.0.write(&format!("docs/n{number}"), "tea"));
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    let mut session = mount.0.serve();
+    assert_eq!(session.json("docs:///?as=meta")["entries"], 300);
+    assert_eq!([session.text("docs:///n7"), session.text("docs:///N8")], ["tea", "tea"]);
+    mount.0.rename("docs/n8", "docs/private");
+    mount.0.rename("docs/n9", "docs/new");
+    session.miss("docs:///PRIVATE");
+    assert_eq!(session.text("docs:///NEW"), "tea");
+}
+
+#[test]
 fn patterns_ignore_case_only_where_the_repository_says_so() {
     let files = [
         ("docs/.gitignore", "build\n"),

@@ -52,6 +52,16 @@ fn the_cap_is_a_thousand_unless_lifted() {
 }
 
 #[test]
+fn pages_keep_the_order_of_levels_sources_and_paths() {
+    let names = |folder: &'static str| (0..300).map(move |number| format!("{folder}{number:03}"));
+    let scratch = with_many("limits.listed = 'all'");
+    names("a/e/").chain(names("a/d/f/")).for_each(|path| scratch.write(&path, ""));
+    let folders =
+        ["a:///", "metrics://server/", "a:///d/", "a:///e/", "metrics://server/d/", "a:///d/f/"];
+    assert_eq!(scratch.serve().uris()[3..], Vec::from_iter(folders.into_iter().flat_map(names)));
+}
+
+#[test]
 fn a_cursor_survives_changes_and_a_restart() {
     let scratch = with_many("");
     let first = scratch.serve().call("resources/list", json!({}));
@@ -103,4 +113,37 @@ fn a_long_enumeration_leaves_the_roots_on_the_first_page() {
     );
     let first = column(&scratch.serve().pages()[0]["resources"], "uri");
     assert_eq!((first[0].as_str(), first.last().unwrap().as_str()), ("n://0", "docs:///"));
+}
+
+fn with_declared(numbers: impl Iterator<Item = usize>, extra_config: &str) -> Scratch {
+    let declare =
+        |number| format!("[[resources]]\nuri = 'n://{}/{number}'\ntext = ''\n", number % 2);
+    let declared = String::from_iter(numbers.map(declare));
+    let config = format!("limits.listed = 'all'\n{DOCS}{declared}{extra_config}");
+    Scratch::with(&config, &[("docs/a.md", "")])
+}
+
+#[test]
+fn declared_resources_go_on_from_page_to_page() {
+    let token = "[[auth.tokens]]\nname = 'guest'\ntoken = 'guest-token'\nallow = 'n://1/*'";
+    let scratch = with_declared(0..1000, token);
+    let declared = Vec::from_iter((0..1000).map(|number| format!("n://{}/{number}", number % 2)));
+    let uris = scratch.serve().uris();
+    assert_eq!(uris[..1000], declared);
+    assert_eq!(uris[1000..], ["docs:///", "docs:///a.md"]);
+
+    let server = scratch.listen();
+    let odd = Session::http_as(&server.url, MODERN, Some("guest-token")).uris();
+    assert!(odd.iter().eq(declared.iter().skip(1).step_by(2)));
+}
+
+#[test]
+fn a_cursor_among_declared_resources_survives_another_config() {
+    let first = with_declared(0..300, "").serve().call("resources/list", json!({}));
+    for gone in [0, 249] {
+        let replica = with_declared((0..300).filter(|number| *number != gone), "");
+        let second =
+            replica.serve().call("resources/list", json!({ "cursor": first["nextCursor"] }));
+        assert_eq!(second["resources"][0]["uri"], "n://0/250");
+    }
 }

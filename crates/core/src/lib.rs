@@ -72,7 +72,9 @@ pub use code_role::CodeRole;
 pub use compression::{Compression, without_compression_suffix};
 pub use container_name::is_container_name;
 pub use content::container::{Container, ContainerEntry, Member, MemberBytes};
-pub use content::folder::{Child, ChildKind, Folder, StoredFile, complete_path, typed_folder};
+pub use content::folder::{
+    Child, ChildKind, Children, Folder, StoredFile, complete_path, sorted_children, typed_folder,
+};
 use content::media;
 pub use content::media::{
     FOLDER_TYPE, JSON as JSON_TYPE, PLAIN as PLAIN_TYPE, encoding_for, type_of_name,

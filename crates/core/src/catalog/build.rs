@@ -87,6 +87,7 @@ impl CatalogBuilder {
                 cache: Cache::new(limits.cache),
                 topics: Default::default(),
                 path_lists: Default::default(),
+                declared_index: Default::default(),
                 disk_roots: Default::default(),
                 sources,
                 configured_count,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::cache::Cache;
+use super::declared_index::DeclaredIndex;
 use super::read_context::ReadContext;
 use super::router::Router;
 use super::sql_engine::SqlEngine;
@@ -35,6 +36,8 @@ pub struct Inventory {
     pub(super) path_lists: Mutex<HashMap<(String, Option<u64>), SharedPathList>>,
     /// Found on first use.
     pub(super) disk_roots: OnceLock<DiskRoots>,
+    /// Made on first use.
+    pub(super) declared_index: OnceLock<DeclaredIndex>,
 }
 
 /// The root of each exposed `files` source with its index, the deepest first. A root behind a link
@@ -55,6 +58,10 @@ impl Inventory {
     /// The sources from the config, exposed or not.
     pub fn configured(&self) -> &[Mounted] {
         &self.sources[..self.configured_count]
+    }
+
+    pub(super) fn declared_index(&self) -> &DeclaredIndex {
+        self.declared_index.get_or_init(|| DeclaredIndex::new(&self.declared))
     }
 
     pub(super) fn pager(&self, uri: Uri, budget: Budget) -> Pager {

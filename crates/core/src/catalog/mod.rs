@@ -8,6 +8,7 @@ mod build;
 mod cache;
 mod check;
 mod completer;
+mod declared_index;
 mod describe;
 mod disk;
 mod guess;

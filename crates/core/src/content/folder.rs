@@ -1,4 +1,4 @@
-//! Folders, and the one walk that lists, trees, statistics, globs and completion share.
+//! Folders, and the walk by levels that lists, statistics, globs and completion share.
 //!
 //! A source only lists one folder at a time. Every feature goes through that listing, so what the
 //! source hides is hidden from all of them.
@@ -12,9 +12,10 @@ use crate::limits::MAX_DEPTH;
 use crate::{Cancel, Facts, Result};
 
 /// A folder of a source. Its methods may block.
-pub trait Folder: Send {
-    /// The visible children, in any order.
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>>;
+pub trait Folder: Send + Sync {
+    /// The visible children in order of name, without those before `from`. Each part of a long
+    /// listing calls this, so a large folder should look at a child only when it is taken.
+    fn children<'a>(&'a self, from: &str, cancel: &'a Cancel) -> Result<Children<'a>>;
 
     /// The visible children that have these sorted names, if that is quicker than listing all.
     fn look_up(&self, _names: &[&str]) -> Option<Vec<Child>> {
@@ -55,6 +56,9 @@ pub trait Folder: Send {
         ""
     }
 }
+
+/// The children of a [`Folder`], each name once.
+pub type Children<'a> = Box<dyn Iterator<Item = Result<Child>> + 'a>;
 
 /// A visible file that has not been opened yet. Its methods may block.
 pub trait StoredFile: Send + Sync {
@@ -107,11 +111,16 @@ impl Child {
     }
 }
 
-pub(crate) fn sorted_children(folder: &dyn Folder, cancel: &Cancel) -> Result<Vec<Child>> {
-    let mut children = folder.children(cancel)?;
-    children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-    children.dedup_by(|a, b| a.name == b.name);
-    Ok(children)
+/// [`Folder::children`] for a source that has `all` of them at once, in any order.
+pub fn sorted_children(mut all: Vec<Child>, from: &str) -> Children<'static> {
+    all.retain(|child| child.name.as_str() >= from);
+    all.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    all.dedup_by(|a, b| a.name == b.name);
+    Box::new(all.into_iter().map(Ok))
+}
+
+pub(crate) fn all_children(folder: &dyn Folder, cancel: &Cancel) -> Result<Vec<Child>> {
+    folder.children("", cancel)?.collect()
 }
 
 /// One folder that a [`Walk`] has reached.
@@ -147,10 +156,10 @@ impl<'a> Walk<'a> {
 
     fn children(&self, folder: &dyn Folder, path: &[String]) -> Result<Vec<Child>> {
         let Some(names) = self.wanted.names_in(path) else {
-            return sorted_children(folder, self.cancel);
+            return all_children(folder, self.cancel);
         };
         let mut children =
-            folder.look_up(&names).map_or_else(|| sorted_children(folder, self.cancel), Ok)?;
+            folder.look_up(&names).map_or_else(|| all_children(folder, self.cancel), Ok)?;
         children.retain(|child| names.binary_search(&&*child.name).is_ok());
         Ok(children)
     }
@@ -191,22 +200,22 @@ impl<'a> Walk<'a> {
             self.waiting.insert(at, (path, folder));
         }
     }
+}
 
-    /// Says what the walk had to leave out, if anything.
-    pub(crate) fn notice(&self) -> Option<String> {
-        let subject = match self.skipped.len() {
-            0 => return None,
-            1 => "1 folder was".to_owned(),
-            count => format!("{count} folders were"),
-        };
-        Some(format!("{subject} left out, as unreadable or over {MAX_DEPTH} levels deep."))
-    }
+/// Says that `count` folders could not be entered, if any.
+pub(crate) fn skipped_notice(count: usize) -> Option<String> {
+    let subject = match count {
+        0 => return None,
+        1 => "1 folder was".to_owned(),
+        count => format!("{count} folders were"),
+    };
+    Some(format!("{subject} left out, as unreadable or over {MAX_DEPTH} levels deep."))
 }
 
 /// The paths of the children of `folder`, which is at `path`. A subfolder's path ends in a slash,
 /// which makes hosts offer to go into it.
 pub fn complete_path(folder: &dyn Folder, path: &[String], cancel: &Cancel) -> Result<Vec<String>> {
-    Ok(sorted_children(folder, cancel)?.iter().map(|child| child.path_in(path)).collect())
+    Ok(all_children(folder, cancel)?.iter().map(|child| child.path_in(path)).collect())
 }
 
 /// The folder part of a half-typed path: `a/b` for `a/b/c`.

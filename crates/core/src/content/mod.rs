@@ -2,6 +2,7 @@
 
 mod body;
 pub(crate) mod container;
+pub(crate) mod descent;
 mod document;
 pub(crate) mod folder;
 mod item;

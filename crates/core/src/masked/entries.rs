@@ -1,6 +1,8 @@
 //! The entries of a folder as a table, which is what a plain read of the folder gives.
 
-use std::sync::{Arc, Mutex};
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::json;
 
@@ -8,10 +10,10 @@ use super::folder::MaskedFolder;
 use super::table::MaskedTable;
 use crate::{
     Child, FolderEntry, Mask, Place, Query, Result, Row, Rows, Scan, ScanEnd, Schema, Table,
-    Wrapper, lock,
+    Wrapper,
 };
 
-struct Entries(Mutex<MaskedFolder>, Schema);
+struct Entries(MaskedFolder, Schema);
 
 impl MaskedFolder {
     /// Names are not masked, since they are part of each entry's URI.
@@ -19,7 +21,7 @@ impl MaskedFolder {
         let wrapper =
             Wrapper { before: r#"{"entries":"#.into(), separator: ",", after: "}".into() };
         let schema = Schema { wrapper: Some(wrapper), ..Schema::default() };
-        let entries = Arc::new(Entries(Mutex::new(self), schema));
+        let entries = Arc::new(Entries(self, schema));
         MaskedTable::new(entries, Query::default(), Mask::default())
     }
 
@@ -40,21 +42,28 @@ impl Table for Entries {
 
     /// The cursor's key is the last name, so paging survives files that come and go.
     fn scan<'a>(&'a self, scan: Scan<'a>) -> Result<Rows<'a>> {
-        let folder = lock(&self.0);
-        let mut children = folder.children(scan.cancel)?;
-        let after = scan.from.map(|from| from.key.as_slice());
-        children.retain(|child| Some(child.name.as_bytes()) > after);
-        let names = Vec::from_iter(children.iter().map(|child| child.name.clone()));
+        let folder = &self.0;
+        let last = scan.from.map(|from| String::from_utf8_lossy(&from.key));
+        let children = folder.folder.children(last.as_deref().unwrap_or_default(), scan.cancel)?;
         let notice = folder.folder.notice();
-        let row = move |(index, child): (u64, Child)| {
-            let entry = scan.cancel.check().map(|()| folder.entry(&child)).transpose()?;
-            Some(entry.map(|entry| Row::from_json(Place::of_row(index), json!(entry).to_string())))
+        let names = Rc::new(RefCell::new(Vec::new()));
+        let taken = names.clone();
+        let row = move |child: Result<Child>| {
+            let child = scan.cancel.check().and(child)?;
+            let is_new = last.as_deref() != Some(child.name.as_str());
+            let Some(entry) = is_new.then(|| folder.entry(&child)).flatten() else {
+                return Ok(None);
+            };
+            let place = Place::of_row(taken.borrow().len() as u64);
+            taken.borrow_mut().push(child.name);
+            Ok(Some(Row::from_json(place, json!(entry).to_string())))
         };
         let finish = move |unused: Option<Place>| {
-            let last = unused.and_then(|place| names[..place.row as usize].last().cloned());
+            let last =
+                unused.and_then(|place| names.borrow()[..place.row as usize].last().cloned());
             Ok(ScanEnd::at(unused, last.unwrap_or_default().into(), Vec::from_iter(notice)))
         };
-        let iter = Box::new((0..).zip(children).filter_map(row));
+        let iter = Box::new(children.map(row).filter_map(Result::transpose));
         Ok(Rows { columns: Vec::new(), iter, finish: Box::new(finish) })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::container::{Entered, MemberFolder};
 use super::file::MaskedFile;
 use super::formats::Formats;
-use crate::content::folder::{Visit, Walk, sorted_children};
+use crate::content::folder::{Visit, Walk, all_children, skipped_notice};
 use crate::{
     Cancel, Child, Entry, Facts, Folder, ListPosition, Mask, PathSet, Result, StoredFile, uri_data,
 };
@@ -29,7 +29,7 @@ pub(crate) enum EntryUris {
     Alias(Box<TranslateUri>),
 }
 
-type TranslateUri = dyn Fn(&str) -> Option<String> + Send;
+type TranslateUri = dyn Fn(&str) -> Option<String> + Send + Sync;
 
 impl EntryUris {
     /// The URI of what is at `path` in the folder at `folder`, if the caller has one for it.
@@ -75,7 +75,7 @@ impl MaskedFolder {
     }
 
     pub(crate) fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
-        sorted_children(&*self.folder, cancel)
+        all_children(&*self.folder, cancel)
     }
 
     pub(crate) fn gap(&self) -> Option<&'static str> {
@@ -160,7 +160,7 @@ impl FileWalk<'_> {
 
     /// Says how many folders could not be entered, if any.
     pub(crate) fn skipped_notice(&self) -> Option<String> {
-        self.walk.notice()
+        skipped_notice(self.walk.skipped.len())
     }
 
     /// Says what the source and the walk have left out.

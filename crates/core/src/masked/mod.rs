@@ -27,6 +27,7 @@ mod spans;
 mod table;
 mod text;
 mod text_log;
+mod tree;
 
 pub(crate) use checksum::{LOOKAHEAD, ResumeChecksum};
 pub use code::{MaskedCode, language_names, name_parts};
@@ -52,6 +53,7 @@ pub(crate) use table::{MaskedTable, RowFormat, RowSink, Select};
 pub use text::MaskedText;
 use text::TextSource;
 pub(crate) use text::{LineRange, Selection};
+pub(crate) use tree::MaskedTree;
 
 use crate::{Cancel, Content, Error, Mask, Result};
 
@@ -65,6 +67,7 @@ pub(crate) enum Masked {
     Document(MaskedDocument),
     Code(MaskedCode),
     Folder(MaskedFolder),
+    Tree(MaskedTree),
 }
 
 impl Masked {
@@ -94,6 +97,7 @@ impl Masked {
             Self::Document(document) => &document.mask,
             Self::Code(code) => &code.mask,
             Self::Folder(folder) => &folder.mask,
+            Self::Tree(tree) => &tree.root.mask,
         }
     }
 
@@ -101,6 +105,7 @@ impl Masked {
     pub(crate) fn is_narrowed(&self) -> bool {
         match self {
             Self::Bytes(_) | Self::Folder(_) => false,
+            Self::Tree(_) => true,
             Self::Text(text) => !text.selection.is_all(),
             Self::Table(table) => table.select.is_some() || table.format != RowFormat::Json,
             Self::Json(json) => json.selected.is_some(),

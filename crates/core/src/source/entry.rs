@@ -1,7 +1,10 @@
 //! The entries that a source lists, and their order.
 
-use crate::content::folder::Walk;
-use crate::{Cancel, Facts, Folder, Result};
+use std::ops::ControlFlow;
+
+use crate::content::descent::descend;
+use crate::content::folder::{Visit, Walk};
+use crate::{Cancel, Child, Facts, Folder, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Entry {
@@ -52,21 +55,34 @@ pub fn list_files(
     limit: usize,
     cancel: &Cancel,
 ) -> Result<Vec<Entry>> {
-    let (mut entries, mut walk) = (Vec::new(), Walk::new(root, usize::MAX, cancel));
-    while let Some(visit) = walk.next_folder()? {
-        for child in visit.children.iter().filter(|child| child.is_file()) {
-            cancel.check()?;
-            let path = visit.path_of(child);
-            if after.precedes(&path)
-                && let Some(facts) = visit.folder.facts(child)
-            {
-                let mime_type = Some(child.mime_type(&*visit.folder).to_owned());
-                entries.push(Entry { path, description: None, noun: "File", mime_type, facts });
-                if entries.len() >= limit {
-                    return Ok(entries);
-                }
+    let (mut entries, mut first_depth) = (Vec::new(), after.depth);
+    // The rest of the cursor's level is found without walking what comes before it.
+    if !after.path.is_empty() {
+        descend(&*root, &after.path, after.depth, cancel, &mut |folder, above, child| {
+            if above.len() + 1 == after.depth {
+                entries.extend(file_entry(folder, above, child));
             }
+            if entries.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        first_depth += 1;
+    }
+    let mut walk = Walk::new(root, usize::MAX, cancel);
+    while entries.len() < limit
+        && let Some(Visit { path, folder, children }) = walk.next_folder()?
+    {
+        if path.len() + 1 >= first_depth {
+            let children = children.iter().take_while(|_| cancel.check().is_ok());
+            let files = children.filter_map(|child| file_entry(&*folder, &path, child));
+            entries.extend(files.take(limit - entries.len()));
         }
     }
-    Ok(entries)
+    cancel.check().map(|()| entries)
+}
+
+/// `None` if `child` is no file, or has gone. `above` is the path of `folder`.
+fn file_entry(folder: &dyn Folder, above: &[String], child: &Child) -> Option<Entry> {
+    let facts = child.is_file().then(|| folder.facts(child))??;
+    let path = [above, std::slice::from_ref(&child.name)].concat();
+    let mime_type = Some(child.mime_type(folder).to_owned());
+    Some(Entry { path, description: None, noun: "File", mime_type, facts })
 }

@@ -4,10 +4,12 @@ mod csv;
 mod grid;
 mod rows;
 mod text;
+mod tree;
 
 pub(crate) use grid::Grid;
 use serde::{Deserialize, Serialize};
 pub(crate) use text::selected_span;
+pub(crate) use tree::line as tree_line;
 
 use crate::limits::MAX_WHOLE;
 use crate::masked::{Context, Masked, MaskedFile, MaskedJson, MaskedText, Values};
@@ -18,6 +20,7 @@ use crate::{Data, Error, Result, format_size};
 pub(crate) enum Position {
     Text(text::TextPosition),
     Rows(rows::RowsPosition),
+    Tree(tree::TreePosition),
 }
 
 /// Which part to write.
@@ -72,6 +75,7 @@ pub(crate) fn part(content: Masked, slice: Slice, cx: &mut Context) -> Result<Wr
         Masked::Json(data) => json(data, slice, cx),
         Masked::Code(code) => text::write(MaskedText::of(code.to_file()), slice, cx),
         Masked::Folder(folder) => rows::write(&folder.into_table(), slice, cx),
+        Masked::Tree(folders) => tree::write(&folders, slice, cx),
         Masked::Document(document) => {
             cx.notify(document.notices());
             text::write(MaskedText::of(document.to_file()), slice, cx)

@@ -6,16 +6,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
+use std::sync::Arc;
 
+use cap_std::fs::Dir;
+use resourcery_core::Cancel;
 use unicode_normalization::UnicodeNormalization;
 
-/// Folds a name or pattern, so that spellings differing in case or Unicode normal form are equal.
-pub(super) fn fold(text: &str) -> String {
-    text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
-}
+use super::listing::Listing;
 
 /// Whether the existing `path` may be stored under another spelling of its file name. On a
-/// case-sensitive file system this costs one lookup, whereas [`stored_name`] lists the folder.
+/// case-sensitive file system this costs one lookup, whereas [`stored_name`] may list the folder.
 pub(super) fn may_be_alias(path: &Path) -> bool {
     let Some(name) = path.file_name().and_then(OsStr::to_str) else { return false };
     if !name.contains(|letter: char| letter.is_ascii_alphabetic()) {
@@ -31,16 +31,11 @@ pub(super) fn may_be_alias(path: &Path) -> bool {
 /// The file name of `path` as its folder lists it. `None` for an alias that differs in more than
 /// case or normal form, such as the Windows short name `PRIVAT~1`.
 pub(super) fn stored_name(path: &Path) -> Option<OsString> {
-    let name = path.file_name()?;
-    let (folded, mut equivalent) = (fold(&name.to_string_lossy()), None);
-    for stored in path.parent()?.read_dir().ok()?.flatten().map(|entry| entry.file_name()) {
-        if stored == name {
-            return Some(stored);
-        }
-        equivalent =
-            equivalent.or_else(|| (fold(&stored.to_string_lossy()) == folded).then_some(stored));
-    }
-    equivalent
+    let (folder, name) = (path.parent()?, path.file_name()?);
+    let find = |listing: Arc<Listing>| listing.spelling_of(name).map(OsStr::to_owned);
+    let dir = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).ok()?;
+    let fresh = || Listing::read(&dir, folder, &Cancel::default()).ok();
+    Listing::cached(&dir, folder).and_then(find).or_else(|| find(fresh()?))
 }
 
 /// Whether the file system is case-insensitive at `path`, which need not exist.

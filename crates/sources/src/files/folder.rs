@@ -9,13 +9,14 @@ use std::sync::atomic::Ordering;
 
 use cap_std::fs::FileType;
 use resourcery_core::{
-    Body, Cancel, Child, ChildKind, Entry, Error, Facts, FileOrigin, Folder, Item, Result,
-    StoredFile, Watch, with_slashes,
+    Body, Cancel, Child, ChildKind, Children, Entry, Error, Facts, FileOrigin, Folder, Item,
+    Result, StoredFile, Watch, with_slashes,
 };
 use unicode_normalization::UnicodeNormalization;
 
 use super::errors::{io_error, not_regular_error};
 use super::gitignore::Rules;
+use super::listing::{Listing, Name};
 use super::policy::Policy;
 use super::root::Root;
 use super::version::file_version;
@@ -123,28 +124,21 @@ impl VisibleFolder {
 
     /// The reason that the first hidden entry is hidden, or `None` if all entries are visible.
     pub(super) fn first_hidden_reason(&self) -> Result<Option<Error>> {
-        Ok(self
-            .entries()?
-            .flatten()
-            .filter(|(name, _)| name != ".git")
-            .find_map(|(name, kind)| self.admit(&name, kind).err()))
+        let listing = self.list("", &Cancel::default())?;
+        let mut names = listing.names.iter().filter(|name| name.stored() != ".git");
+        Ok(names.find_map(|name| self.admit(name.stored(), name.kind).err()))
     }
 
-    fn entries(&self) -> Result<impl Iterator<Item = Result<(std::ffi::OsString, FileType)>>> {
+    /// All names, hidden or not. Only a listing that continues `from` a name may use the cache,
+    /// and never one for a subscription.
+    fn list(&self, from: &str, cancel: &Cancel) -> Result<Arc<Listing>> {
         self.watch(watch_names);
-        let entries = self
-            .root
-            .dir
-            .read_dir(Path::new(".").join(&self.path))
-            .map_err(|error| self.root.open_error(error, &self.path))?;
-        let describe = |entry: cap_std::fs::DirEntry| {
-            // Some file systems leave the type out of a folder's entries.
-            let kind = entry.file_type().ok().filter(|kind| *kind != FileType::unknown());
-            Some((entry.file_name(), kind.or_else(|| Some(entry.metadata().ok()?.file_type()))?))
-        };
-        Ok(entries.filter_map(move |entry| {
-            entry.map(describe).map_err(|error| io_error(error, &self.path)).transpose()
-        }))
+        let dir = self.root.dir.open_dir(Path::new(".").join(&self.path));
+        let dir = dir.map_err(|error| self.root.open_error(error, &self.path))?;
+        let folder = self.root.path.join(&self.path);
+        let may_reuse = !from.is_empty() && self.root.watch.is_none();
+        let cached = may_reuse.then(|| Listing::cached(&dir, &folder)).flatten();
+        cached.map_or_else(|| Listing::read(&dir, &folder, cancel), Ok)
     }
 
     fn lookup(&self, name: &str) -> Result<Child> {
@@ -164,13 +158,11 @@ impl VisibleFolder {
                 self.admit(&stored, metadata.file_type())
             }
             Err(not_found) if not_found.is_not_found() && !name.is_ascii() => {
-                let same = self
-                    .entries()?
-                    .flatten()
-                    .find(|(stored, _)| stored.to_string_lossy().nfc().eq(name.nfc()));
-                let (stored, kind) = same.ok_or(not_found)?;
-                self.watch_entry(&stored);
-                self.admit(&stored, kind)
+                let listing = self.list("", &Cancel::default())?;
+                let is_same = |one: &&Name| one.stored().to_string_lossy().nfc().eq(name.nfc());
+                let same = listing.names.iter().find(is_same).ok_or(not_found)?;
+                self.watch_entry(same.stored());
+                self.admit(same.stored(), same.kind)
             }
             Err(error) => Err(error),
         }
@@ -261,18 +253,17 @@ impl VisibleFolder {
 }
 
 impl Folder for VisibleFolder {
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
-        let mut children = Vec::new();
-        for entry in self.entries()? {
-            cancel.check()?;
-            let (name, kind) = entry?;
-            match self.admit(&name, kind) {
-                Ok(child) => children.push(child),
-                Err(error) if error.is_not_found() || kind.is_symlink() => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(children)
+    fn children<'a>(&'a self, from: &str, cancel: &'a Cancel) -> Result<Children<'a>> {
+        let listing = self.list(from, cancel)?;
+        let indexes = listing.position(from)..listing.names.len();
+        Ok(Box::new(indexes.filter_map(move |index| {
+            let name = &listing.names[index];
+            let child = match self.admit(name.stored(), name.kind) {
+                Err(error) if error.is_not_found() || name.kind.is_symlink() => Ok(None),
+                outcome => outcome.map(Some),
+            };
+            cancel.check().and(child).transpose()
+        })))
     }
 
     fn look_up(&self, names: &[&str]) -> Option<Vec<Child>> {

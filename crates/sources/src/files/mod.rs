@@ -5,8 +5,10 @@ mod errors;
 mod folder;
 mod git_dir;
 mod gitignore;
+mod listing;
 mod patterns;
 mod policy;
+mod read_dir;
 mod root;
 mod version;
 #[cfg(any(feature = "git", feature = "s3"))]

@@ -7,10 +7,11 @@ use std::sync::atomic::AtomicBool;
 use encoding_rs::Encoding;
 use resourcery_core::{MemberRules, Result, Watch, is_secret_file, without_compression_suffix};
 
+use super::Settings;
 use super::errors::hidden_error;
 use super::gitignore::{Loader, Rules};
+use super::listing::fold;
 use super::patterns::Patterns;
-use super::{Settings, case};
 use crate::{Context, OwnFiles};
 
 const LOOKS_SECRET: &str = "it looks like a secret; name it in `reveal` to serve it";
@@ -35,7 +36,7 @@ pub(crate) struct Policy {
 
 impl Policy {
     pub(crate) fn new(settings: &Settings, context: &Context) -> Result<Self> {
-        let folded = Vec::from_iter(settings.exclude.iter().map(|pattern| case::fold(pattern)));
+        let folded = Vec::from_iter(settings.exclude.iter().map(|pattern| fold(pattern)));
         Ok(Self {
             include: Patterns::new("include", &settings.include)?,
             exclude: Patterns::new("exclude", &settings.exclude)?,
@@ -105,7 +106,7 @@ impl Policy {
         !self.exclude.is_empty()
             && matches_any_name(
                 &self.folded_exclude,
-                case::fold(&path.to_string_lossy()).as_ref(),
+                fold(&path.to_string_lossy()).as_ref(),
                 is_dir,
             )
     }

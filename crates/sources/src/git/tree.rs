@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex};
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use resourcery_core::{
-    Body, Cancel, Child, ChildKind, Content, Error, Facts, Folder, Item, Result, StoredFile,
-    complete_path, hash, lock, typed_folder, uri_data,
+    Body, Cancel, Child, ChildKind, Children, Content, Error, Facts, Folder, Item, Result,
+    StoredFile, complete_path, hash, lock, sorted_children, typed_folder, uri_data,
 };
 
 use super::errors::repo_error;
@@ -95,7 +95,7 @@ fn id_of(child: &Child) -> Option<ObjectId> {
 }
 
 impl Folder for Tree {
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
+    fn children(&self, from: &str, cancel: &Cancel) -> Result<Children<'_>> {
         let (repo, mut children) = (lock(&self.repo), Vec::new());
         for entry in
             repo.git.find_tree(self.id).map_err(repo_error)?.decode().map_err(repo_error)?.entries
@@ -113,7 +113,7 @@ impl Folder for Tree {
                 });
             }
         }
-        Ok(children)
+        Ok(sorted_children(children, from))
     }
 
     fn notice(&self) -> Option<String> {

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use object_store::ObjectMeta;
 use resourcery_core::{
-    Cancel, Child, ChildKind, Facts, Folder, Item, Result, StoredFile, hash, lock,
+    Cancel, Child, ChildKind, Children, Facts, Folder, Item, Result, StoredFile, hash, lock,
+    sorted_children,
 };
 
 use super::bucket::{Bucket, Listing};
@@ -30,7 +31,7 @@ impl PrefixFolder {
 }
 
 impl Folder for PrefixFolder {
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
+    fn children(&self, from: &str, cancel: &Cancel) -> Result<Children<'_>> {
         let Listing { objects, folders, notice } = cancel.wait_for(self.bucket.list(&self.path))?;
         let objects: HashMap<String, ObjectMeta> = objects
             .into_iter()
@@ -53,7 +54,7 @@ impl Folder for PrefixFolder {
             .collect();
         *lock(&self.objects) = objects;
         *lock(&self.notice) = notice;
-        Ok(children)
+        Ok(sorted_children(children, from))
     }
 
     fn notice(&self) -> Option<String> {

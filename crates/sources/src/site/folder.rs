@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use resourcery_core::{
-    Cancel, Child, ChildKind, CopyStatus, Facts, Folder, Item, Mount, Result, StoredFile, hash,
-    lock,
+    Cancel, Child, ChildKind, Children, CopyStatus, Facts, Folder, Item, Mount, Result, StoredFile,
+    hash, lock, sorted_children,
 };
 
 use super::index::Page;
@@ -45,7 +45,7 @@ impl PageFolder {
 }
 
 impl Folder for PageFolder {
-    fn children(&self, _: &Cancel) -> Result<Vec<Child>> {
+    fn children(&self, from: &str, _: &Cancel) -> Result<Children<'_>> {
         let (mut pages, mut folders) = (HashMap::new(), BTreeSet::new());
         let state = lock(&self.tree.updater.mirror.state);
         for (path, record, text) in state.index.listed(&self.prefix) {
@@ -61,7 +61,7 @@ impl Folder for PageFolder {
             .map(|(name, kind)| Child { name: name.to_owned(), kind, stored_at: None })
             .collect();
         *lock(&self.pages) = pages;
-        Ok(children)
+        Ok(sorted_children(children, from))
     }
 
     fn notice(&self) -> Option<String> {

@@ -78,6 +78,19 @@ impl<'a> Lister<'a> {
         Ok(resources)
     }
 
+    /// The fixed resources that the caller sees, from the one at position `start` among all.
+    pub(super) fn fixed_from(self, start: usize) -> impl Iterator<Item = &'a Arc<Declared>> {
+        let rest = self.0.inventory.declared_index().fixed.iter().skip(start);
+        rest.filter(move |declared| self.0.policy().shows(&declared.template))
+    }
+
+    /// The position among all fixed resources of the one with this key, if the caller sees it.
+    pub(super) fn fixed_position(self, key: &str) -> Option<usize> {
+        let index = self.0.inventory.declared_index();
+        let position = index.by_key.get(key).copied();
+        position.filter(|at| self.0.policy().shows(&index.fixed[*at].template))
+    }
+
     /// Describes a fixed resource, with the size of inline content or the facts of a single file.
     pub(super) async fn describe_fixed(self, declared: &Declared) -> Resource {
         let mut resource = describe_declared(declared);

@@ -13,6 +13,7 @@ use std::fmt::Display;
 use futures::future::{join, join_all};
 use serde::{Deserialize, Serialize};
 
+use super::declared_index::key_of;
 use super::describe::describe_entry;
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
@@ -113,19 +114,12 @@ impl Lister<'_> {
         let sources = all.iter().enumerate().filter(|(_, source)| is_listed(source));
         let watched = |(index, source)| (index, source, self.0.watch_source(source, cx));
         let sources = Vec::from_iter(sources.map(watched));
-        let head = self.head(&sources, cx, is_thorough).await;
-        let in_head = HashSet::from_iter(head.iter().filter_map(|resource| key_of(&resource.uri)));
-        let skipped = match &cursor {
-            None => 0,
-            Some(Cursor { last: Key::Entry { .. }, .. }) => head.len(),
-            // If the last resource has gone, its successor has taken its index.
-            Some(Cursor { sent, last: Key::Head { uri } }) => {
-                let last = head.iter().position(|resource| resource.uri == *uri);
-                last.map_or(sent.saturating_sub(1), |at| at + 1)
-            }
-        };
+        let others = self.roots_and_enumerated(&sources, cx, is_thorough).await;
+        let keys = HashSet::<String>::from_iter(others.iter().filter_map(|one| key_of(&one.uri)));
+        let is_in_head = |key: &str| keys.contains(key) || self.fixed_position(key).is_some();
+        let head = self.head(others, cursor.as_ref(), size).await;
         let keyed = |resource: Resource| (Key::Head { uri: resource.uri.clone() }, resource);
-        let mut page = Vec::from_iter(head.into_iter().skip(skipped).take(size).map(keyed));
+        let mut page = Vec::from_iter(head.into_iter().map(keyed));
 
         let mut after = cursor.map(|cursor| cursor.last);
         // A subscription must ask each source even if the page is full, or it would get no events.
@@ -138,7 +132,7 @@ impl Lister<'_> {
                 let mounted = &all[source];
                 let is_wanted = page.len() < size
                     && (policy.caller.is_none() || policy.allows(&mounted.mount.join(&entry.path)));
-                if is_wanted && !is_shadowed(all, mounted, &entry.path, &in_head) {
+                if is_wanted && !is_shadowed(all, mounted, &entry.path, is_in_head) {
                     page.push((key.clone(), self.describe(mounted, entry, cx).await));
                 }
             }
@@ -165,20 +159,48 @@ impl Lister<'_> {
         self.0.in_time(source.source.info().root.describe()).await
     }
 
+    /// Up to `size` resources of the head after `cursor`: the fixed resources, and then `others`.
     async fn head(
+        self,
+        others: Vec<Resource>,
+        cursor: Option<&Cursor>,
+        size: usize,
+    ) -> Vec<Resource> {
+        let end_of_fixed = usize::MAX;
+        // The position to start at among the fixed resources, and how many to skip from there.
+        let (start, skipped) = match cursor {
+            None => (0, 0),
+            Some(Cursor { last: Key::Entry { .. }, .. }) => return Vec::new(),
+            Some(Cursor { sent, last: Key::Head { uri } }) => {
+                let fixed = key_of(uri).and_then(|key| self.fixed_position(&key));
+                match (fixed, others.iter().position(|resource| resource.uri == *uri)) {
+                    (Some(at), _) => (at + 1, 0),
+                    (None, Some(at)) => (end_of_fixed, at + 1),
+                    // If the last resource has gone, its successor has taken its index.
+                    (None, None) => (0, sent.saturating_sub(1)),
+                }
+            }
+        };
+        let fixed = Vec::from_iter(self.fixed_from(start).take(skipped.saturating_add(size)));
+        let others = others.into_iter().skip(skipped.saturating_sub(fixed.len()));
+        let fixed = fixed.get(skipped..).unwrap_or_default();
+        let mut head = join_all(fixed.iter().map(|declared| self.describe_fixed(declared))).await;
+        head.extend(others.take(size - head.len()));
+        head
+    }
+
+    /// What follows the fixed resources in the head.
+    async fn roots_and_enumerated(
         self,
         sources: &[Listed<'_>],
         cx: &ReadContext,
         is_thorough: bool,
     ) -> Vec<Resource> {
-        let (declared, policy) = (&self.0.inventory.declared, self.0.policy());
-        let fixed = policy.declared().filter(|declared| declared.template.is_fixed());
-        let mut head = join_all(fixed.map(|declared| self.describe_fixed(declared))).await;
-
-        let templates = declared
-            .iter()
-            .enumerate()
-            .filter(|(_, one)| is_thorough && one.list.is_some() && policy.shows(&one.template));
+        let (inventory, policy) = (self.0.inventory, self.0.policy());
+        let indexes = inventory.declared_index().enumerated.iter();
+        let templates = indexes
+            .map(|index| (*index, &inventory.declared[*index]))
+            .filter(|(_, one)| is_thorough && policy.shows(&one.template));
         let enumerations = templates.map(|(index, declared)| async move {
             or_warn(&declared.template, self.enumerate(index, cx).await, cx)
         });
@@ -197,12 +219,15 @@ impl Lister<'_> {
 
         // A long enumeration must not push the roots off the first page.
         let first_page = FIRST_PAGE.min(self.0.inventory.limits.listed);
-        let room = first_page.saturating_sub(head.len() + roots.len());
+        let fixed_count = self.fixed_from(0).take(first_page).count();
+        let room = first_page.saturating_sub(fixed_count + roots.len());
         let overflow = enumerated.split_off(room.min(enumerated.len()));
-        head.extend(enumerated.into_iter().chain(roots).chain(overflow));
         let mut seen = HashSet::new();
-        head.retain(|resource| seen.insert(key_of(&resource.uri)));
-        head
+        let is_new = |resource: &Resource| {
+            let key = key_of(&resource.uri);
+            key.as_ref().is_none_or(|key| self.fixed_position(key).is_none()) && seen.insert(key)
+        };
+        enumerated.into_iter().chain(roots).chain(overflow).filter(is_new).collect()
     }
 
     /// The first `limit` entries of all sources after `last`, each with its source's index.
@@ -260,16 +285,16 @@ fn notice<'a>(sources: impl Iterator<Item = &'a Mounted>, cx: &ReadContext) -> O
 }
 
 /// Whether an entry's URI is in the head, or belongs to a source that is mounted within its own.
-fn is_shadowed(all: &[Mounted], own: &Mounted, path: &[String], in_head: &HashSet<String>) -> bool {
+fn is_shadowed(
+    all: &[Mounted],
+    own: &Mounted,
+    path: &[String],
+    is_in_head: impl Fn(&str) -> bool,
+) -> bool {
     let mount = own.mount.uri();
     let uri = mount.join(path);
     let is_within = |other: &Uri| other.path().len() > mount.path().len() && uri.starts_with(other);
-    in_head.contains(&uri.key())
-        || all.iter().any(|other| other.expose && is_within(other.mount.uri()))
-}
-
-fn key_of(uri: &str) -> Option<String> {
-    Uri::parse(uri).ok().map(|uri| uri.key())
+    is_in_head(&uri.key()) || all.iter().any(|other| other.expose && is_within(other.mount.uri()))
 }
 
 /// Turns a failure into a warning, so that one source cannot fail the whole list.

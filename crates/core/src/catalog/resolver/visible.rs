@@ -6,7 +6,7 @@ use super::Resolver;
 use super::links::{LinkScope, uri_below};
 use crate::catalog::read_context::ReadContext;
 use crate::{
-    Backing, Caller, Cancel, Child, ChildKind, Content, Error, Facts, Folder, Permission,
+    Backing, Caller, Cancel, Child, ChildKind, Children, Content, Error, Facts, Folder, Permission,
     RequiredAccess, Result, StoredFile, Uri,
 };
 
@@ -104,16 +104,23 @@ impl Visible {
         };
         let spellings = [Some(self.uri.join(std::slice::from_ref(&child.name))), target.or(place)];
         let mut permissions = spellings.iter().flatten().map(|uri| caller.permission(uri));
-        let has_visible_child = || {
-            let below = self.enter(child);
-            let all = below.folder.children(cancel).unwrap_or_default();
-            all.iter().any(|child| cancel.check().is_ok() && below.shows(child, cancel))
-        };
         // `**/*.md` could match below any folder, but must not reveal the names of all folders.
         permissions.clone().all(|one| one.is_allowed)
             || (child.kind == ChildKind::Folder
                 && permissions.all(Permission::is_visible)
-                && has_visible_child())
+                && self.enter(child).has_visible_child(cancel))
+    }
+
+    fn shown<'a>(&'a self, from: &str, cancel: &'a Cancel) -> Result<Children<'a>> {
+        Ok(Box::new(self.folder.children(from, cancel)?.filter_map(|child| {
+            let is_shown = child.as_ref().map_or(true, |child| self.shows(child, cancel));
+            // A cancelled look into a subfolder must not pass for a hidden one.
+            cancel.check().and(child).map(|child| is_shown.then_some(child)).transpose()
+        })))
+    }
+
+    fn has_visible_child(&self, cancel: &Cancel) -> bool {
+        self.shown("", cancel).is_ok_and(|mut all| all.next().is_some_and(|first| first.is_ok()))
     }
 
     fn enter(&self, child: &Child) -> Self {
@@ -124,17 +131,18 @@ impl Visible {
 }
 
 impl Folder for Visible {
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
-        let mut children = self.folder.children(cancel)?;
-        children.retain(|child| cancel.check().is_ok() && self.shows(child, cancel));
-        cancel.check()?;
+    fn children<'a>(&'a self, from: &str, cancel: &'a Cancel) -> Result<Children<'a>> {
+        let mut children = self.shown(from, cancel)?.peekable();
         let is_root = self.uri.segments().len() == self.mount.segments().len();
         let is_allowed = match &self.filter {
             Filter::Allow(caller) => caller.permission(&self.uri).is_allowed,
             Filter::Links(_) => true,
         };
-        let is_there = !children.is_empty() || is_root || is_allowed;
-        is_there.then_some(children).ok_or_else(Error::not_found)
+        let is_there = is_root
+            || is_allowed
+            || children.peek().is_some()
+            || (!from.is_empty() && self.has_visible_child(cancel));
+        if is_there { Ok(Box::new(children)) } else { Err(Error::not_found()) }
     }
 
     /// The folder's own notice may name what is hidden.

@@ -8,8 +8,8 @@ use super::{index_of, unpacked};
 use crate::content::container::Node;
 use crate::masked::Formats;
 use crate::{
-    Cancel, Child, ChildKind, Container, Error, ErrorKind, Facts, FileOrigin, Folder, Item, Member,
-    MemberBytes, Result, StoredFile, hash, is_container_name, is_secret_file,
+    Cancel, Child, ChildKind, Children, Container, Error, ErrorKind, Facts, FileOrigin, Folder,
+    Item, Member, MemberBytes, Result, StoredFile, hash, is_container_name, is_secret_file,
 };
 
 /// A folder in a container, or the container's root.
@@ -162,19 +162,17 @@ impl MemberFolder {
 }
 
 impl Folder for MemberFolder {
-    fn children(&self, cancel: &Cancel) -> Result<Vec<Child>> {
-        let mut children = Vec::new();
-        for (name, node) in self.opened.index.entries(self.number) {
-            cancel.check()?;
+    fn children<'a>(&'a self, from: &str, cancel: &'a Cancel) -> Result<Children<'a>> {
+        let entries = self.opened.index.entries(self.number).range(from.to_owned()..);
+        Ok(Box::new(entries.filter_map(|(name, node)| {
             let kind = match node {
                 Node::File(_) => ChildKind::File,
                 Node::Folder(_) => ChildKind::Folder,
-                Node::Link => continue,
+                Node::Link => return None,
             };
             let child = || Child { name: name.clone(), kind, stored_at: None };
-            children.extend(self.admit(name, node).is_ok().then(child));
-        }
-        Ok(children)
+            cancel.check().map(|()| self.admit(name, node).is_ok().then(child)).transpose()
+        })))
     }
 
     fn notice(&self) -> Option<String> {

@@ -74,7 +74,7 @@ impl Describer<'_> {
                 is_local_folder: folder.real_path().is_some(),
                 ..self.views(&["table", "tree", "map", "stats"])
             },
-            Masked::Table(_) | Masked::Code(_) => About::default(),
+            Masked::Table(_) | Masked::Code(_) | Masked::Tree(_) => About::default(),
         }
     }
 

@@ -8,6 +8,8 @@ use lzma_rust2::XzReader;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
+use crate::{Error, format_size};
+
 /// Short forms of `.tar.gz` and the like.
 const TAR_EXTENSIONS: [&str; 5] = ["tbz", "tbz2", "tgz", "txz", "tzst"];
 /// The limit on the earlier text that a decoder keeps in memory. It allows `zstd --long` and
@@ -62,7 +64,8 @@ impl Compression {
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
             Self::Gzip => Box::new(GzipMembers(Some(GzDecoder::new(packed)))),
             Self::Xz => {
-                Box::new(XzReader::new_mem_limit(packed, true, (MAX_WINDOW_BYTES / 1024) as u32))
+                let limit = (MAX_WINDOW_BYTES / 1024) as u32;
+                Box::new(XzStreams(XzReader::new_mem_limit(packed, true, limit)))
             }
             Self::Zstd => {
                 let mut frame = FrameDecoder::new();
@@ -101,6 +104,25 @@ fn skip_zeros(reader: &mut impl BufRead) -> io::Result<bool> {
     }
 }
 
+fn window_error() -> io::Error {
+    io::Error::other(Error::invalid(format!(
+        "it needs a window over the limit of {} to decompress; compress it with lighter settings",
+        format_size(MAX_WINDOW_BYTES)
+    )))
+}
+
+/// The crate's own error for a large window does not name the limit.
+struct XzStreams<R: Read>(XzReader<R>);
+
+impl<R: Read> Read for XzStreams<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            io::ErrorKind::OutOfMemory => window_error(),
+            _ => error,
+        })
+    }
+}
+
 /// The crate's own reader stops after one frame, and does not compare checksums.
 struct ZstdFrames<R> {
     packed: R,
@@ -128,6 +150,7 @@ impl<R: BufRead> Read for ZstdFrames<R> {
                     length,
                     ..
                 })) => drop(io::copy(&mut packed.take(length.into()), &mut io::sink())?),
+                Err(FrameDecoderError::WindowSizeTooBig { .. }) => return Err(window_error()),
                 started => started.map_err(io::Error::other)?,
             }
         }

@@ -53,3 +53,10 @@ fn a_compressed_archive_is_not_read_as_one_text() {
         session.request("resources/read", json!({ "uri": "docs:///a.gz?encoding=utf-8&grep=c" }));
     assert_lacks(answer.to_string(), HIDDEN);
 }
+
+#[test]
+fn a_window_over_the_limit_is_not_called_damage() {
+    let frame = b"\x28\xb5\x2f\xfd\x00\x90\x09\x00\x00x".to_vec();
+    let refusal = folder("", &[("a.txt.zst", frame)]).serve().refusal("docs:///a.txt.zst?tail=1");
+    assert_has(refusal, "a window over the limit of 128 MiB");
+}

@@ -102,7 +102,7 @@ pub(super) struct Block {
 impl Block {
     pub(super) fn push(&mut self, cell: Cell) -> Result<()> {
         if cell.row >= MAX_ROWS || cell.column >= MAX_COLUMNS {
-            return Err(damaged("a cell lies outside its sheet"));
+            return Err(damaged("a cell lies outside its sheet, which has at most 16,384 columns"));
         }
         self.next_row = self.next_row.max(cell.row + 1);
         self.cells.push(cell);

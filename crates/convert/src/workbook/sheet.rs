@@ -17,8 +17,7 @@ use super::value::Shared;
 use crate::remarks::Margins;
 
 const HIDDEN_CELLS: &str = "Its hidden rows and columns are left out.";
-const UNREAD_COMMENTS: &str =
-    "Its comments cannot be read, and are left out. To read them, save the file afresh as .xlsx.";
+const UNREAD_COMMENTS: &str = "Its comments cannot be read or are over the limit of 64 MiB, and are left out. To read damaged ones, save the file afresh as .xlsx.";
 const UNSAVED_VALUES: &str = "Formulas that were saved without a value are blank. To fill them in, save the file from a spreadsheet program.";
 const UNCOMPUTED_VALUES: &str = "Formulas that give 0 may never have been computed. To compute them, recalculate and save the file in a spreadsheet program.";
 

@@ -162,8 +162,12 @@ impl Keys {
 
 async fn fetch_json(client: &Client, url: Url) -> Result<Value, String> {
     let response = client.get(url).send().await.and_then(reqwest::Response::error_for_status);
-    let (mut response, mut body) = (response.map_err(|error| error.to_string())?, Vec::new());
-    while let Some(chunk) = response.chunk().await.map_err(|error| error.to_string())? {
+    let explain = |error: reqwest::Error| match error.is_timeout() {
+        true => format!("it gave no answer within {} s", TIMEOUT.as_secs()),
+        false => error.to_string(),
+    };
+    let (mut response, mut body) = (response.map_err(explain)?, Vec::new());
+    while let Some(chunk) = response.chunk().await.map_err(explain)? {
         body.extend(chunk);
         if body.len() > MAX_RESPONSE_BYTES {
             return Err("its answer is over the limit of 1 MiB".to_owned());

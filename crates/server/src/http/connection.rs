@@ -14,7 +14,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep};
 use tokio_util::sync::CancellationToken;
 
-/// hyper's buffer size in each direction, which also limits the size of a request's headers.
+/// hyper's buffer size in each direction, and the limit on the size of a request's headers.
 const MAX_BUFFER_BYTES: usize = 128 * 1024;
 /// The header timeout, as a multiple of the stall timeout. hyper counts the idle time between
 /// requests toward it, so by default it must exceed a proxy's idle timeout (commonly a minute).
@@ -39,6 +39,7 @@ pub(super) async fn serve(
         .timer(TokioTimer::new())
         .header_read_timeout(stall_timeout * HEADER_TIMEOUT_FACTOR)
         .max_buf_size(MAX_BUFFER_BYTES)
+        .max_header_size(MAX_BUFFER_BYTES)
         .serve_connection(socket, TowerToHyperService::new(router));
     let mut connection = pin!(connection);
     if stopping.run_until_cancelled(connection.as_mut()).await.is_none() {

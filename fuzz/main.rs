@@ -1,19 +1,23 @@
 //! Properties that each parser must keep for any input. The variable `FUZZ` selects the parser.
 #![no_main]
 
+mod files;
 mod served;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use crc32fast::Hasher;
 use iri_string::types::UriStr;
-use resourcery_core::{Allow, Masker, Syntax, Template, Uri, uri_data};
+use resourcery_core::{Allow, Masker, Syntax, Template, Uri, query_uri, uri_data};
+use resourcery_sources::{git, mcp, site};
+use serde_json::value::RawValue;
 use served::SERVED;
 
 static NAME: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ").unwrap_or_default());
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: allow_guarded_panics(), |bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let (first, rest) = text.split_once('\n').unwrap_or((&text, ""));
     match NAME.as_str() {
@@ -24,9 +28,33 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         "cells" => cells(&text),
         "log" => log(first, rest),
         "mask" => mask(first, rest),
-        other => panic!("nothing is named `{other}`"),
+        "select" => select(first, rest),
+        "sql" => sql(&text),
+        "search" => search(&text),
+        "git" => git(first, rest),
+        "skill" => drop(SERVED.parse_skill(&text)),
+        "openapi" => SERVED.load_openapi(&text),
+        "site" => site::fuzz::parse(first, rest),
+        "mcp" => mcp::fuzz_address(&text),
+        other => match files::TARGETS.iter().find(|(name, _)| *name == other) {
+            Some((_, views)) => files::read(views, bytes),
+            None => panic!("nothing is named `{other}`"),
+        },
     }
 });
+
+/// The crates for Parquet, PDF and Office panic on some damaged files, which the server catches.
+/// Only our own crates are compiled by a relative path.
+fn allow_guarded_panics() {
+    if ["parquet", "document"].contains(&NAME.as_str()) {
+        let abort = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if panic.location().is_none_or(|place| Path::new(place.file()).is_relative()) {
+                abort(panic);
+            }
+        }));
+    }
+}
 
 /// A printed URI is valid, and parses back to the same resource.
 fn uri(text: &str) {
@@ -98,7 +126,7 @@ fn filter(query: &str) {
 
 /// Any cell is read as a number or a time, or is refused or left out.
 fn cells(text: &str) {
-    SERVED.write("other.csv", &format!("a;b\n{text}"));
+    SERVED.write("other.csv", format!("a;b\n{text}"));
     for query in
         ["as=stats", "columns=minute(a),sum(b),median(b)", "order=a,-b&dates=dmy&decimal=comma"]
     {
@@ -112,7 +140,12 @@ fn log(time: &str, text: &str) {
     for query in [format!("since={}", uri_data(time)), "until=2024-06-01&level=warn".to_owned()] {
         SERVED.read(&format!("logs:///other?{query}"));
     }
-    for uri in ["logs:///*?tail=3", "logs:///*?as=csv", "docs:///other.log?as=patterns"] {
+    for uri in [
+        "logs:///*?tail=3",
+        "logs:///*?as=csv",
+        "logs:///other?as=stats",
+        "docs:///other.log?as=patterns",
+    ] {
         SERVED.read(uri);
     }
 }
@@ -126,4 +159,34 @@ fn mask(name: &str, text: &str) {
         let is_json = |text: &str| serde_json::from_str::<serde_json::Value>(text).is_ok();
         assert!(syntax != Syntax::Json || !is_json(text) || is_json(&masked), "{masked}");
     }
+}
+
+/// Any JSONPath on any text gives JSON, or is refused.
+fn select(path: &str, json: &str) {
+    SERVED.write("other.json", json);
+    let answer = SERVED.read_whole(&format!("docs:///other.json?select={}", uri_data(path)));
+    // A raw value may have what a `Value` may not, such as a lone surrogate or a huge number.
+    let is_json = |text: &str| serde_json::from_str::<&RawValue>(text).is_ok();
+    assert!(!is_json(json) || answer.as_deref().is_none_or(is_json), "{answer:?}");
+}
+
+/// No statement across sources reveals a hidden column.
+fn sql(statement: &str) {
+    let answer = SERVED.read(&query_uri(statement, Some("db"))).unwrap_or_default();
+    assert!(statement.contains(served::HIDDEN) || !answer.contains(served::HIDDEN), "{statement}");
+}
+
+/// Any words, phrases and globs are searched for, or are refused.
+fn search(query: &str) {
+    for mode in ["ranked", "literal", "regex", "symbol"] {
+        SERVED.read(&format!("search:///?mode={mode}&in=skill&q={query}"));
+    }
+}
+
+/// Any revision, range or filter is used or refused, and any text is a `.mailmap`.
+fn git(query: &str, mailmap: &str) {
+    for route in ["commits?", "commits/", "diff?", "files/a.txt?"] {
+        SERVED.read(&format!("git:///{route}{query}"));
+    }
+    git::fuzz_mailmap(mailmap);
 }

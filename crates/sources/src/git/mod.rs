@@ -221,3 +221,9 @@ impl SearchDocs for Git {
         .await
     }
 }
+
+/// For `scripts/fuzz`: reads `text` as a `.mailmap`.
+#[cfg(feature = "fuzz")]
+pub fn fuzz_mailmap(text: &str) {
+    mailmap::Mailmap::parse(text).resolve("Ada".to_owned(), "ada@example.com".to_owned());
+}

@@ -284,3 +284,12 @@ impl SearchDocs for Mcp {
         Ok(listed.map(|one| DocMeta::of(self.entry(one), with_content)).collect())
     }
 }
+
+/// For `scripts/fuzz`: reads `text` as another server's URI, and as its template.
+#[cfg(feature = "fuzz")]
+pub fn fuzz_address(text: &str) {
+    address::uri_of(&address::path_of(text).unwrap_or_default(), "://");
+    if address::route_of(text).is_ok() {
+        address::expand(text, &resourcery_core::Vars::default());
+    }
+}

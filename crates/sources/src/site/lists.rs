@@ -10,7 +10,7 @@ use quick_xml::Reader;
 use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::Event;
 use resourcery_core::{Error, Result, blocking, format_size};
-use resourcery_fetch::{Response, host};
+use resourcery_fetch::host;
 use url::Url;
 
 use super::index::MAX_REDIRECTS;
@@ -31,7 +31,7 @@ pub(super) enum Kind {
 
 /// What one list names.
 #[derive(Debug, Default, PartialEq)]
-struct List {
+pub(super) struct List {
     pages: Vec<String>,
     lists: Vec<String>,
 }
@@ -93,7 +93,9 @@ async fn fetch(visitor: Visitor<'_>, url: &Url) -> Result<List> {
         let status = response.status;
         match response.redirect_target() {
             Some(target) if visitor.scope().has_host(&target) => url = target,
-            None if status.is_success() => return blocking(move |_| parse(&response)).await,
+            None if status.is_success() => {
+                return blocking(move |_| parse(&response.url, &response.body)).await;
+            }
             None if matches!(status.as_u16(), 408 | 429 | 500..) => {
                 return Err(Error::failed(format!("{} answered {status}", host(&url))));
             }
@@ -103,11 +105,11 @@ async fn fetch(visitor: Visitor<'_>, url: &Url) -> Result<List> {
     Ok(List::default())
 }
 
-fn parse(Response { url, body, .. }: &Response) -> Result<List> {
+pub(super) fn parse(url: &Url, body: &[u8]) -> Result<List> {
     let mut bytes = Vec::new();
     let reader: Box<dyn Read> = match body.starts_with(b"\x1f\x8b") {
-        true => Box::new(MultiGzDecoder::new(&body[..])),
-        false => Box::new(&body[..]),
+        true => Box::new(MultiGzDecoder::new(body)),
+        false => Box::new(body),
     };
     if reader.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_LIST_BYTES {
         let limit = format_size(MAX_LIST_BYTES);

@@ -4,6 +4,8 @@ mod anchor;
 mod client;
 mod crawl;
 mod folder;
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
 mod graph;
 mod index;
 mod links;

@@ -65,6 +65,7 @@ def with_cache_folder(server: Server, folder: Path) -> Server:
 @dataclass(frozen=True)
 class Servers:
     ours: Server
+    earlier: Server
     floor: Server
     reference: Server
     fastmcp: Server
@@ -89,11 +90,18 @@ def locate_servers(binary: Path) -> Servers:
     python = TOOLS / "fastmcp/bin/python"
     dbhub = ROOT / "bench/node_modules/@bytebase/dbhub"
     rust = TOOLS / "rust-mcp-filesystem/bin/rust-mcp-filesystem"
+    earlier = TOOLS / "earlier/bin/resourcery"
     return Servers(
         ours=Server(
             name="resourcery",
             command=lambda folder: [binary, "serve", folder],
             version_command=[binary, "--version"],
+            read=read_as_resource,
+        ),
+        earlier=Server(
+            name="commit 9282384",
+            command=lambda folder: [earlier, "serve", folder],
+            version_command=[earlier, "--version"],
             read=read_as_resource,
         ),
         floor=Server(

@@ -60,8 +60,8 @@ def measure(servers: Servers, folder: Path) -> Result:
                 latency[ours] / latency[fastest],
                 limit=0.6,
             ),
-            Target("Median read, against the floor", latency[ours] / latency[floor], limit=1.5),
-            Target("CPU time per read, against the floor", cpu[ours] / cpu[floor], limit=2.5),
+            Target("Median read, against the floor", latency[ours] / latency[floor], limit=1.3),
+            Target("CPU time per read, against the floor", cpu[ours] / cpu[floor], limit=2),
             Target(
                 "Peak memory, against the reference server",
                 memory[ours] / memory[servers.reference],

@@ -10,7 +10,7 @@ from bench.fixtures import SAMPLE, write_sample
 from bench.http_client import HEADERS, STATELESS, STATELESS_META, Endpoint, serve_http
 from bench.process import ServerError
 from bench.report import Result, Target, mebibytes
-from bench.servers import Servers, with_arguments
+from bench.servers import Server, Servers, with_arguments
 from bench.usage import MAX_MEMORY_RATIO, private_memory
 
 CONNECTIONS = 32
@@ -20,8 +20,17 @@ SUMMARY = 'function done(all) print("answered " .. all.requests .. " with " .. a
 FEW, MANY = 100_000, 1_000_000
 
 
-def wrk(endpoint: Endpoint, uri: str, token: str, script: Path, *options: str) -> list[str]:
-    """Writes wrk's Lua script to `script`, and returns a command that reads `uri` repeatedly."""
+def with_token(server: Server, file: Path) -> Server:
+    """Makes Resourcery ask for TOKEN, which may read only `file`."""
+    config = file.with_name("token.toml")
+    config.write_text(
+        f"[[auth.tokens]]\nname = 'bench'\ntoken = '{TOKEN}'\nallow = '{file.as_uri()}'"
+    )
+    return with_arguments(server, "--config", str(config))
+
+
+def read_request(uri: str, token: str = TOKEN) -> tuple[dict[str, str], bytes]:
+    """The headers and the body of a read without a session."""
     method = "resources/read"
     headers = HEADERS | {
         "authorization": f"Bearer {token}",
@@ -29,7 +38,13 @@ def wrk(endpoint: Endpoint, uri: str, token: str, script: Path, *options: str) -
         "mcp-method": method,
         "mcp-name": uri,
     }
-    body = encode({"id": 1, "method": method, "params": {"uri": uri, "_meta": STATELESS_META}})
+    params = {"uri": uri, "_meta": STATELESS_META}
+    return headers, encode({"id": 1, "method": method, "params": params})
+
+
+def wrk(endpoint: Endpoint, uri: str, token: str, script: Path, *options: str) -> list[str]:
+    """Writes wrk's Lua script to `script`, and returns a command that reads `uri` repeatedly."""
+    headers, body = read_request(uri, token)
     script.write_text(f'wrk.method, wrk.body = "POST", {json.dumps(body.decode())}\n{SUMMARY}')
     named = [f"-H{name}: {value}" for name, value in headers.items()]
     return ["wrk", "-t1", f"-s{script}", *named, *options, endpoint.url]
@@ -48,11 +63,8 @@ def load(endpoint: Endpoint, file: Path, seconds: int) -> int:
 
 
 def measure(servers: Servers, folder: Path) -> Result:
-    sample, config = write_sample(folder), folder / "resourcery.toml"
-    config.write_text(
-        f"[[auth.tokens]]\nname = 'bench'\ntoken = '{TOKEN}'\nallow = '{sample.as_uri()}'"
-    )
-    ours = with_arguments(servers.ours, "--config", str(config))
+    sample = write_sample(folder)
+    ours = with_token(servers.ours, sample)
 
     with serve_http(servers.fastmcp, folder) as endpoint:
         load(endpoint, sample, 1)
@@ -79,7 +91,7 @@ def measure(servers: Servers, folder: Path) -> Result:
             [servers.fastmcp.name, f"{theirs:,.0f}", "", ""],
         ],
         targets=[
-            Target("FastMCP's reads a second over HTTP, against ours", theirs / rate, 1 / 30),
+            Target("FastMCP's reads a second over HTTP, against ours", theirs / rate, 1 / 40),
             Target(
                 f"Memory after {MANY:,} reads, against {FEW:,}",
                 memory[MANY] / memory[FEW],

@@ -4,6 +4,7 @@
 //! through the pipeline, as the caller, and never from the source itself.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,7 @@ use serde_json::{Map, Value};
 
 use super::read_context::ReadContext;
 use super::resolver::Resolver;
+use crate::masked::MaskedTree;
 use crate::{
     Budget, ChildKind, Data, Error, Mounted, Part, Reply, Resolved, Result, SKILL_FILE, SkillText,
     Uri, blocking, format_size, token,
@@ -176,7 +178,7 @@ impl<'a> Skills<'a> {
     async fn files_in(self, root: Uri) -> Result<Vec<Vec<String>>> {
         let (mut files, mut waiting, mut links) = (Vec::new(), VecDeque::from([Vec::new()]), 0);
         while let Some(start) = waiting.pop_front() {
-            let found = walk(self.0, &root.join(&start), |_| true, MAX_FILES).await?;
+            let found = walk(self.0, &root.join(&start), Vec::new(), |_| true, MAX_FILES).await?;
             let below = |path: Vec<String>| [start.clone(), path].concat();
             links += found.links.len();
             files.extend(found.files.into_iter().map(below));
@@ -195,10 +197,21 @@ impl<'a> Skills<'a> {
     /// The paths of the `SKILL.md` files of `source` in order, in any letter case, and a notice if
     /// some folders could not be searched.
     pub(super) async fn find(self, source: &Mounted) -> Result<(Vec<Vec<String>>, Option<String>)> {
-        let (resolver, mount) = (self.0, source.mount.uri());
         let is_wanted = |name: &str| name.eq_ignore_ascii_case(SKILL_FILE);
+        self.find_after(source, Vec::new(), is_wanted, usize::MAX).await
+    }
+
+    /// As [`Self::find`], from the path `after` on, and until there are more than `limit`.
+    async fn find_after(
+        self,
+        source: &Mounted,
+        after: Vec<String>,
+        is_wanted: fn(&str) -> bool,
+        limit: usize,
+    ) -> Result<(Vec<Vec<String>>, Option<String>)> {
+        let (resolver, mount) = (self.0, source.mount.uri());
         let Found { mut files, links, notice } =
-            walk(resolver, mount, is_wanted, usize::MAX).await?;
+            walk(resolver, mount, after, is_wanted, limit).await?;
         for mut path in links {
             path.push(SKILL_FILE.to_owned());
             if resolver.resolve(&mount.join(&path), &ReadContext::default()).await.is_ok() {
@@ -224,15 +237,20 @@ impl<'a> Skills<'a> {
 
         let mut places = Vec::new();
         for source in self.sources() {
-            let found = self.0.in_time(self.find(source)).await;
+            let start = match &after {
+                Some(after) if source.name < after.source => continue,
+                Some(after) if source.name == after.source => after.path.clone(),
+                _ => Vec::new(),
+            };
+            let find = self.find_after(source, start, |name| name == SKILL_FILE, PAGE_SKILLS);
+            let found = self.0.in_time(find).await;
             let (paths, notice) = found.unwrap_or_else(|why| (Vec::new(), Some(why.to_string())));
             page.notices.extend(notice.map(|notice| format!("{}: {notice}", source.mount)));
-            places.extend(paths.into_iter().filter(|path| is_skill_file(path)).map(|path| {
+            places.extend(paths.into_iter().map(|path| {
                 let uri = source.mount.join(&path);
                 (Place { source: source.name.clone(), path }, uri)
             }));
         }
-        places.retain(|(place, _)| after.as_ref().is_none_or(|after| place > after));
         places.sort();
 
         let mut files = 0;
@@ -379,23 +397,35 @@ struct Found {
     notice: Option<String>,
 }
 
-/// Finds the wanted files below `root`, and stops once there are more than `limit`.
+/// Finds the wanted files below `root` after the path `after`, until there are more than `limit`.
 async fn walk(
     resolver: Resolver<'_>,
     root: &Uri,
+    after: Vec<String>,
     is_wanted: fn(&str) -> bool,
     limit: usize,
 ) -> Result<Found> {
     let folder = resolver.folder_at(root, &ReadContext::default()).await?;
     blocking(move |cancel| {
-        let (mut walk, mut found) = (folder.walk(usize::MAX, cancel), Found::default());
-        while let Some(folder) = walk.next_folder()?.filter(|_| found.files.len() <= limit) {
-            let files = folder.files().filter(|child| is_wanted(&child.name));
-            found.files.extend(files.map(|child| folder.path_of(child)));
-            let links = folder.children.iter().filter(|one| one.kind == ChildKind::LinkedFolder);
-            found.links.extend(links.map(|child| folder.path_of(child)));
-        }
-        Ok(Found { notice: walk.skipped_notice(), ..found })
+        let mut found = Found::default();
+        let notices = MaskedTree { root: folder, depth: usize::MAX }.visit(
+            &after,
+            cancel,
+            |above, child| {
+                let path = || [above, std::slice::from_ref(&child.name)].concat();
+                match child.kind {
+                    ChildKind::File if is_wanted(&child.name) => found.files.push(path()),
+                    ChildKind::LinkedFolder => found.links.push(path()),
+                    _ => {}
+                }
+                if found.files.len() > limit {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            },
+        )?;
+        Ok(Found { notice: notices.into_iter().next(), ..found })
     })
     .await
 }

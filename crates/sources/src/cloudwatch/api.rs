@@ -216,7 +216,7 @@ impl Session {
             body.extend(chunk);
             if body.len() > MAX_RESPONSE_BYTES {
                 return Err(fail(
-                    "the answer is larger than any of CloudWatch's; check `endpoint`".into(),
+                    "the answer is over the limit of 32 MiB, unlike any of CloudWatch's; check `endpoint`".into(),
                 ));
             }
         }

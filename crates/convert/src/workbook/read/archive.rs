@@ -100,7 +100,7 @@ impl Part {
         let (mut reader, mut rest) = (self.reader(), Vec::new());
         let mut next = move || loop {
             cancel.check()?;
-            let wanted = PIECE_BYTES.max(rest.len());
+            let wanted = rest.len().min(MAX_PIECE.saturating_sub(rest.len())).max(PIECE_BYTES);
             rest.reserve(wanted);
             if (&mut reader).take(wanted as u64).read_to_end(&mut rest)? < wanted {
                 return Ok((!rest.is_empty()).then(|| std::mem::take(&mut rest)));

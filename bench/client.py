@@ -110,6 +110,12 @@ class Client:
             uri = item.get("_meta", {}).get("resourcery/next", "")
         return seconds, parts
 
+    def list_pages(self, method: str) -> list[Json]:
+        pages = [self.request(method, {}).result]
+        while cursor := pages[-1].get("nextCursor"):
+            pages.append(self.request(method, {"cursor": cursor}).result)
+        return pages
+
     def read_rows(self, uri: str) -> tuple[float, list[Json]]:
         """Returns the seconds that all the parts of a table take, and its rows."""
         seconds, parts = self.read_parts(uri)

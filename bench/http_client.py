@@ -35,19 +35,22 @@ class Endpoint:
         self.address = address
         self._connections = connections
         self._ids = count(1)
+        self._token = token
         self._headers = HEADERS | ({"authorization": f"Bearer {token}"} if token else {})
 
     @contextmanager
     def temporary_client(self, token: str | None = None) -> Iterator["Endpoint"]:
         """A client of the same server. On exit, its connections close without ending sessions."""
         with ExitStack() as connections:
-            yield Endpoint(self.name, self.pid, self.address, connections, token)
+            yield Endpoint(self.name, self.pid, self.address, connections, token or self._token)
 
     def send(self, method: str, params: Json) -> HTTPConnection:
         """Sends a stateless request on a new connection, and leaves the reply unread."""
         headers = {"mcp-protocol-version": STATELESS, "mcp-method": method}
         if "uri" in params:
             headers["mcp-name"] = params["uri"]
+        elif "name" in params:
+            headers["mcp-name"] = params["name"]
         request = self._request(method, {"_meta": STATELESS_META, **params})
         connection = self._connect()
         connection.request("POST", "/mcp", encode(request), self._headers | headers)

@@ -5,7 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from bench.fixtures import MIB
-from bench.measures.growth import files, records, subscribers
+from bench.measures.growth import (
+    archives,
+    files,
+    history,
+    records,
+    remote,
+    source_code,
+    subscribers,
+    tables,
+)
 from bench.measures.growth.job import Cost, Job
 from bench.report import Result, Target, mebibytes, milliseconds, missed_or_closest
 from bench.servers import Server, Servers, with_config_file
@@ -17,6 +26,7 @@ MIN_SECONDS, MIN_MEMORY = 0.002, 4 * MIB
 # What grows, its usual count, and a function that creates that many and returns the jobs.
 DIMENSIONS: list[tuple[str, int, Callable[[Path, int], list[Job]]]] = [
     ("files in one folder", 5000, files.wide_folder),
+    ("files, in small parts", 5000, files.small_parts),
     ("levels of a tree", 12, files.deep_tree),
     ("KiB in one line", 1500, files.long_line),
     ("rows", 15_000, records.rows),
@@ -24,6 +34,23 @@ DIMENSIONS: list[tuple[str, int, Callable[[Path, int], list[Job]]]] = [
     ("declared resources", 1000, records.declared),
     ("subscribers", 100, subscribers.jobs),
     ("pages", 50, files.pages),
+    ("rows for a question", 15_000, tables.questions),
+    ("columns", 150, tables.columns),
+    ("row groups of Parquet", 100, tables.row_groups),
+    ("rows of a sheet", 5000, tables.sheet_rows),
+    ("sheets", 50, tables.sheets),
+    ("log entries", 20_000, history.log_entries),
+    ("log files", 40, history.log_files),
+    ("commits", 900, history.commits),
+    ("definitions in a file", 1500, source_code.definitions),
+    ("source files", 300, source_code.modules),
+    ("skills", 100, source_code.skills),
+    ("members of an archive", 2000, archives.members),
+    ("messages", 300, archives.messages),
+    ("attachments", 100, archives.attachments),
+    ("pages of a site", 100, remote.site_pages),
+    ("routes of an API", 200, remote.api_routes),
+    ("resources of a mounted server", 1000, remote.mounted_resources),
 ]
 
 

@@ -35,6 +35,21 @@ def wide_folder(folder: Path, count: int) -> list[Job]:
     ]
 
 
+def small_parts(folder: Path, count: int) -> list[Job]:
+    """Parts of a tool result's size show any work that each part repeats."""
+    served = serve_files(folder, "[limits]\nread = '32 KiB'\nlisted = 'all'")
+    (served / "notes").mkdir()
+    for number in range(count):
+        (served / f"notes/note-{number:06}.txt").touch()
+    last = f"note-{count - 1:06}.txt"
+    return [
+        read("all parts of the folder", LINEAR, "files:///notes", last),
+        read("the whole tree", LINEAR, "files:///?as=tree&depth=128", last),
+        read("a question", LINEAR, "files:///notes?columns=max(name)", last),
+        listing(last),
+    ]
+
+
 def deep_tree(folder: Path, levels: int) -> list[Job]:
     """The file count is fixed, since each file is matched against every `.gitignore` above it."""
     deepest = serve_files(folder)

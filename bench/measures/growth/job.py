@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.client import Client, connect
 from bench.process import ServerError
-from bench.servers import Server, with_cache_folder
+from bench.servers import Server, with_arguments, with_cache_folder
 from bench.usage import children, cpu_seconds, peak_memory
 
 # Allowed cost ratios for ten times the size, with a margin for sorting and CPU caches.
@@ -70,10 +70,7 @@ def miss(uri: str) -> Job:
 
 def listing(expected: str, method: str = "resources/list") -> Job:
     def ask(client: Client) -> str:
-        pages = [client.request(method, {}).result]
-        while cursor := pages[-1].get("nextCursor"):
-            pages.append(client.request(method, {"cursor": cursor}).result)
-        return json.dumps(pages)
+        return json.dumps(client.list_pages(method))
 
     return _request_job(f"`{method}`", LINEAR, ask, expected)
 
@@ -88,16 +85,28 @@ def complete(template: str, variable: str, typed: str, expected: str) -> Job:
 
 
 def search(mode: str, words: str, expected: str) -> Job:
-    """The cost of a ranked search includes building the index."""
+    """The cost of a ranked search includes building the index, and fetching a site."""
 
     def ask(client: Client) -> str:
         while True:
             reply = client.request("resources/read", {"uri": f"search:///?mode={mode}&q={words}"})
             answer = json.loads(reply.result["contents"][0]["text"])
-            if not answer.get("indexing"):
+            if not answer.get("indexing") and "still being fetched" not in str(reply.result):
                 return json.dumps(answer["hits"])
 
     return _request_job(f"a {mode} search", LINEAR, ask, expected)
+
+
+def with_config(job: Job, config: Callable[[Server, Path], AbstractContextManager[str]]) -> Job:
+    """For a config that names another server, which `config` keeps running."""
+
+    def run(server: Server, folder: Path) -> Cost:
+        with config(server, folder) as text:
+            (folder / "resourcery.toml").write_text(text)
+            # A `command` runs only from a config that is named.
+            return job.run(with_arguments(server, "--config", "resourcery.toml"), folder)
+
+    return replace(job, run=run)
 
 
 def _request_job(name: str, allowed: int, ask: Callable[[Client], str], expected: str) -> Job:

@@ -5,7 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.fixtures import GIB
-from bench.measures.limits import callers, content, stores, upstream
+from bench.measures.limits import (
+    archives,
+    callers,
+    content,
+    mounted,
+    over_http,
+    sites,
+    skills,
+    source_code,
+    stores,
+    tables,
+    upstream,
+)
 from bench.measures.limits.case import Case, Outcome
 from bench.process import TIMEOUT_SECONDS, ServerError
 from bench.report import Result, Target, mebibytes, milliseconds, missed_or_closest
@@ -13,16 +25,49 @@ from bench.servers import Server, Servers, with_cache_folder, with_config_file
 
 MEMORY_CAP = GIB
 MAX_ANSWER_SECONDS = 1
-NOT_TRIED = (
-    "those past which work only waits or is dropped (`listed`, `cache`, unread replies, and "
-    "connections, requests and conversions at once); those that take gibibytes or minutes to reach "
-    "(a log unpacked, the memory and text of a conversion, 512 MiB in an Office file, the paths of "
-    "a completion, the wait for a `--remote` server); the waits for a connection and in a list; "
-    "10,000 sessions, and all callers' requests together; the cells of a workbook; the depth of a "
-    "list; the size of a tree and of a `list.from`; the length of a masked secret; images in a "
-    "tool result; the rows, commits and entries that are searched; an API's pages in a "
-    "`list.from`; OAuth; and CloudWatch"
-)
+AREAS = [
+    callers,
+    over_http,
+    content,
+    tables,
+    archives,
+    source_code,
+    skills,
+    stores,
+    upstream,
+    sites,
+    mounted,
+]
+CASES: list[Case] = [case for area in AREAS for case in area.CASES]
+# The reasons why a limit is not tried, each with its limits.
+NOT_TRIED = {
+    "Work past it only waits, which `fair` and the tests show": (
+        "`unsent`, request bodies in flight, unread replies on stdio, statements across sources, "
+        "database connections, conversions, threads, memory for whole files, and searches"
+    ),
+    "It sizes a cache, a batch or a sample, so no answer names it": (
+        "`cache` and the other caches, temporary files, failed conversions, completion candidates, "
+        "a map's definitions of one file, the members of a `deepObject`, page headers and footers, "
+        "wrappers of a log line, a site's address, `robots.txt`, a masked secret, subscriptions at "
+        "an `mcp` source, the files and time of a page of `skills/list`, the time of the overview, "
+        "requests for embeddings, and the line that ends an `mcp` source's child"
+    ),
+    "Reaching it takes more memory than this run allows, or gibibytes of disk": (
+        "10,000 sessions, 4 GiB of decompressed log, the memory of a conversion, 512 MiB in an "
+        "Office file or in Parquet pages, 1 GiB of a site, and 200,000 resources for a glob"
+    ),
+    "It is a wait of half a minute or more": (
+        "a `Crawl-delay`, the start of a `command`, a `--remote` server, and a batch of embeddings"
+    ),
+    "The limit on steps comes first, unless the machine is busy": "the time of parsing code",
+    "It needs a host that never answers, or the machine's metadata service": (
+        "the waits for a connection to an API or a database, and for EC2's credentials"
+    ),
+    "It needs a cluster, which `scripts/test` and `shared` have": (
+        "the text, estimates, groups and fields of OpenSearch, the shared index, and "
+        "`resourcery index`"
+    ),
+}
 
 
 def capped(server: Server) -> Server:
@@ -48,8 +93,7 @@ def is_named(case: Case, outcome: Outcome) -> bool:
 
 def measure(servers: Servers, folder: Path) -> Result:
     server = capped(with_config_file(servers.ours))
-    cases = [*callers.CASES, *content.CASES, *stores.CASES, *upstream.CASES]
-    tried = [(case, attempt(case, server, folder / str(n))) for n, case in enumerate(cases)]
+    tried = [(case, attempt(case, server, folder / str(n))) for n, case in enumerate(CASES)]
 
     unnamed = [case.limit for case, outcome in tried if not is_named(case, outcome)]
     delays = [
@@ -58,13 +102,15 @@ def measure(servers: Servers, folder: Path) -> Result:
         )
         for case, outcome in tried
     ]
-    label = f"Limits not named, of {len(cases)}" + "".join(f"; {limit}" for limit in unnamed)
+    label = f"Limits not named, of {len(CASES)}" + "".join(f"; {limit}" for limit in unnamed)
+    untried = "".join(f"\n- {reason}: {limits}." for reason, limits in NOT_TRIED.items())
     return Result(
         title="Just past each limit",
         method=(
             f"A fresh process for each, with {mebibytes(MEMORY_CAP)} of memory and "
             f"{TIMEOUT_SECONDS} s. Other services are mocks on loopback. Where the limit is "
-            f"a time, the target counts only the seconds beyond it. Not tried: {NOT_TRIED}."
+            f"a time, the target counts only the seconds beyond it, as it does for a limit "
+            f"that takes long work to reach. Not tried:\n{untried}"
         ),
         columns=["Limit", "Must say", "Named", "Time", "Peak memory"],
         rows=[

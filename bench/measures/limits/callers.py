@@ -1,12 +1,10 @@
 """Limits on what a caller sends, and on what the config declares."""
 
-import subprocess
+import math
 from pathlib import Path
-from time import perf_counter, sleep
 
-from bench.client import connect
+from bench.client import Client, connect
 from bench.fixtures import KIB, MIB
-from bench.http_client import serve_http
 from bench.measures.limits.case import (
     FILES,
     Attempt,
@@ -14,15 +12,17 @@ from bench.measures.limits.case import (
     Files,
     Outcome,
     ask,
+    command_attempt,
+    many_files,
+    observed,
     read_attempt,
     repeated,
     request_attempt,
     sparse,
+    tool_attempt,
     write,
 )
-from bench.measures.limits.upstream import mock_server, silent
-from bench.process import TIMEOUT_SECONDS, ServerError
-from bench.servers import Json, Server
+from bench.servers import Server
 
 TEXT = {"a.txt": "text\n"}
 DATA = {"a.json": "[]"}
@@ -31,44 +31,7 @@ PADDED = {**READ, "padding": "x" * 4 * MIB}
 
 
 def start_attempt(config: str, files: Files | None = None) -> Attempt:
-    def attempt(server: Server, folder: Path) -> Outcome:
-        write(folder, config, files)
-        started = perf_counter()
-        try:
-            ended = subprocess.run(
-                server.command(folder),
-                cwd=folder,
-                input="",
-                capture_output=True,
-                text=True,
-                timeout=TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
-            raise ServerError(server.name, "did not end") from None
-        return Outcome(ended.stderr, perf_counter() - started, None)
-
-    return attempt
-
-
-def over_http(params: Json, limits: str = "", earlier: int = 0) -> Attempt:
-    def attempt(server: Server, folder: Path) -> Outcome:
-        write(folder, f"{FILES}[limits]\n{limits}", TEXT)
-        with serve_http(server, folder) as endpoint:
-            for _ in range(earlier):
-                endpoint.attempt("resources/read", params)
-            return ask(endpoint, "resources/read", params)
-
-    return attempt
-
-
-def too_many_in_flight(server: Server, folder: Path) -> Outcome:
-    with mock_server(silent) as url:
-        write(folder, f"[sources.api]\nkind = 'http'\nurl = '{url}'\npaths = '/a'")
-        with serve_http(server, folder) as endpoint:
-            for _ in range(256):
-                endpoint.send("resources/read", {"uri": "api:///a"})
-            sleep(0.5)  # until they are all admitted
-            return ask(endpoint, "resources/read", {"uri": "api:///a"})
+    return command_attempt(["serve"], config, files)
 
 
 def too_many_subscriptions(server: Server, folder: Path) -> Outcome:
@@ -83,10 +46,15 @@ def declare(uri: str, members: str | list[str]) -> str:
     return f"[[resources]]\nuri = '{uri}'\nfrom = {members!r}\n"
 
 
-def many_files(folder: Path, count: int = 1001) -> None:
-    folder.mkdir()
-    for number in range(count):
-        (folder / f"{number}.txt").write_text("text\n")
+def count_listed(client: Client) -> str:
+    pages = client.list_pages("resources/list")
+    is_capped = pages[-1].get("_meta", {}).get("resourcery/capped")
+    return f"{sum(len(page['resources']) for page in pages)} resources, and capped is {is_capped}"
+
+
+def size_of_overview(client: Client) -> str:
+    text = client.request("tools/call", {"name": "list", "arguments": {}}).result["content"][0]
+    return f"{math.ceil(len(text['text'].encode()) / KIB)} KiB"
 
 
 ALIASES = "".join(declare(f"a://{n}", f"a://{n + 1}") for n in range(16))
@@ -95,15 +63,19 @@ WIDE = FILES + declare("a://all", "files:///many/*")
 BUNDLES = "".join(declare(f"a://{n}", "files:///many/*") for n in range(5))
 COSTLY = FILES + BUNDLES + declare("a://all", [f"a://{n}" for n in range(5)])
 LONG_ALLOW = f"[[auth.tokens]]\nname = 'a'\ntoken = '{'0a' * 32}'\nallow = 'files://{'/*' * 64}'"
+MANY_SOURCES = "".join(FILES.replace(".files", f".{'s' * 40}{n}") for n in range(200))
+PHRASES = "%20".join(f"%22a{n}%20b%22" for n in range(17))
 COMPLETION = {
     "ref": {"type": "ref/resource", "uri": "files://{/path*}"},
     "argument": {"name": "path", "value": "many/"},
 }
 
 CASES = [
-    Case("`body`", "4 MiB", over_http(PADDED)),
-    Case("`rate`", "`rate` limit of 5", over_http(READ, "rate = '5/h'", earlier=5)),
-    Case("`concurrent`", "256", too_many_in_flight),
+    Case(
+        "`listed`",
+        "1,000 resources, and capped is True",
+        observed(count_listed, {"many": many_files(1000)}),
+    ),
     Case("`subscriptions`", "10,000", too_many_subscriptions),
     Case("A message on stdio", "4 MiB", request_attempt("resources/read", PADDED)),
     Case("A URI", "16 KiB", read_attempt("files:///".ljust(16 * KIB + 1, "a"))),
@@ -142,15 +114,31 @@ CASES = [
     Case(
         "Values in a completion",
         "100 values, and hasMore is true",
-        request_attempt(
-            "completion/complete", COMPLETION, {"many": lambda at: many_files(at, 101)}
-        ),
+        request_attempt("completion/complete", COMPLETION, {"many": many_files(101)}),
     ),
-    Case("Members of a bundle", "1,000", read_attempt("a://all", {"many": many_files}, WIDE)),
+    Case("Members of a bundle", "1,000", read_attempt("a://all", {"many": many_files(1001)}, WIDE)),
     Case("Nesting of aliases", "16", read_attempt("a://0", TEXT, NESTED)),
     Case(
         "Resources consulted",
         "5,000",
-        read_attempt("a://all", {"many": lambda at: many_files(at, 1000)}, COSTLY),
+        read_attempt("a://all", {"many": many_files(1000)}, COSTLY),
+    ),
+    Case("Phrases of a search", "16", read_attempt(f"search:///?q={PHRASES}")),
+    Case("A glob", "1 KiB", tool_attempt("list", f"files:///*{'a' * KIB}", {})),
+    Case(
+        "Files of one glob",
+        "20,000",
+        request_attempt(
+            "tools/call",
+            {"name": "list", "arguments": {"uri": "files:///many/*"}},
+            {"many": many_files(20_001)},
+            FILES + "[limits]\ntool = '4 MiB'",
+        ),
+    ),
+    Case("The overview", "4 KiB", observed(size_of_overview, config=MANY_SOURCES)),
+    Case(
+        "A host's config file",
+        "256 MiB",
+        command_attempt(["install", "cursor"], FILES, {".cursor/mcp.json": sparse(256 * MIB + 1)}),
     ),
 ]

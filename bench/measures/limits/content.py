@@ -3,32 +3,32 @@
 import json
 import struct
 import zlib
-from collections.abc import Callable
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from random import Random
 
 from bench.fixtures import KIB, MIB
 from bench.measures.limits.case import (
     FILES,
+    LONG_WORK_SECONDS,
     Attempt,
     Case,
+    Content,
+    command_attempt,
+    made,
+    numbered,
     read_attempt,
     repeated,
-    request_attempt,
     sparse,
+    tool_attempt,
+    view_attempt,
 )
+from bench.packed import OFFICE, zip_file
 
-OFFICE = "http://schemas.openxmlformats.org"
 LINE = "x" * 63 + "\n"
 
 
-def view_attempt(name: str, query: str, content: str | Callable[[Path], object]) -> Attempt:
-    return read_attempt(f"files:///{name}?{query}", {name: content})
-
-
-def with_tool(name: str, content: Callable[[Path], object]) -> Attempt:
-    params = {"name": "read", "arguments": {"uri": f"files:///{name}"}}
-    return request_attempt("tools/call", params, {name: content})
+def with_tool(name: str, content: Content) -> Attempt:
+    return tool_attempt("read", f"files:///{name}", {name: content})
 
 
 def deep_folder(top: Path) -> None:
@@ -37,24 +37,29 @@ def deep_folder(top: Path) -> None:
     (deepest / "a.txt").touch()
 
 
-def word_file(piece: str, times: int) -> Callable[[Path], None]:
-    def make(file: Path) -> None:
-        root = f'<w:document xmlns:w="{OFFICE}/wordprocessingml/2006/main">'
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as package:
-            package.writestr("[Content_Types].xml", "<Types/>")
-            package.writestr(
-                "word/document.xml", f"{root}<w:body>{piece * times}</w:body></w:document>"
-            )
+def word_file(piece: str, times: int) -> Content:
+    root = f'<w:document xmlns:w="{OFFICE}/wordprocessingml/2006/main">'
+    return made(
+        lambda: zip_file(
+            {
+                "[Content_Types].xml": "<Types/>",
+                "word/document.xml": f"{root}<w:body>{piece * times}</w:body></w:document>",
+            }
+        )
+    )
 
-    return make
 
-
-def huge_image(file: Path) -> None:
-    """A PNG whose header declares a huge size, so it needs no real pixels."""
-    header = struct.pack(">IIBBBBB", 11_586, 11_586, 8, 6, 0, 0, 0)  # four bytes a pixel
-    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(bytes(KIB)), b"IEND"]
+def png(side: int, pixels: bytes) -> bytes:
+    """A square image with four bytes a pixel. `pixels` need not fill it."""
+    header = struct.pack(">IIBBBBB", side, side, 8, 6, 0, 0, 0)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(pixels), b"IEND"]
     framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
-    file.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def noisy_image() -> bytes:
+    """About 400 KiB."""
+    return png(320, b"".join(b"\0" + Random(row).randbytes(4 * 320) for row in range(320)))
 
 
 def entities(levels: int, width: int, text: str) -> str:
@@ -70,6 +75,8 @@ def keys(count: int, value: object) -> dict[str, object]:
 ALIASES = f"a: &a {'x' * 32 * KIB}\nb: [{'*a, ' * 1024}*a]"
 GREPPED = FILES + "[[resources]]\nuri = 'a://found'\nfrom = 'files:///a.txt?grep=x'"
 GLOB = FILES + "[[resources]]\nuri = 'a://all'\nfrom = ['files:///top/**/*.txt']"
+IMAGES = FILES + "[[resources]]\nuri = 'a://images'\nfrom = ['files:///*.png']"
+ENUMERATED = FILES + "[[resources]]\nuri = 'a://{n}'\ntext = ''\nlist.from = 'files:///a.json'"
 OVER_16_MIB = {"a.txt": repeated(LINE, 16 * MIB // len(LINE) + 1)}
 
 CASES = [
@@ -145,5 +152,65 @@ CASES = [
         "2,000,000",
         view_attempt("a.docx", "as=text", word_file("<w:p/>", 2_000_000)),
     ),
-    Case("An image, unpacked", "512 MiB", with_tool("a.png", huge_image)),
+    Case(
+        "An image, unpacked", "512 MiB", with_tool("a.png", made(lambda: png(11_586, bytes(KIB))))
+    ),
+    Case(
+        "Images in a tool result",
+        "700 KiB",
+        tool_attempt(
+            "read", "a://images", {f"{n}.png": made(noisy_image) for n in range(3)}, IMAGES
+        ),
+    ),
+    Case(
+        "Text of a document",
+        "128 MiB",
+        view_attempt(
+            "a.eml", "as=text", repeated(LINE, 2 * MIB + 1, "From: a@b.c\nSubject: a\n\n")
+        ),
+        wait=LONG_WORK_SECONDS,
+    ),
+    Case(
+        "Levels in a list",
+        "128",
+        tool_attempt("list", "files:///top/**/*.txt", {"top": deep_folder}),
+    ),
+    Case(
+        "The input of a `list.from`",
+        "16 MiB",
+        command_attempt(["check"], ENUMERATED, {"a.json": repeated(" ", 16 * MIB, "[1", "]")}),
+    ),
+    Case(
+        "The cost of `\\b`",
+        "too costly",
+        view_attempt("a.txt", "grep=%5Cb%5Cw%7B100%7Dy%5Cb", repeated("é", 700_000, end="y")),
+    ),
+    Case(
+        "Keys of a YAML mapping",
+        "2,000,000",
+        view_attempt("a.yaml", "as=json", numbered("k#: 1\n", 2_000_001)),
+        wait=LONG_WORK_SECONDS,
+    ),
+    Case(
+        "Keys of an XML element",
+        "2,000,000",
+        view_attempt("a.xml", "as=json", numbered("<k#/>", 2_000_001, "<a>", "</a>")),
+        wait=LONG_WORK_SECONDS,
+    ),
+    Case(
+        "Keys of a TOML file",
+        "2,000,000",
+        view_attempt("a.toml", "as=json", numbered("k#=1\n", 2_000_001)),
+        wait=LONG_WORK_SECONDS,
+    ),
+    Case(
+        "A TOML value",
+        "1,000,000",
+        view_attempt("a.toml", "as=json", repeated("1,", 500_001, "a=[", "]")),
+    ),
+    Case(
+        "Matches of `select`",
+        "repeat too much",
+        view_attempt("a.json", f"select=$[{'*,' * 100}*]", json.dumps([0] * 10_000)),
+    ),
 ]

@@ -1,24 +1,30 @@
 """Limits of the sources that keep their content on this machine: SQLite, logs and git."""
 
+import itertools
 import sqlite3
-import subprocess
+import zlib
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
-from bench.client import connect
+from bench.client import Client, connect
 from bench.databases import users
 from bench.fixtures import KIB, MIB
 from bench.measures.limits.case import (
+    LONG_WORK_SECONDS,
     Attempt,
     Case,
     Outcome,
     ask,
+    made,
+    observed,
     read_attempt,
     repeated,
     request_attempt,
     write,
 )
+from bench.repository import write_repository
 from bench.servers import Server
 
 SQL = "[sources.db]\nkind = 'sql'\nurl = 'a.db'\nquery_tool = true\n"
@@ -60,17 +66,41 @@ def rotations(log: Path) -> None:
 def repository(*sizes: int) -> Callable[[Path], None]:
     """One commit, with a text file of each size."""
 
-    def make(folder: Path) -> None:
-        subprocess.run(["git", "init", "--quiet", "--bare", "-b", "main", folder], check=True)
-        commit = "commit refs/heads/main\ncommitter Bench <bench@example.com> 1 +0000\ndata 0\n"
-        for number, size in enumerate(sizes):
-            text = (f"{number:063}\n" * (size // 64 + 1))[:size]
-            commit += f"M 644 inline {number}.txt\ndata {size}\n{text}\n"
-        subprocess.run(
-            ["git", "fast-import", "--quiet"], cwd=folder, input=commit, text=True, check=True
-        )
+    def text(number: int, size: int) -> str:
+        return (f"{number:063}\n" * (size // 64 + 1))[:size]
 
-    return make
+    return lambda folder: write_repository(
+        folder, [{f"{number}.txt": text(number, size) for number, size in enumerate(sizes)}]
+    )
+
+
+def huge_tree(folder: Path) -> None:
+    """The head's tree is a loose object whose header only claims its size."""
+    write_repository(folder, [{}])
+    person = "Ada <ada@example.com> 1 +0000"
+    commit = f"tree {'a' * 40}\nauthor {person}\ncommitter {person}\n\nChange\n"
+    (folder / "refs/heads/main").write_text("b" * 40)
+    for digit, text in [("a", f"tree {512 * MIB + 1}\0"), ("b", f"commit {len(commit)}\0{commit}")]:
+        (folder / "objects" / (digit * 2)).mkdir(exist_ok=True)
+        (folder / "objects" / (digit * 2) / (digit * 38)).write_bytes(zlib.compress(text.encode()))
+
+
+def log_with_fields(count: int) -> str:
+    fields = " ".join(f"k{number}=1" for number in range(count))
+    return f"time=2024-01-15T09:30:00Z level=info msg=started {fields}\n"
+
+
+def count_fields(client: Client) -> str:
+    row = client.read_rows("logs:///app?as=json")[1][0]
+    return f"{sum(name.startswith('k') for name in row)} fields"
+
+
+def unlike_entries() -> str:
+    """Each has words of its own, so no two share a pattern."""
+    chance = Random(1)
+    words = ("".join(chance.choices("abcdefghijklmnop", k=7)) for _ in itertools.count())
+    entries = (" ".join(itertools.islice(words, 5)) for _ in range(1100))
+    return "".join(f"2024-01-15T09:30:00Z INFO {entry}\n" * 3 for entry in entries)
 
 
 CASES = [
@@ -88,14 +118,54 @@ CASES = [
     Case("The wait for a lock", "5 s", locked, wait=5),
     Case("Files of a log stream", "500", read_attempt("logs:///app", {"app.log": rotations}, LOGS)),
     Case(
-        "Runs that a log's filter leaves",
-        "2,000,000",
+        "An entry of a log",
+        "64 MiB",
         read_attempt(
-            "logs:///app?level=error&grep=none",
-            {"app.log": repeated("ERROR a\nINFO b\n", 2_000_001)},
+            "logs:///app?as=patterns",
+            {"app.log": repeated(f"  {'x' * 61}\n", MIB, "2024-01-15T09:30:00Z INFO started\n")},
             LOGS,
         ),
     ),
+    Case(
+        "Fields of a log",
+        "300",
+        read_attempt("logs:///app?as=stats", {"app.log": log_with_fields(301)}, LOGS),
+    ),
+    Case(
+        "Fields in a log's row",
+        "1,000 fields",
+        observed(count_fields, {"app.log": log_with_fields(1001)}, LOGS),
+    ),
+    Case(
+        "Patterns",
+        "1,000",
+        read_attempt("logs:///app?as=patterns", {"app.log": made(unlike_entries)}, LOGS),
+    ),
+    Case(
+        "Rows that are searched",
+        "16 MiB",
+        read_attempt(
+            "search:///?q=none&mode=literal&in=db",
+            {"a.db": database(users(250_000))},
+            SQL + "search = true",
+        ),
+        wait=LONG_WORK_SECONDS,
+    ),
+    Case(
+        "Commits that are searched",
+        "10,000",
+        read_attempt(
+            "search:///?q=none&mode=literal&in=git",
+            {"repo": lambda folder: write_repository(folder, [{}] * 10_001)},
+            GIT + "search = true",
+        ),
+    ),
+    Case(
+        "A file for `changed`",
+        "8 MiB",
+        read_attempt("git:///commits?changed=x", {"repo": repository(8 * MIB + 1)}, GIT),
+    ),
+    Case("An object of git", "512 MiB", read_attempt("git:///files", {"repo": huge_tree}, GIT)),
     Case(
         "`limit` of commits",
         "10,000",

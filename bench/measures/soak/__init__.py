@@ -9,9 +9,10 @@ from threading import Event
 from time import sleep
 
 from bench.http_client import Endpoint, serve_http
-from bench.measures.soak import clients, resource_use
+from bench.measures.soak import clients, questions, resource_use
 from bench.measures.soak.fixture import Fixture
 from bench.measures.soak.postgres import private_postgres
+from bench.mock_server import mock_server, site
 from bench.report import Result, Target
 from bench.servers import Servers, with_cache_folder, with_config_file
 
@@ -30,6 +31,13 @@ WORKLOADS: dict[str, tuple[Step, float]] = {
     "Reads of documents": (clients.read_document, 0.05),
     "Reads of rows": (clients.read_rows, 0.01),
     "Reads of the config": (clients.read_declared, 0.05),
+    "Views of tables, archives, mail, code and skills": (questions.read_format, 0.02),
+    "SQL across sources": (questions.join_sources, 0.1),
+    "Patterns and tables of a log": (questions.count_orders, 0.1),
+    "Searches of git's history": (questions.find_commit, 0.1),
+    "Reads of a site": (questions.read_site, 0.1),
+    "Reads through a mounted server": (questions.read_mounted, 0.05),
+    "Folders in parts": (questions.read_folder_in_parts, 0.2),
     "Lists and completions": (clients.browse, 0.05),
     "Searches": (clients.search, 0.05),
     "Updates on a long-lived stream": (clients.follow_long_lived_stream, 0.05),
@@ -54,8 +62,13 @@ def repeat(name: str, fixture: Fixture, endpoint: Endpoint, stop: Event) -> tupl
 
 def measure(servers: Servers, folder: Path) -> Result:
     server, stop = with_cache_folder(with_config_file(servers.ours), folder / "cache"), Event()
-    with private_postgres(folder) as database:
-        fixture = Fixture(folder, database)
+    (folder / "served").mkdir()
+    with (
+        private_postgres(folder) as database,
+        mock_server(site(questions.page_text, questions.SITE_PAGES)) as site_url,
+        serve_http(servers.ours, folder / "served") as mounted,
+    ):
+        fixture = Fixture(folder, database, site_url, mounted.url)
         with serve_http(server, folder) as endpoint, ThreadPoolExecutor(len(WORKLOADS)) as pool:
             fixture.long_lived_stream = endpoint.listen(fixture.uri("long-lived.txt"))
             workloads = {
@@ -69,6 +82,7 @@ def measure(servers: Servers, folder: Path) -> Result:
             finally:
                 stop.set()
             done = {name: workload.result() for name, workload in workloads.items()}
+            fixture.come_to_rest()
             sleep(COOL_DOWN_SECONDS)
             rows, targets = resource_use.summarize(samples, resource_use.sample(endpoint.pid))
 

@@ -9,10 +9,10 @@ from time import monotonic, sleep
 
 from bench.http_client import Endpoint, Messages
 from bench.measures.fanout import receives_update
+from bench.measures.soak.answers import expect, read, result_of
 from bench.measures.soak.fixture import NOTES, Fixture, VersionedFile, log_line, note_text
 from bench.measures.soak.postgres import ROWS
 from bench.process import ServerError
-from bench.servers import Json
 
 # An answer that is wrong, missing, or not of the expected shape.
 FAILURES = (ServerError, OSError, HTTPException, LookupError, ValueError)
@@ -25,23 +25,23 @@ RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 def read_file(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
     number = random.randrange(NOTES)
     note, oldest = fixture.notes[number], fixture.notes[number].saved
-    text = _read(endpoint, fixture.uri(note.name))
+    text = read(endpoint, fixture.uri(note.name))
     possible = [note_text(number, version) for version in range(oldest, note.begun + 1)]
-    _expect(endpoint, text in possible, f"{note.name} from version {oldest} on", text)
+    expect(endpoint, text in possible, f"{note.name} from version {oldest} on", text)
 
     oldest = fixture.logged
-    tail = _read(endpoint, fixture.uri("app.log?tail=3"))
+    tail = read(endpoint, fixture.uri("app.log?tail=3"))
     ends = range(oldest, fixture.logged + 2)
     possible = ["".join(map(log_line, range(end - 2, end + 1))) for end in ends]
-    _expect(endpoint, tail in possible, f"the log up to line {oldest} or later", tail)
+    expect(endpoint, tail in possible, f"the log up to line {oldest} or later", tail)
 
 
 def read_document(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
     number, document = random.choice(list(enumerate(fixture.documents)))
     oldest = document.saved
-    text = _read(endpoint, fixture.uri(f"{document.name}?as=text"))
+    text = read(endpoint, fixture.uri(f"{document.name}?as=text"))
     possible = (f"Report {number}, version {n}." for n in range(oldest, document.begun + 1))
-    _expect(endpoint, any(each in text for each in possible), f"version {oldest} or later", text)
+    expect(endpoint, any(each in text for each in possible), f"version {oldest} or later", text)
 
 
 def read_rows(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
@@ -56,17 +56,17 @@ def read_rows(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
     reply = endpoint.attempt("resources/read", {"uri": uri})
     if "error" in reply:
         is_missing = "not found" in reply["error"]["message"].lower()
-        _expect(endpoint, fixture.database.up_since > asked and not is_missing, uri, reply)
+        expect(endpoint, fixture.database.up_since > asked and not is_missing, uri, reply)
         return
     found = json.loads(reply["result"]["contents"][0]["text"])
     names = [row["name"] for row in (found if isinstance(found, list) else [found])]
-    _expect(endpoint, names == [f"Customer {key}" for key in keys], uri, found)
+    expect(endpoint, names == [f"Customer {key}" for key in keys], uri, found)
 
 
 def read_declared(fixture: Fixture, endpoint: Endpoint, _: Random) -> None:
     due = sum(saved < monotonic() - RELOAD_SECONDS for saved in fixture.config_save_times)
-    version = int(_read(endpoint, "config://version"))
-    _expect(
+    version = int(read(endpoint, "config://version"))
+    expect(
         endpoint,
         due <= version <= len(fixture.config_save_times),
         f"config {due} or later",
@@ -76,27 +76,27 @@ def read_declared(fixture: Fixture, endpoint: Endpoint, _: Random) -> None:
 
 def browse(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
     notes = {fixture.uri(note.name) for note in fixture.notes}
-    listed = _result(endpoint, "resources/list", {})["resources"]
-    for entries in (listed, json.loads(_read(endpoint, fixture.uri("")))["entries"]):
+    listed = result_of(endpoint, "resources/list", {})["resources"]
+    for entries in (listed, json.loads(read(endpoint, fixture.uri("")))["entries"]):
         uris = [entry["uri"] for entry in entries if entry["uri"] in notes]
-        _expect(endpoint, sorted(uris) == sorted(notes), "each note once", uris)
+        expect(endpoint, sorted(uris) == sorted(notes), "each note once", uris)
 
     name = random.choice(fixture.notes).name
     reference = {"type": "ref/resource", "uri": "files://{/path*}"}
     params = {"ref": reference, "argument": {"name": "path", "value": name}}
-    values = _result(endpoint, "completion/complete", params)["completion"]["values"]
-    _expect(endpoint, name in values, name, values)
+    values = result_of(endpoint, "completion/complete", params)["completion"]["values"]
+    expect(endpoint, name in values, name, values)
 
 
 def search(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
     """A ranked search may lack its hit only while it says that it is indexing."""
     number, mode = random.randrange(NOTES), random.choice(["ranked", "literal", "regex"])
     uri = f"search:///?q=topic{number}x&mode={mode}&in=files"
-    answer = json.loads(_read(endpoint, uri))
+    answer = json.loads(read(endpoint, uri))
     hits = [hit["uri"].partition("?")[0] for hit in answer["hits"]]
     expected = fixture.uri(fixture.notes[number].name)
     is_right = hits[:1] == [expected] and (mode == "ranked" or len(hits) == 1)
-    _expect(endpoint, is_right or answer.get("indexing", False), f"{expected} for {uri}", answer)
+    expect(endpoint, is_right or answer.get("indexing", False), f"{expected} for {uri}", answer)
 
 
 def follow_long_lived_stream(fixture: Fixture, endpoint: Endpoint, _: Random) -> None:
@@ -134,21 +134,6 @@ def disconnect(fixture: Fixture, endpoint: Endpoint, random: Random) -> None:
 def _follow(fixture: Fixture, endpoint: Endpoint, file: VersionedFile, stream: Messages) -> None:
     uri = fixture.uri(file.name)
     file.save()
-    _expect(endpoint, receives_update(stream, uri), f"an update of {uri}", "the end of the stream")
-    text = _read(endpoint, uri)
-    _expect(endpoint, text == str(file.saved), f"version {file.saved} of {uri}", text)
-
-
-def _read(endpoint: Endpoint, uri: str) -> str:
-    return str(_result(endpoint, "resources/read", {"uri": uri})["contents"][0]["text"])
-
-
-def _result(endpoint: Endpoint, method: str, params: Json) -> Json:
-    reply = endpoint.attempt(method, params)
-    _expect(endpoint, "result" in reply, f"a result of {method} {params}", reply)
-    return dict(reply["result"])
-
-
-def _expect(endpoint: Endpoint, holds: bool, expected: str, found: object) -> None:
-    if not holds:
-        raise ServerError(endpoint.name, f"should have given {expected}, but gave {found}")
+    expect(endpoint, receives_update(stream, uri), f"an update of {uri}", "the end of the stream")
+    text = read(endpoint, uri)
+    expect(endpoint, text == str(file.saved), f"version {file.saved} of {uri}", text)

@@ -9,7 +9,8 @@ from bench.usage import children, private_memory
 MEMORY, DESCRIPTORS, THREADS, CHILDREN = "MiB of memory", "Descriptors", "Threads", "Children"
 # A leak proportional to the work would add 40% from the third quarter to the last.
 MAX_GROWTH = 1.15
-MAX_CHILDREN = 4
+# Four for documents and four for the site, under the old config and the new.
+MAX_CHILDREN = 16
 
 Sample = dict[str, float]
 

@@ -52,6 +52,7 @@ mod tests {
         ] {
             let (name, mime_type) = (name.to_owned(), mime_type.to_owned());
             let probe = Probe {
+                type_of_name: resourcery_core::type_of_name(&name),
                 name,
                 mime_type,
                 head: head.into(),

@@ -211,8 +211,9 @@ impl Caller {
     pub(crate) fn permission(&self, uri: &Uri) -> Permission {
         let mut segments = uri.segments();
         // In a composite key, a comma within a part must not pass for one between parts.
-        let items = uri.last_segment_items();
-        if let Some(last) = segments.last_mut().filter(|_| items.len() > 1) {
+        if let Some(last) = segments.last_mut().filter(|last| last.contains(','))
+            && let items @ [_, _, ..] = &uri.last_segment_items()[..]
+        {
             *last = Vec::from_iter(items.iter().map(|item| item.replace(',', "%2C"))).join(",");
         }
         let climbs = |segment: &String| segment.split(['/', '\\']).any(|piece| piece == "..");

@@ -1,9 +1,10 @@
 //! Runs one MCP request: identifies its caller, applies cancellation and limits, and records it.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use futures::TryFutureExt;
 use resourcery_core::{Call, Caller, Catalog, ErrorKind, Result, on_behalf_of};
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
@@ -50,9 +51,18 @@ impl Exchange<'_> {
 
     /// Runs `work`, and stops it if the client cancels or disconnects. Then records the outcome,
     /// with the size that `bytes` gives for the content.
-    pub(crate) async fn run<T>(
+    pub(crate) fn run<T>(
         &self,
         work: impl Future<Output = Result<T>>,
+        bytes: impl FnOnce(&T) -> usize,
+    ) -> impl Future<Output = Result<T>> {
+        // rmcp and tokio copy a request's future eight times, and it is as large as the largest handler's.
+        self.run_boxed(Box::pin(work), bytes)
+    }
+
+    async fn run_boxed<T>(
+        &self,
+        work: Pin<Box<impl Future<Output = Result<T>>>>,
         bytes: impl FnOnce(&T) -> usize,
     ) -> Result<T> {
         let started = Instant::now();
@@ -140,10 +150,10 @@ impl Exchange<'_> {
     }
 
     /// Like [`Exchange::run`], but records no content size and converts a failure to an MCP error.
-    pub(crate) async fn run_without_content<T>(
+    pub(crate) fn run_without_content<T>(
         &self,
         work: impl Future<Output = Result<T>>,
-    ) -> Result<T, ErrorData> {
-        self.run(work, |_| 0).await.map_err(|error| wire::error(&error, None))
+    ) -> impl Future<Output = Result<T, ErrorData>> {
+        self.run(work, |_| 0).map_err(|error| wire::error(&error, None))
     }
 }

@@ -165,7 +165,7 @@ impl ServerHandler for Session {
             }
             self.server.live().list(cursor.as_deref(), exchange.call.clone()).await
         };
-        let page = exchange.run_without_content(Box::pin(list)).await?;
+        let page = exchange.run_without_content(list).await?;
         let mut result = ListResourcesResult::with_all_items(
             page.resources.into_iter().map(wire::resource).collect(),
         );
@@ -233,7 +233,7 @@ impl ServerHandler for Session {
     ) -> Result<ListSkillsResult> {
         let exchange = self.exchange(&context, "skills/list", None);
         let list = skills::list(exchange.catalog(), page.and_then(|page| page.cursor));
-        exchange.run_without_content(Box::pin(list)).await
+        exchange.run_without_content(list).await
     }
 
     async fn get_skill(
@@ -242,7 +242,7 @@ impl ServerHandler for Session {
         context: Context,
     ) -> Result<GetSkillResult> {
         let exchange = self.exchange(&context, "skills/get", Some(&request.uri));
-        let skill = exchange.run(Box::pin(skills::get(exchange.catalog(), &request.uri)), |_| 0);
+        let skill = exchange.run(skills::get(exchange.catalog(), &request.uri), |_| 0);
         // The extension has one code for a missing skill, whatever the protocol revision.
         skill.await.map_err(|error| match error.is_not_found() {
             true => ErrorData::invalid_params(error.to_string(), None),

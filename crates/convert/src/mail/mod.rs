@@ -5,7 +5,7 @@ mod markdown;
 mod mbox;
 
 use mail_parser::{Message, MessageParser};
-use resourcery_core::{Evidence, FormatKind, Probe, type_of_name};
+use resourcery_core::{Evidence, FormatKind, Probe};
 
 use crate::definition::{Definition, Reader, essence};
 use crate::{Outcome, pattern};
@@ -34,12 +34,12 @@ pub(crate) static MAILBOX_MESSAGES: Definition = Definition {
 const DAMAGED: &str = "The mail is damaged or truncated, so some of it may be missing or garbled.";
 
 fn has_type(probe: &Probe, wanted: &str) -> bool {
-    essence(&probe.mime_type) == wanted || type_of_name(&probe.name) == Some(wanted)
+    essence(&probe.mime_type) == wanted || probe.type_of_name == Some(wanted)
 }
 
 /// Maildir and Thunderbird give their files no extension. A `.patch` looks like a mailbox, and is none.
 fn has_no_type(probe: &Probe) -> bool {
-    probe.is_text && probe.mime_type == "text/plain" && type_of_name(&probe.name).is_none()
+    probe.is_text && probe.mime_type == "text/plain" && probe.type_of_name.is_none()
 }
 
 /// Maildir ends a name with the host's, which may look like an extension.

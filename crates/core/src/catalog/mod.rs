@@ -201,7 +201,8 @@ impl Catalog {
                 let caller = self.caller().map(|caller| caller.key());
                 let (uri, budget) = (spelled.to_owned(), pager.budget);
                 let key = cache::Key::Reply { uri, budget, generations, caller };
-                self.inventory.cache.reply(key, expires, Box::pin(pager.reply(resolved))).await?
+                let make = Box::pin(pager.reply(resolved));
+                Box::pin(self.inventory.cache.reply(key, expires, make)).await?
             }
         };
         Ok(Reply { fresh_for: expires.saturating_duration_since(Instant::now()), ..reply })

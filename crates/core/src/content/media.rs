@@ -70,10 +70,12 @@ pub(crate) fn is_text(head: &[u8], expected: Option<&'static Encoding>) -> bool 
         return infer::get(head).is_none();
     }
     // A PDF can start with pages of plain ASCII.
-    if head.contains(&0) || head.starts_with(b"%PDF-") {
+    if memchr::memchr(0, head).is_some() || head.starts_with(b"%PDF-") {
         return false;
     }
-    let is_utf8 = std::str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+    // The head may end within a character.
+    let rest = &head[Encoding::utf8_valid_up_to(head)..];
+    let is_utf8 = std::str::from_utf8(rest).err().is_none_or(|error| error.error_len().is_none());
     // Text in a legacy encoding is not UTF-8 either, but it has no control bytes.
     is_utf8 || !head.iter().any(|byte| matches!(byte, 1..=6 | 14..=25 | 28..=31))
 }

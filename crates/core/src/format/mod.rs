@@ -83,6 +83,8 @@ pub struct Probe {
     /// The file name, which may be empty.
     pub name: String,
     pub mime_type: String,
+    /// The type that the name suggests, whatever the content and the source say.
+    pub type_of_name: Option<&'static str>,
     pub head: Bytes,
     pub is_text: bool,
     /// Whether a web server sent it, so that it is a finished page and no source file.

@@ -178,6 +178,7 @@ impl MaskedFile {
         let encoding = self.encoding.or(self.item.encoding).unwrap_or(UTF_8);
         let has_address = self.item.address.is_some();
         Ok(self.probe.get_or_init(|| Probe {
+            type_of_name: media::type_of_name(&name),
             name,
             mime_type,
             head,

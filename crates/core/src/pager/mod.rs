@@ -63,7 +63,7 @@ impl Pager {
     pub(crate) async fn reply(self, resolved: Resolved) -> Result<Reply> {
         let mut reply = match self.is_quick(&resolved)? {
             true => self.render(resolved, &Cancel::default())?,
-            false => blocking(move |cancel| self.render(resolved, cancel)).await?,
+            false => Box::pin(blocking(move |cancel| self.render(resolved, cancel))).await?,
         };
         for part in &reply.parts {
             let subject = part.uri.as_deref().unwrap_or("This answer");

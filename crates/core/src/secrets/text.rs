@@ -18,7 +18,7 @@ pub(super) fn without_comment(line: &[u8]) -> &[u8] {
 }
 
 pub(super) fn is_listed(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|byte| *byte == b' ').any(|one| one.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub(super) fn is_one_of(word: &[u8], list: &[&str]) -> bool {

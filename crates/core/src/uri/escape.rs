@@ -72,7 +72,8 @@ pub(crate) fn units(path: &str) -> Vec<Unit> {
 
 /// Converts `units` to a string, replacing invalid UTF-8.
 pub(crate) fn text(units: &[Unit]) -> String {
-    String::from_utf8_lossy(&units.iter().map(|unit| unit.byte()).collect::<Vec<u8>>()).into_owned()
+    String::from_utf8(units.iter().map(|unit| unit.byte()).collect())
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 /// Undoes percent-encoding, once.

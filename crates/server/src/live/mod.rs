@@ -66,11 +66,10 @@ impl Live {
         call: Call,
         budget: impl FnOnce(&Limits) -> Budget,
     ) -> Result<Reply> {
-        let key = Uri::parse(uri).map(|uri| Key::of(&Subject::Resource(uri), &call.caller));
-        let watcher = key
-            .ok()
-            .and_then(|key| self.watchers.state_of(&key))
-            .map(|state| (state.reads(), state));
+        let parsed = self.watchers.has_resources().then(|| Uri::parse(uri).ok()).flatten();
+        let key = parsed.map(|uri| Key::of(&Subject::Resource(uri), &call.caller));
+        let watcher =
+            key.and_then(|key| self.watchers.state_of(&key)).map(|state| (state.reads(), state));
         let catalog = self.catalog().for_call(call);
         let budget = budget(catalog.limits());
         let outcome = catalog.read(uri, budget).await;

@@ -104,6 +104,11 @@ impl Watchers {
         })
     }
 
+    /// Whether anything but the list is watched.
+    pub(super) fn has_resources(&self) -> bool {
+        lock(&self.running).keys().any(|key| matches!(key, Key::Resource(..)))
+    }
+
     pub(super) fn state_of(&self, key: &Key) -> Option<Arc<State>> {
         // Upgrade outside the lock, because dropping the last reference takes the lock.
         let watcher = lock(&self.running).get(key).cloned();

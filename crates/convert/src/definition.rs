@@ -1,9 +1,7 @@
 //! What defines a format, and helpers for recognising one.
 
 use encoding_rs::Encoding;
-use resourcery_core::{
-    Cancel, Content, Document, Evidence, FormatKind, Input, Probe, Result, type_of_name,
-};
+use resourcery_core::{Cancel, Content, Document, Evidence, FormatKind, Input, Probe, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{Outcome, pattern};
@@ -54,7 +52,7 @@ pub(crate) fn has_subtype(probe: &Probe, subtypes: &[&str]) -> Option<Evidence> 
         let subtype = essence(mime_type).rsplit(['/', '+']).next().unwrap_or_default();
         probe.is_text && subtypes.contains(&subtype.trim_start_matches("x-"))
     };
-    let by_name = || type_of_name(&probe.name).is_some_and(is_wanted).then_some(Evidence::Name);
+    let by_name = || probe.type_of_name.is_some_and(is_wanted).then_some(Evidence::Name);
     is_wanted(&probe.mime_type).then_some(Evidence::Type).or_else(by_name)
 }
 

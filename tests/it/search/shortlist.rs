@@ -26,7 +26,7 @@ fn every_kind_of_file_gives_the_same_hits_and_notices() {
                 ("docs/a/page.html", "<p class=\"darjeeling\">Dar<b>jeel</b>ing &amp; milk</p>"),
                 ("docs/b/app.ini", "password=hunter2hunter2\nſteep = 80 K\n"),
                 ("docs/b/cart.py", "def steep_tea():\n    pass\n"),
-                ("docs/b/note.rtf", r"{\rtf1 Darj\b eeling}"),
+                ("docs/b/note.rtf", r"{\rtf1 Darj\'65eling}"),
                 ("docs/é/other.md", "darjeeling"),
             ],
         );

@@ -10,7 +10,7 @@ mod slides;
 mod tables;
 
 use anydoc::{ConvertError, Format};
-use resourcery_core::{Document, Evidence, FormatKind, Probe, type_of_name};
+use resourcery_core::{Document, Evidence, FormatKind, Probe};
 
 use crate::damage::{ENCRYPTED_MESSAGE, damaged_message, expansion_message};
 use crate::definition::{Definition, Original, Reader, essence, starts_with};
@@ -39,8 +39,7 @@ pub(crate) fn is_document_type(mime_type: &str) -> bool {
 
 fn recognise(probe: &Probe) -> Option<Evidence> {
     // An empty file counts as text, but one named `.pdf` should be reported as a damaged document.
-    let is_emptied =
-        probe.head.is_empty() && type_of_name(&probe.name).is_some_and(is_document_type);
+    let is_emptied = probe.head.is_empty() && probe.type_of_name.is_some_and(is_document_type);
     if starts_with(probe, "%PDF-") || starts_with(probe, "{\\rtf") || is_emptied {
         return Some(Evidence::Signature);
     }

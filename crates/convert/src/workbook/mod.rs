@@ -20,7 +20,7 @@ mod tests;
 mod text;
 mod value;
 
-use resourcery_core::{Cancel, Content, Evidence, FormatKind, Input, Probe, Result, type_of_name};
+use resourcery_core::{Cancel, Content, Evidence, FormatKind, Input, Probe, Result};
 pub(crate) use text::to_document;
 
 use crate::definition::{Definition, Reader, essence};
@@ -45,7 +45,7 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
         None
     } else if is_known(mime_type) {
         Some(Evidence::Type)
-    } else if type_of_name(&probe.name).is_some_and(is_known) {
+    } else if probe.type_of_name.is_some_and(is_known) {
         Some(Evidence::Name)
     } else {
         let is_container = CONTAINER_TYPES.contains(&mime_type) && read::is_container(&probe.head);

@@ -3,12 +3,12 @@
 use super::{Evidence, Format, FormatKind, Input, Probe};
 use crate::content::Markup;
 use crate::limits::MAX_WHOLE;
-use crate::{Cancel, Content, Document, Result, media};
+use crate::{Cancel, Content, Document, Result};
 
 pub(crate) struct LightMarkup;
 
 fn markup_of(probe: &Probe) -> Option<Markup> {
-    let by_name = media::type_of_name(&probe.name).unwrap_or_default();
+    let by_name = probe.type_of_name.unwrap_or_default();
     let is_in = |media_type: &str| {
         Markup::ALL.into_iter().find(|one| media_type.starts_with(one.media_type()))
     };

@@ -7,7 +7,6 @@ mod split;
 
 use resourcery_core::{
     Cancel, ColumnType, Content, Evidence, FormatKind, Input, PLAIN_TYPE, Probe, Result, Schema,
-    type_of_name,
 };
 
 use super::rows::FileTable;
@@ -17,7 +16,7 @@ pub(crate) static FORMAT: Definition =
     Definition { kind: FormatKind::Table, recognise, reader: Reader::Direct(open) };
 
 fn recognise(probe: &Probe) -> Option<Evidence> {
-    let types = [&probe.mime_type, type_of_name(&probe.name).unwrap_or_default()];
+    let types = [&probe.mime_type, probe.type_of_name.unwrap_or_default()];
     let is_plain = probe.is_text && types.iter().all(|found| matches!(*found, "" | PLAIN_TYPE));
     has_subtype(probe, &["csv", "tab-separated-values"])
         .or_else(|| (is_plain && has_columns(&probe.text())).then_some(Evidence::Content))

@@ -22,7 +22,7 @@ mod window;
 
 use std::sync::Arc;
 
-use resourcery_core::{Content, Evidence, FormatKind, Input, Json, Probe, Result, type_of_name};
+use resourcery_core::{Content, Evidence, FormatKind, Input, Json, Probe, Result};
 
 use crate::definition::{Definition, Reader, essence};
 use table::ParquetTable;
@@ -46,8 +46,7 @@ fn recognise(probe: &Probe) -> Option<Evidence> {
     if !probe.is_text && matches!(probe.head.get(..4), Some(b"PAR1" | b"PARE")) {
         return Some(Evidence::Signature);
     }
-    let is_named =
-        is_parquet(&probe.mime_type) || type_of_name(&probe.name).is_some_and(is_parquet);
+    let is_named = is_parquet(&probe.mime_type) || probe.type_of_name.is_some_and(is_parquet);
     // The name alone is weak: a CSV file that was saved under it should still be read.
     is_named.then_some(if probe.is_text { Evidence::Guess } else { Evidence::Name })
 }

@@ -64,7 +64,9 @@ impl Store {
             NamedTempFile::new_in(&self.folder)
         })?;
         parts.iter().try_for_each(|part| file.write_all(part))?;
-        file.persist(self.folder.join(name)).map(drop).map_err(|error| error.error)
+        // Unlike `persist`, `rename` can replace a file that a reader has open on Windows 10.
+        let draft = file.into_temp_path().keep()?;
+        fs::rename(&draft, self.folder.join(name)).inspect_err(|_| drop(fs::remove_file(&draft)))
     }
 
     pub(super) fn index_version(&self) -> IndexVersion {
@@ -86,8 +88,12 @@ impl Store {
 
     pub(super) fn save_text(&self, markdown: &str, kind: TextKind) -> io::Result<Text> {
         let digest = xxh3_64(markdown.as_bytes());
-        self.write(&format!("{digest:016x}"), &[markdown.as_bytes()])?;
-        Ok(Text { digest, size: markdown.len() as u64, kind })
+        let text = Text { digest, size: markdown.len() as u64, kind };
+        match self.write(&format!("{digest:016x}"), &[markdown.as_bytes()]) {
+            // Windows may refuse to replace a file that is open, as for another page with this text.
+            Err(error) if self.load_text(text).is_none() => Err(error),
+            _ => Ok(text),
+        }
     }
 
     /// `None` if the file is missing or damaged.

@@ -5,7 +5,7 @@ use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, STRING, Schema, TextFieldIndexing, TextOptions,
 };
 
-use super::files;
+use super::scanned;
 use crate::index::{Entry, Label, Pointer, Stored, Zone, place_term};
 use crate::role::Role;
 
@@ -25,7 +25,6 @@ pub(super) struct Fields {
     /// The columns `group`, `scope`, `stamp`, `number` and `role`.
     numbers: [Field; 5],
     path: Field,
-    /// See [`files::to_values`].
     scanned: Field,
     pub(super) stored: Field,
     /// The digest of the text of a vector.
@@ -110,7 +109,7 @@ impl Fields {
             }
             document.add_text(self.path, &entry.pointer.address.title);
         }
-        for value in entry.file.iter().filter(|_| at == 0).flat_map(files::to_values) {
+        for value in entry.file.iter().filter(|_| at == 0).flat_map(scanned::to_values) {
             document.add_u64(self.scanned, value);
         }
         document.add_u64(self.doc, label.doc);

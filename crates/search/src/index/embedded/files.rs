@@ -3,27 +3,12 @@
 use tantivy::{DocId, SegmentReader};
 
 use super::Outcome;
+use super::scanned::from_values;
 use super::segment::{column, paths};
-use crate::corpus::TextKind;
-use crate::index::{IndexedFile, Scanned};
-use crate::signature::Signature;
+use crate::index::IndexedFile;
 
 /// Each with the id of its first chunk.
 pub(super) type Files = Vec<(DocId, IndexedFile)>;
-
-/// What a file has in the column `scanned`: the number of its kind, and then its signature.
-pub(super) fn to_values(scanned: &Scanned) -> Vec<u64> {
-    match scanned {
-        Some((kind, signature)) => [&[*kind as u64], signature.words()].concat(),
-        None => vec![0],
-    }
-}
-
-fn from_values(mut values: impl Iterator<Item = u64>) -> Scanned {
-    let number = values.next()?;
-    let kind = TextKind::ALL.into_iter().find(|kind| *kind as u64 == number)?;
-    Some((kind, Signature::from_words(values.collect())?))
-}
 
 pub(super) fn read(reader: &SegmentReader) -> Outcome<Files> {
     let Some(scanned) = reader.fast_fields().column_opt::<u64>("scanned")? else {

@@ -9,6 +9,7 @@ mod files;
 mod folder;
 mod nearest;
 mod rank;
+mod scanned;
 mod segment;
 mod snapshot;
 mod term;

@@ -3,9 +3,8 @@
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
 
-use resourcery_core::{Data, Part, format_size};
+use resourcery_core::{Data, Json, Part, format_size};
 use resourcery_server::contents_json;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Connection, Failure, Outcome, print_json, printable};
@@ -82,9 +81,7 @@ impl JsonJoiner {
         let Data::Text(text) = &mut part.data else { return };
         let has_next = part.next.is_some();
         let may_join = !self.is_within_text && (has_next || self.has_element.is_some());
-        let is_value = may_join
-            && part.mime_type.ends_with("json")
-            && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let is_value = may_join && part.mime_type.ends_with("json") && Json::is_valid(text);
         // A JSON Lines file that has a JSON media type is split at line ends, and is not joined.
         let is_cut_at_line =
             part.next.as_ref().is_some_and(|next| next.contains("_part=") && text.ends_with('\n'));

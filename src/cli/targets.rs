@@ -163,7 +163,7 @@ fn add_database(setup: &mut Setup, url: String, context: &Context) -> Result<()>
         (1..).map(|number| if number == 1 { "db".into() } else { format!("db{number}") });
     let name = names.find(is_free).unwrap_or_default();
     let database = Sql::configure(sql::Settings { url, ..sql::Settings::default() }, context)?;
-    database.secrets().iter().for_each(|secret| setup.catalog.masker.add_secret(secret));
+    setup.catalog.masker.add_secrets(&database.secrets());
     setup.warnings.extend(database.warning().map(|warning| Problem::warning(None, warning)));
     setup.catalog.sources.push(Mounted::new(&name, Mount::named(&name)?, Arc::new(database)));
     Ok(())

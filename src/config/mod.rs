@@ -249,7 +249,7 @@ impl Setup {
             self.errors.extend(added.err());
         }
         self.uses_process_variables = environment.uses_process_variables();
-        environment.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
+        self.catalog.masker.add_secrets(&environment.secrets());
         Ok(())
     }
 

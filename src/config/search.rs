@@ -73,7 +73,8 @@ impl Setup {
             return Err(table.error("headers", "the key `url` is missing"));
         }
         let secrets = self.search.share_index(&url, &headers, self.context.limits.timeout);
-        self.mask_all(secrets.map_err(|error| table.error_at_named_key("url", &error))?);
+        let secrets = secrets.map_err(|error| table.error_at_named_key("url", &error))?;
+        self.catalog.masker.add_secrets(&secrets);
         Ok(())
     }
 
@@ -87,11 +88,8 @@ impl Setup {
             }
         };
         let secrets = self.search.embed_with(&url, &headers, model);
-        self.mask_all(secrets.map_err(|error| table.error_at_named_key("url", &error))?);
+        let secrets = secrets.map_err(|error| table.error_at_named_key("url", &error))?;
+        self.catalog.masker.add_secrets(&secrets);
         Ok(())
-    }
-
-    fn mask_all(&mut self, secrets: Vec<String>) {
-        secrets.iter().for_each(|secret| self.catalog.masker.add_secret(secret));
     }
 }

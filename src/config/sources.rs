@@ -143,7 +143,7 @@ impl Setup {
         let key = if table.entries.contains_key("url") { "url" } else { "command" };
         let mut source = Mcp::configure(table.clone().decode(COMMON_KEYS)?, &self.context)
             .map_err(|error| table.error_at_named_key(key, &error))?;
-        source.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
+        self.catalog.masker.add_secrets(&source.secrets());
         match self.commands.admit(name, &mut source, &self.context) {
             Ok(warning) => self.warnings.extend(warning.map(|warning| table.warning(key, warning))),
             Err(why) => {
@@ -166,7 +166,7 @@ impl Setup {
         self.warnings.extend(
             source.warning().map(|warning| table.warning(key, format!("{name}: {warning}"))),
         );
-        source.secrets().iter().for_each(|secret| self.catalog.masker.add_secret(secret));
+        self.catalog.masker.add_secrets(&source.secrets());
         Ok(Arc::new(source))
     }
 

@@ -1,9 +1,7 @@
-use resourcery_core::{Data, Item, valid_uri};
+use resourcery_core::{Data, Item, JSON_TYPE, valid_uri};
 use serde::Serialize;
 
 use crate::Error;
-
-const JSON: &str = "application/json";
 
 /// One item in the result of a read. A handler may return several.
 #[derive(Debug)]
@@ -27,7 +25,7 @@ impl Content {
     /// Serializes `value` as JSON content.
     pub fn json(value: &impl Serialize) -> Result<Self, Error> {
         let json = serde_json::to_string(value).map_err(Error::from_any)?;
-        Ok(Self::text(json).mime_type(JSON))
+        Ok(Self::text(json).mime_type(JSON_TYPE))
     }
 
     /// Sets the media type.
@@ -103,7 +101,7 @@ impl<const N: usize> IntoContent for [Content; N] {
 }
 
 impl<T: Serialize> IntoContent for Json<T> {
-    const MIME_TYPE: Option<&'static str> = Some(JSON);
+    const MIME_TYPE: Option<&'static str> = Some(JSON_TYPE);
 
     fn into_content(self) -> Result<Vec<Content>, Error> {
         Content::json(&self.0).into_content()

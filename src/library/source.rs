@@ -28,7 +28,7 @@ impl Source {
     {
         let build = |context: &Context, masker: &mut Masker| {
             let source = S::configure(settings, context)?;
-            source.secrets().iter().for_each(|secret| masker.add_secret(secret));
+            masker.add_secrets(&source.secrets());
             let warning = source.warning();
             Ok((Arc::new(source) as _, warning))
         };

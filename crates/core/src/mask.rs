@@ -3,6 +3,15 @@
 use crate::secrets::{self, MARGIN};
 use crate::{Cancel, Error, Masker, Result, Syntax};
 
+/// A value that looks generated. If it is masked under some name, that name marks secrets.
+pub(crate) const SAMPLE_SECRET: &str = "q7Zk3vXw9Rt2Lm5B";
+
+/// Whether the field before can mark the field `name` as a secret, as in
+/// `"name":"DB_PASSWORD","value":"…"`.
+pub(crate) fn is_named_by_neighbour(name: &str) -> bool {
+    name.eq_ignore_ascii_case("value")
+}
+
 /// The masking that applies to some content. The default is none, as with `redact = false`.
 #[derive(Clone, Default)]
 pub struct Mask(pub(crate) Option<Masker>);
@@ -66,9 +75,9 @@ impl Mask {
 
     /// Whether a segment of this dotted name, or a field beside it, can make any value a secret.
     pub fn may_hide_field(&self, name: &str) -> bool {
-        const PROBE: &str = "q7Zk3vXw9Rt2Lm5B";
-        let hides =
-            |name: &str| name.eq_ignore_ascii_case("value") || self.field(name, PROBE) != PROBE;
+        let hides = |name: &str| {
+            is_named_by_neighbour(name) || self.field(name, SAMPLE_SECRET) != SAMPLE_SECRET
+        };
         self.0.is_some() && name.split('.').chain([name]).any(hides)
     }
 

@@ -26,6 +26,17 @@ pub fn decode<T: DeserializeOwned>(subject: &str, token: &str) -> Option<T> {
     (checksum(subject, state) == *sum).then(|| postcard::from_bytes(state).ok())?
 }
 
+/// Decodes the cursor that a client sent to continue a list. An empty one counts as none.
+pub(crate) fn decode_cursor<T: DeserializeOwned>(
+    subject: &str,
+    cursor: Option<&str>,
+) -> Result<Option<T>> {
+    let foreign =
+        || Error::invalid("this server did not give out that cursor; list again without one");
+    let cursor = cursor.filter(|cursor| !cursor.is_empty());
+    cursor.map(|cursor| decode(subject, cursor).ok_or_else(foreign)).transpose()
+}
+
 fn checksum(subject: &str, state: &[u8]) -> [u8; 4] {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(subject.as_bytes());

@@ -228,10 +228,7 @@ impl<'a> Skills<'a> {
         cursor: Option<&str>,
         describe: fn(Skill) -> Result<T>,
     ) -> Result<SkillPage<T>> {
-        let foreign =
-            || Error::invalid("this server did not give out that cursor; list again without one");
-        let decode = |cursor| token::decode::<Place>(CURSOR_SUBJECT, cursor).ok_or_else(foreign);
-        let after = cursor.filter(|cursor| !cursor.is_empty()).map(decode).transpose()?;
+        let after = token::decode_cursor::<Place>(CURSOR_SUBJECT, cursor)?;
         let started = Instant::now();
         let mut page = SkillPage { skills: Vec::new(), next: None, notices: Vec::new() };
 

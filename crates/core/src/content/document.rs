@@ -80,6 +80,11 @@ impl Json {
     pub const MAX_SIZE: usize = 32 * 1024 * 1024;
     pub const MAX_DEPTH: usize = 120;
 
+    /// Whether `text` is one valid JSON value. This builds no tree.
+    pub fn is_valid(text: &str) -> bool {
+        serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+    }
+
     /// Removes the white space from valid JSON. Fails if it nests too deeply.
     pub fn compact(json: String) -> Result<String> {
         resourcery_json::compact(json, Self::MAX_DEPTH).ok_or_else(|| {

@@ -94,6 +94,11 @@ impl Child {
         if self.is_file() { self.name.clone() } else { format!("{}/", self.name) }
     }
 
+    /// The segments of the folder that the child is in, and then its name.
+    pub(crate) fn segments_in(&self, folder: &[String]) -> Vec<String> {
+        [folder, std::slice::from_ref(&self.name)].concat()
+    }
+
     /// The label, after the segments of the folder that the child is in.
     pub(crate) fn path_in(&self, folder: &[String]) -> String {
         folder.iter().flat_map(|segment| [segment, "/"]).chain([&*self.label()]).collect()
@@ -128,12 +133,6 @@ pub(crate) struct Visit {
     pub(crate) path: Vec<String>,
     pub(crate) folder: Box<dyn Folder>,
     pub(crate) children: Vec<Child>,
-}
-
-impl Visit {
-    pub(crate) fn path_of(&self, child: &Child) -> Vec<String> {
-        [self.path.as_slice(), std::slice::from_ref(&child.name)].concat()
-    }
 }
 
 /// A walk from shallow to deep, in order of path within each level.
@@ -187,7 +186,8 @@ impl<'a> Walk<'a> {
         if visit.path.len() + 1 < self.depth {
             let subfolders = visit.children.iter().filter(|child| child.kind == ChildKind::Folder);
             for child in subfolders {
-                self.waiting.push_back((visit.path_of(child), visit.folder.subfolder(child)));
+                self.waiting
+                    .push_back((child.segments_in(&visit.path), visit.folder.subfolder(child)));
             }
         }
     }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use resourcery_json::{Kind, children, member, unquote};
 
 use super::masking::Masking;
-use crate::{Batch, Bounds, CellRef, Cells, Error, Field, Result, Schema};
+use crate::{Batch, Bounds, CellRef, Cells, Error, Field, Json, Result, Schema};
 
 /// The column of a row that is not a JSON object.
 pub(super) const SCALAR_COLUMN: &str = "value";
@@ -175,8 +175,7 @@ impl Search {
         match cell {
             CellRef::Json(json) => self.follow(json, path).map(Cow::from),
             // CSV and some databases hold JSON as text.
-            CellRef::Text(text) if text.starts_with(['{', '[']) => {
-                serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
+            CellRef::Text(text) if text.starts_with(['{', '[']) && Json::is_valid(text) => {
                 let json = resourcery_json::compact(text.to_owned(), usize::MAX)?;
                 self.follow(&json, path).map(|found| found.to_owned().into())
             }

@@ -7,7 +7,8 @@ use std::borrow::Cow;
 
 use resourcery_json::children;
 
-use crate::{Cancel, Cell, CellRef, Cells, Field, Mask, Result, Syntax};
+use crate::mask::{SAMPLE_SECRET, is_named_by_neighbour};
+use crate::{Cancel, Cell, CellRef, Cells, Field, Json, Mask, Result, Syntax};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Masking<'a> {
@@ -41,10 +42,9 @@ impl Masking<'_> {
         }
     }
 
-    /// Whether the cell before can mark this column's cell as a secret, as in
-    /// `"name":"DB_PASSWORD","value":"…"`.
+    /// Whether the cell before can mark this column's cell as a secret.
     pub(super) fn needs_previous(&self, name: &str) -> bool {
-        !self.is_done && self.mask.0.is_some() && name.eq_ignore_ascii_case("value")
+        !self.is_done && self.mask.0.is_some() && is_named_by_neighbour(name)
     }
 
     /// Whether a cell can be a secret because of its column.
@@ -54,7 +54,7 @@ impl Masking<'_> {
 
     fn names_a_secret(&self, name: &str) -> bool {
         let mut probe = vec![b'{'];
-        write_member(&mut probe, name, &Cell::Text("q7Zk3vXw9Rt2Lm5B".to_owned()));
+        write_member(&mut probe, name, &Cell::Text(SAMPLE_SECRET.to_owned()));
         let probe = String::from_utf8_lossy(&probe) + "}";
         self.mask.0.as_ref().is_some_and(|masker| masker.finds_secret(&probe, &Syntax::Json))
     }
@@ -135,7 +135,7 @@ impl Masking<'_> {
                 Some((_, (_, line))) => {
                     // A custom pattern may have matched the name too. Then the line is the cell.
                     match children(line).last().filter(|child| child.key.is_some()) {
-                        Some(child) if is_json(child.value) => result.push_json(child.value),
+                        Some(child) if Json::is_valid(child.value) => result.push_json(child.value),
                         _ => result.push(CellRef::Text(line)),
                     }
                 }
@@ -144,8 +144,4 @@ impl Masking<'_> {
         }
         Ok(Cow::Owned(result))
     }
-}
-
-fn is_json(text: &str) -> bool {
-    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
 }

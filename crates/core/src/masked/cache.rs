@@ -25,6 +25,21 @@ impl ResultCache {
         Self { capacity, entries: OnceLock::new() }
     }
 
+    /// As [`Self::get`], but a "too large" error is kept too, since it costs as much as a value.
+    pub(super) fn get_or_too_large<T: Any + Clone + Send + Sync>(
+        &self,
+        key: u64,
+        size: fn(&Result<T>) -> usize,
+        cancel: &Cancel,
+        compute: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let outcome = self.get(Some(key), size, cancel, || match compute() {
+            Err(error) if !error.is_too_large() => Err(error),
+            outcome => Ok(Arc::new(outcome)),
+        });
+        Arc::unwrap_or_clone(outcome?)
+    }
+
     /// The value under `key`. On a miss, one request computes it while the others wait. Without a
     /// key, the value is computed and not kept.
     pub(crate) fn get<T: Any + Send + Sync>(

@@ -176,7 +176,7 @@ impl VisitedFolder {
 
     /// The path of `child` from the walk's root.
     pub fn path_of(&self, child: &Child) -> Vec<String> {
-        [self.path.as_slice(), std::slice::from_ref(&child.name)].concat()
+        child.segments_in(&self.path)
     }
 
     pub fn facts(&self, child: &Child) -> Option<Facts> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use regex::{Captures, Regex};
 use resourcery_loglines::{Entry, FieldVisitor, LineParser};
 
-use super::scanner::LineFilter;
+use super::scanner::passes_all;
 use super::text::Selection;
 use crate::{Cancel, Mask, Partials, Result, Syntax, count_markers};
 
@@ -89,10 +89,7 @@ impl MaskedEntries {
         for (index, entry) in self.list.iter().enumerate() {
             let (start, mut is_match) = (text.len(), grep.is_none());
             for line in self.text(entry).split_inclusive('\n') {
-                let passes = |is_kept, test: &LineFilter| {
-                    Result::<_>::Ok(is_kept && test(line.as_bytes(), cancel)?)
-                };
-                if filters.iter().try_fold(true, passes)? {
+                if passes_all(filters, line.as_bytes(), cancel)? {
                     text += line;
                 } else if text.len() == start {
                     break;

@@ -7,6 +7,7 @@ use resourcery_json::{children, unquote};
 use super::table::{MaskedTable, RowSink};
 use crate::content::table::level;
 use crate::execute::{self, Masking};
+use crate::mask::is_named_by_neighbour;
 use crate::{
     Batch, BatchSink, BulkScan, Cancel, Cell, Chunk, Chunks, ColumnType, Cursor, Place, Query,
     Result, Rows, Scan, ScanEnd, Schema, Table, Term, TotalRow, Vars, total_label,
@@ -54,7 +55,7 @@ impl MaskedTable {
         let has_own_filters = execute::is_needed(&*self.table, &filters);
         // A `value` may be masked only for the column that this query puts before it.
         let is_joinable =
-            |term: &Term| term.as_column().is_some_and(|name| !name.eq_ignore_ascii_case("value"));
+            |term: &Term| term.as_column().is_some_and(|name| !is_named_by_neighbour(name));
         let has_plain_columns = self.query.columns.iter().all(is_joinable);
         if self.is_reshaped() || has_own_filters || !has_plain_columns {
             self.into_input()

@@ -156,10 +156,7 @@ impl<'a> TextReader<'a> {
             let chunk = self.read(at..at + CHUNK)?;
             let left = usize::try_from(count - passed).unwrap_or(usize::MAX);
             // Counting is many times quicker than visiting each line.
-            let ends = match self.is_utf16() {
-                true => self.line_ends(&chunk).count(),
-                false => memchr::memchr_iter(b'\n', &chunk).count(),
-            };
+            let ends = self.count_lines(&chunk) as usize;
             let mut all = self.line_ends(&chunk);
             let last = if ends <= left { all.next_back() } else { all.nth(left - 1) };
             line_start = last.map_or(line_start, |end| at + end as u64);

@@ -22,6 +22,10 @@ const ENCODING_SAMPLE: usize = 1024 * 1024;
 /// Tells whether to keep a masked line.
 pub(crate) type LineFilter = Arc<dyn Fn(&[u8], &Cancel) -> Result<bool> + Send + Sync>;
 
+pub(super) fn passes_all(filters: &[LineFilter], line: &[u8], cancel: &Cancel) -> Result<bool> {
+    filters.iter().try_fold(true, |is_kept, test| Ok(is_kept && test(line, cancel)?))
+}
+
 pub(crate) struct Scanner<'a> {
     /// Without a pattern, every line that passes the filters is a match.
     pub(crate) pattern: Option<&'a Pattern>,
@@ -163,9 +167,7 @@ impl Scanner<'_> {
         let Piece { masked, is_malformed, .. } = reader.piece(start..end)?;
         let earlier = LinePlace { offset: start, number: from.number.saturating_sub(lines_back) };
         let (lines, cancel) = (masked.text.as_bytes(), reader.cancel);
-        let is_kept = |line: &[u8]| -> Result<bool> {
-            self.filters.iter().try_fold(true, |is_kept, test| Ok(is_kept && test(line, cancel)?))
-        };
+        let is_kept = |line: &[u8]| passes_all(self.filters, line, cancel);
         let is_match = |line: &[u8]| match self.pattern {
             Some(pattern) if !pattern.is_match(line, cancel)? => Ok(false),
             _ => is_kept(line),

@@ -112,10 +112,6 @@ impl MaskedTable {
         &self.query
     }
 
-    pub(crate) fn is_grouped(&self) -> bool {
-        self.query.is_grouped()
-    }
-
     pub(crate) fn version(&self, cancel: &Cancel) -> Result<Option<u64>> {
         self.table.version(cancel)
     }

@@ -47,7 +47,7 @@ impl Folder for ListedFolder {
     }
 
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
-        let path = [self.path.as_slice(), std::slice::from_ref(&child.name)].concat();
+        let path = child.segments_in(&self.path);
         Box::new(Self { all: self.all.clone(), path })
     }
 

@@ -163,9 +163,13 @@ impl Masker {
         }
     }
 
+    pub fn add_secrets(&mut self, secrets: &[String]) {
+        secrets.iter().for_each(|secret| self.add_secret(secret));
+    }
+
     /// Copies the literal secrets of `other`, but not its patterns.
     pub fn add_secrets_of(&mut self, other: &Self) {
-        other.literals.iter().for_each(|secret| self.add_secret(secret));
+        self.add_secrets(&other.literals);
     }
 
     /// Replaces the secrets in `text` by markers. Never adds or removes a line break.

@@ -82,7 +82,7 @@ pub fn list_files(
 /// `None` if `child` is no file, or has gone. `above` is the path of `folder`.
 fn file_entry(folder: &dyn Folder, above: &[String], child: &Child) -> Option<Entry> {
     let facts = child.is_file().then(|| folder.facts(child))??;
-    let path = [above, std::slice::from_ref(&child.name)].concat();
+    let path = child.segments_in(above);
     let mime_type = Some(child.mime_type(folder).to_owned());
     Some(Entry { path, description: None, noun: "File", mime_type, facts })
 }

@@ -29,7 +29,7 @@ pub(super) fn file(content: Masked, cx: &mut Context) -> Result<MaskedFile> {
 
 /// The content as text, for a view of its lines.
 pub(super) fn text(content: Masked, cx: &mut Context) -> Result<MaskedText> {
-    if matches!(&content, Masked::Table(table) if table.is_grouped()) {
+    if matches!(&content, Masked::Table(table) if table.query().is_grouped()) {
         let notice = "`lines`, `grep`, `omit` and `tail` chose among the lines of the answer, after all rows were counted. To choose rows, use `where`.";
         cx.notify([notice.to_owned()]);
     }

@@ -64,10 +64,7 @@ type Listed<'a> = (usize, &'a Mounted, Option<Watch>);
 impl Lister<'_> {
     /// The page after `cursor`, or the first page.
     pub async fn list(self, cursor: Option<&str>) -> Result<Page> {
-        let foreign =
-            || Error::invalid("this server did not give out that cursor; list again without one");
-        let decode = |cursor| token::decode::<Cursor>(CURSOR_SUBJECT, cursor).ok_or_else(foreign);
-        let cursor = cursor.filter(|cursor| !cursor.is_empty()).map(decode).transpose()?;
+        let cursor = token::decode_cursor::<Cursor>(CURSOR_SUBJECT, cursor)?;
         let sent = cursor.as_ref().map_or(0, |cursor| cursor.sent);
         let room = self.0.inventory.limits.listed.saturating_sub(sent);
         let (size, cx) = (sent.clamp(FIRST_PAGE, MAX_PAGE).min(room), ReadContext::default());

@@ -4,6 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
 
+use crate::Json;
+
 /// Many JSON readers hold numbers as doubles, which lose the digits of integers past this.
 pub(super) const MAX_EXACT_INTEGER: u64 = 1 << 53;
 
@@ -23,10 +25,7 @@ pub enum Value {
 
 impl Value {
     pub fn json_or_text(text: String) -> Self {
-        match serde_json::from_str::<serde::de::IgnoredAny>(&text) {
-            Ok(_) => Self::Json(text),
-            Err(_) => Self::Text(text),
-        }
+        if Json::is_valid(&text) { Self::Json(text) } else { Self::Text(text) }
     }
 
     pub fn from_base64(text: &str) -> Option<Self> {

@@ -82,11 +82,7 @@ fn index_of(item: &Item, formats: &Formats, cancel: &Cancel) -> Result<Option<Ar
     let encoding = item.encoding.map(|encoding| encoding.name());
     let key = hash((item.stamp()?, encoding, item.origin.depth, item.origin.unpack_limit));
     let size = |outcome: &Outcome| outcome.iter().flatten().map(|index| index.memory()).sum();
-    let outcome = formats.containers.get(Some(key), size, cancel, || match read() {
-        Err(error) if !error.is_too_large() => Err(error),
-        outcome => Ok(Arc::new(outcome)),
-    });
-    Arc::unwrap_or_clone(outcome?)
+    formats.containers.get_or_too_large(key, size, cancel, read)
 }
 
 /// `item` without its compression, if it has any.

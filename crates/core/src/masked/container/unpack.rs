@@ -1,7 +1,6 @@
 //! Unpacking one compressed file or member, so that views can read any part of it.
 
 use std::io::{self, Read, Write};
-use std::sync::Arc;
 
 use tempfile::SpooledData;
 
@@ -75,7 +74,7 @@ pub fn unpack_error(error: io::Error) -> Error {
     })
 }
 
-/// The result of `unpack`, which is kept under `key`. So is a refusal, which costs as much.
+/// The result of `unpack`, which is kept under `key`.
 pub(super) fn cached(
     key: u64,
     formats: &Formats,
@@ -85,11 +84,7 @@ pub(super) fn cached(
     let weight = |outcome: &Result<Body>| {
         outcome.as_ref().map_or(0, Body::size).max(MIN_CACHE_WEIGHT) as usize
     };
-    let outcome = formats.unpacked.get(Some(key), weight, cancel, || match unpack() {
-        Err(error) if !error.is_too_large() => Err(error),
-        outcome => Ok(Arc::new(outcome)),
-    });
-    Arc::unwrap_or_clone(outcome?)
+    formats.unpacked.get_or_too_large(key, weight, cancel, unpack)
 }
 
 /// A file that is compressed as a whole.

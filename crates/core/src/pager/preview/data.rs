@@ -57,8 +57,7 @@ pub(super) struct Shape {
 
 /// `None` unless `text` is valid JSON.
 pub(super) fn compact(text: &str) -> Option<String> {
-    serde_json::from_str::<serde::de::IgnoredAny>(text).ok()?;
-    Json::compact(text.to_owned()).ok()
+    Json::is_valid(text).then(|| Json::compact(text.to_owned()).ok())?
 }
 
 impl Table {

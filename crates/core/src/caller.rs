@@ -57,7 +57,7 @@ impl Permission {
         Self { is_allowed: true, is_above: true, is_below: true, is_whole: true };
 
     /// Whether the caller may know that the URI exists.
-    pub fn is_visible(self) -> bool {
+    pub(crate) fn is_visible(self) -> bool {
         self.is_allowed || self.is_above
     }
 

@@ -92,16 +92,6 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-pub fn search_uri(
-    query: &str,
-    within: Option<&str>,
-    mode: Option<&str>,
-    limit: Option<u64>,
-) -> String {
-    let limit = limit.map(|limit| limit.to_string());
-    search_uri_with(query, &[("in", within), ("mode", mode), ("limit", limit.as_deref())])
-}
-
 /// The URI of a search with those of `params` that have a value.
 pub fn search_uri_with(query: &str, params: &[(&str, Option<&str>)]) -> String {
     let params =

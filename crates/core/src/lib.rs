@@ -101,7 +101,7 @@ pub use execute::{dotted_member, scan_chunks};
 pub use fair::{FairPool, Permit};
 pub use format::{Evidence, Format, FormatKind, Input, Probe, malformed_notice};
 pub use globs::Globs;
-pub use hits::{Hit, Hits, search_uri, search_uri_with};
+pub use hits::{Hit, Hits, search_uri_with};
 pub use limits::{Budget, Limits, format_size};
 pub use markdown::{table_header, table_row};
 pub use mask::Mask;

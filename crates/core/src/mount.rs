@@ -52,7 +52,7 @@ impl Mount {
     }
 
     /// Whether this came from [`Mount::private`].
-    pub fn is_private(&self) -> bool {
+    pub(crate) fn is_private(&self) -> bool {
         self.uri.scheme().starts_with(PRIVATE_SCHEME)
     }
 

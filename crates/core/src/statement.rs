@@ -95,7 +95,7 @@ impl<'a> SqlText<'a> {
     }
 
     /// Whether the name of a table is a URI. A name such as `a:b` is more likely a database's own.
-    pub fn is_uri(name: &str) -> bool {
+    pub(crate) fn is_uri(name: &str) -> bool {
         split_scheme(name).is_ok_and(|(_, rest)| rest.starts_with('/'))
     }
 

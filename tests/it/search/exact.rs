@@ -1,9 +1,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use resourcery_core::search_uri;
-
-use super::found;
+use super::{found, search_uri};
 use crate::harness::*;
 
 #[test]

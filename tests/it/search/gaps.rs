@@ -2,9 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use resourcery_core::search_uri;
-
-use super::{Engine, answer_to, on_both_engines};
+use super::{Engine, answer_to, on_both_engines, search_uri};
 use crate::harness::*;
 
 on_both_engines! {

@@ -1,7 +1,6 @@
 //! Searches that take too long, or come too many at once.
 
-use resourcery_core::search_uri;
-
+use super::search_uri;
 use crate::harness::*;
 
 /// In random text, this pattern overflows the regex engine's state cache, so every byte is slow.

@@ -17,9 +17,14 @@ mod shared;
 mod shortlist;
 
 use engine::{Engine, on_both_engines};
-use resourcery_core::search_uri;
+use resourcery_core::search_uri_with;
 
 use crate::harness::*;
+
+fn search_uri(query: &str, within: Option<&str>, mode: Option<&str>, limit: Option<u64>) -> String {
+    let limit = limit.map(|limit| limit.to_string());
+    search_uri_with(query, &[("in", within), ("mode", mode), ("limit", limit.as_deref())])
+}
 
 on_both_engines! {
     the_resource_the_tool_and_the_command_give_the_same_hits

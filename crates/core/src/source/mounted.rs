@@ -39,7 +39,7 @@ impl Mounted {
     }
 
     /// Whether `typed` is the source's name, or the URI of its root.
-    pub fn is_called(&self, typed: &str) -> bool {
+    pub(crate) fn is_called(&self, typed: &str) -> bool {
         self.name == typed || Uri::parse(typed).is_ok_and(|uri| uri.key() == self.mount.uri().key())
     }
 
@@ -61,7 +61,7 @@ impl Mounted {
         matches!(self.source.info().contents, Contents::Files)
     }
 
-    pub fn holds_skills(&self) -> bool {
+    pub(crate) fn holds_skills(&self) -> bool {
         self.source.info().parse_skill.is_some()
     }
 

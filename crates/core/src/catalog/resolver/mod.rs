@@ -2,6 +2,8 @@
 
 mod bundle;
 mod container;
+mod declared;
+mod discovery;
 mod glob;
 mod links;
 mod tables;
@@ -11,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
-use futures::future::{BoxFuture, join_all};
+use futures::future::BoxFuture;
 pub(super) use glob::escape_route_stars;
 use tables::StatementTables;
 
@@ -24,15 +26,10 @@ use crate::masked::{EntryUris, Masked, ReadPage};
 use crate::pager::{Found, Pager};
 use crate::template::Match;
 use crate::views::{Opens, Plan};
-use crate::watch::Topic;
 use crate::{
-    Backing, Call, Caller, Content, Error, ErrorKind, Mask, MaskedFolder, Mounted, Refresh,
-    Request, RequiredAccess, Resolved, Result, Route, Template, UnopenedTable, Uri, Vars, Watch,
-    with_timeout,
+    Call, Content, Error, ErrorKind, Mask, MaskedFolder, Mounted, Refresh, Request, RequiredAccess,
+    Resolved, Result, Route, Template, UnopenedTable, Uri, Vars, Watch, with_timeout,
 };
-
-/// How long a list of all templates waits for one source to discover its routes.
-const DISCOVERY_WAIT: Duration = Duration::from_secs(5);
 
 /// Finds content for one request.
 #[derive(Clone, Copy)]
@@ -117,55 +114,6 @@ impl<'a> Resolver<'a> {
     pub async fn table(self, uri: &Uri, cx: &ReadContext) -> Result<UnopenedTable> {
         let resolved = self.resolve(uri, cx).await?;
         Ok(UnopenedTable::new(resolved, uri, self.inventory.formats.clone()))
-    }
-
-    /// Discovers the routes of the sources that `uri` lies in, if this read may use them.
-    async fn discover_at(self, uri: &Uri, cx: &ReadContext) -> Result<()> {
-        for index in self.inventory.router.discovering() {
-            let source = &self.inventory.sources[index];
-            let is_open =
-                !cx.is_direct() || (source.expose && self.policy().permission(uri).is_visible());
-            if is_open && uri.starts_with(source.mount.uri()) {
-                cx.require_searched(|_| source.is_searched(false))?;
-                Box::pin(self.inventory.router.discover(index, source, true)).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Discovers the routes of every source that answers soon. The rest are retried next time.
-    pub(super) async fn discover_all(self) {
-        let Inventory { router, sources, .. } = &**self.inventory;
-        let discover = async |index: usize| {
-            if let Err(error) = self.discover_briefly(index).await {
-                tracing::warn!("the routes of {} are left out: {error}", sources[index].mount);
-            }
-        };
-        join_all(router.discovering().map(discover)).await;
-    }
-
-    /// Brings the routes that come and go up to date. A source that fails keeps its own.
-    pub(crate) async fn rediscover(self) {
-        let Inventory { router, sources, .. } = &**self.inventory;
-        let changing = router.discovering().filter(|index| {
-            let source = &sources[*index];
-            self.policy().shows_source(source)
-                && source.source.info().discovery.is_some_and(|one| one.routes_change())
-        });
-        join_all(changing.map(|index| self.discover_briefly(index))).await;
-    }
-
-    async fn discover_briefly(self, index: usize) -> Result<()> {
-        let Inventory { router, sources, limits, .. } = &**self.inventory;
-        let discover = router.discover(index, &sources[index], false);
-        with_timeout(DISCOVERY_WAIT.min(limits.timeout), discover).await
-    }
-
-    /// Whether `uri` lies in a source that may yet discover a route for it.
-    pub(crate) fn may_gain_route(self, uri: &Uri) -> bool {
-        let Inventory { router, sources, .. } = &**self.inventory;
-        let is_in = |index: usize| uri.starts_with(sources[index].mount.uri());
-        router.discovering().any(|index| is_in(index) && router.is_undiscovered(index))
     }
 
     async fn follow(
@@ -385,87 +333,5 @@ impl<'a> Resolver<'a> {
             }
         }
         Err(failure)
-    }
-
-    async fn read_declared(
-        self,
-        index: usize,
-        vars: Vars,
-        uri: &Uri,
-        cx: &ReadContext,
-    ) -> Result<Resolved> {
-        let declared = &self.inventory.declared[index];
-        let vars = &declared.bind(vars)?;
-        cx.require_searched(|_| declared.search != Some(false))?;
-        let refresh = declared.refresh;
-        let own = |has_events| Dependency { topic: Topic::resource(uri), refresh, has_events };
-        let caller = self.call.caller.as_ref().filter(|_| declared.is_personal);
-        let subject = || Some(Subject::Declared { index, caller: caller.map(|one| one.key()) });
-        let mask = |redact| self.mask(redact && declared.redact && !cx.is_unmasked);
-        let mut resolved = match &declared.backing {
-            // Inline content changes only with the config, and a reload wakes every watcher.
-            Backing::Inline(inline) => {
-                let render = |_| async {
-                    Ok(Content::Bytes(inline.render(&declared.template.variables(), vars)))
-                };
-                Resolved::new(self.fetch(own(true), subject, vars, cx, render).await?, &mask(true))?
-            }
-            // One caller's answer must not get into the index, which all callers share.
-            Backing::Handler(_) if declared.is_personal && cx.search.is_some() => {
-                return Err(Error::not_found());
-            }
-            Backing::Handler(handler) => {
-                let read = |_| handler(vars.clone(), caller.cloned());
-                Resolved::new(self.fetch(own(false), subject, vars, cx, read).await?, &mask(true))?
-            }
-            Backing::Sql(query) => {
-                let (source, database) = self.inventory.database(&query.source)?;
-                let arguments = &declared.arguments(vars);
-                cx.require_searched(|is_named| source.is_searched(is_named))?;
-                let refresh = refresh.or(source.refresh);
-                let dependency = Dependency { refresh, ..Dependency::source(source) };
-                let read = |watch: Option<Watch>| async move {
-                    database.read_query(query, arguments, watch.as_ref()).await
-                };
-                let content = self.fetch(dependency, subject, vars, cx, read).await?;
-                let mut resolved = Resolved::new(content, &mask(source.redact))?;
-                resolved.is_unexposed = !source.expose;
-                resolved
-            }
-            Backing::Alias(target) => {
-                let mut resolved =
-                    self.resolve(&target.target(vars)?, &cx.through(index, declared)?).await?;
-                if let Found::One(Masked::Folder(folder)) = &mut resolved.found
-                    && !self.reaches_entries(folder, cx)
-                {
-                    let alias = declared.clone();
-                    let caller = self.call.caller.clone().filter(|_| cx.is_direct());
-                    let is_allowed = move |uri: &String| {
-                        let is_for = |caller: &Arc<Caller>| {
-                            Uri::parse(uri).is_ok_and(|uri| caller.permission(&uri).is_allowed)
-                        };
-                        caller.as_ref().is_none_or(is_for)
-                    };
-                    let uri_for =
-                        move |own: &str| alias.uri_for(&Uri::parse(own).ok()?).filter(&is_allowed);
-                    folder.entry_uris = EntryUris::Alias(Box::new(uri_for));
-                }
-                resolved
-            }
-            Backing::Bundle(members) => {
-                let mut cx = cx.through(index, declared)?;
-                (cx.paging.page, cx.opens) = (None, Opens::Nothing);
-                self.read_bundle(members, vars, &cx).await?
-            }
-        };
-        declared.metadata.mime_type.iter().for_each(|mime_type| resolved.set_type(mime_type));
-        Ok(resolved)
-    }
-
-    /// Whether this read could follow the URIs that `folder` gives its entries so far.
-    fn reaches_entries(self, folder: &MaskedFolder, cx: &ReadContext) -> bool {
-        let is_allowed =
-            || Uri::parse(&folder.uri).is_ok_and(|uri| self.policy().permission(&uri).is_whole);
-        !matches!(folder.entry_uris, EntryUris::None) && (!cx.is_direct() || is_allowed())
     }
 }

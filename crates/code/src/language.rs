@@ -207,11 +207,11 @@ impl Language {
     /// `should_stop` is polled during parsing and querying.
     pub fn parse(&self, text: &str, should_stop: &dyn Fn() -> bool) -> Result<Parsed, Refusal> {
         limits::admit(text)?;
-        let watch = limits::Watch::new(should_stop);
+        let cancel = limits::Cancel::new(should_stop);
         let prepared = Prepared::new(text, self.prepare, self.epilogue)?;
-        let mut tree = Tree::parse(&(self.grammar)(), text, &prepared.bytes, &watch)?;
-        self.query().mark(&mut tree, &watch)?;
-        outline::read(&tree, prepared.hidden_identifiers, &watch)
+        let mut tree = Tree::parse(&(self.grammar)(), text, &prepared.bytes, &cancel)?;
+        self.query().mark(&mut tree, &cancel)?;
+        outline::read(&tree, prepared.hidden_identifiers, &cancel)
     }
 
     fn query(&self) -> &'static Query {

@@ -77,13 +77,13 @@ pub(crate) fn stack_bytes(text_bytes: usize) -> usize {
     (256 << 10) + 128 * text_bytes.min(MAX_STEPS)
 }
 
-/// The caller's wish to stop, and our own deadline.
-pub(crate) struct Watch<'a> {
+/// Ends the work on a file when the caller says so, or after [`MAX_TIME`].
+pub(crate) struct Cancel<'a> {
     should_stop: &'a dyn Fn() -> bool,
     deadline: Instant,
 }
 
-impl<'a> Watch<'a> {
+impl<'a> Cancel<'a> {
     pub(crate) fn new(should_stop: &'a dyn Fn() -> bool) -> Self {
         Self { should_stop, deadline: Instant::now() + MAX_TIME }
     }
@@ -103,17 +103,17 @@ impl<'a> Watch<'a> {
 
 /// The work that the parser may still do on one file.
 pub(crate) struct Budget<'a> {
-    watch: &'a Watch<'a>,
+    cancel: &'a Cancel<'a>,
     steps: Cell<usize>,
     chunks: Cell<usize>,
     outcome: Cell<Result<(), Refusal>>,
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn new(bytes: usize, watch: &'a Watch<'a>) -> Self {
+    pub(crate) fn new(bytes: usize, cancel: &'a Cancel<'a>) -> Self {
         // Code is read a few times over. Comments that never close are read once for each.
         let chunks = 4096 + 32 * bytes / CHUNK_BYTES;
-        Self { watch, steps: MAX_STEPS.into(), chunks: chunks.into(), outcome: Ok(()).into() }
+        Self { cancel, steps: MAX_STEPS.into(), chunks: chunks.into(), outcome: Ok(()).into() }
     }
 
     /// Tree-sitter reports every hundredth step.
@@ -132,7 +132,7 @@ impl<'a> Budget<'a> {
     /// Whether to go on.
     fn spend(&self, left: &Cell<usize>, amount: usize) -> bool {
         left.set(left.get().saturating_sub(amount));
-        let check = || if left.get() == 0 { Err(Refusal::TooComplex) } else { self.watch.check() };
+        let check = || if left.get() == 0 { Err(Refusal::TooComplex) } else { self.cancel.check() };
         self.outcome.set(self.outcome().and_then(|()| check()));
         self.outcome().is_ok()
     }

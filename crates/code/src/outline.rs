@@ -6,7 +6,7 @@ use std::iter::successors;
 use std::ops::Range;
 
 use crate::identifiers::identifiers;
-use crate::limits::{MAX_DEFINITIONS, MAX_DEPTH, Refusal, Watch};
+use crate::limits::{Cancel, MAX_DEFINITIONS, MAX_DEPTH, Refusal};
 use crate::marks::*;
 use crate::signature::{one_line, signature};
 use crate::site::Site;
@@ -29,11 +29,11 @@ const MAX_NAME_BYTES: usize = 256;
 pub(crate) fn read(
     tree: &Tree,
     hidden_identifiers: Vec<Range<u32>>,
-    watch: &Watch,
+    cancel: &Cancel,
 ) -> Result<Parsed, Refusal> {
-    let sites = sites(tree, watch)?;
+    let sites = sites(tree, cancel)?;
     Ok(Parsed {
-        definitions: definitions(tree, &sites, watch)?,
+        definitions: definitions(tree, &sites, cancel)?,
         identifiers: identifiers(tree, &sites, hidden_identifiers),
         summary: summary::of_file(tree, sites.first()),
         has_errors: tree.has_errors,
@@ -41,7 +41,7 @@ pub(crate) fn read(
 }
 
 /// In source order, parents first.
-fn sites(tree: &Tree, watch: &Watch) -> Result<Vec<Site>, Refusal> {
+fn sites(tree: &Tree, cancel: &Cancel) -> Result<Vec<Site>, Refusal> {
     let mut sites = Vec::new();
     let mut local_until = 0;
     for id in 0..tree.nodes.len() {
@@ -53,7 +53,7 @@ fn sites(tree: &Tree, watch: &Watch) -> Result<Vec<Site>, Refusal> {
         if tree.is(id, IGNORE) || is_local && matches!(kind, Kind::Constant | Kind::Field) {
             continue;
         }
-        watch.check()?;
+        cancel.check()?;
         if sites.len() == MAX_DEFINITIONS {
             return Err(Refusal::TooComplex);
         }
@@ -65,7 +65,7 @@ fn sites(tree: &Tree, watch: &Watch) -> Result<Vec<Site>, Refusal> {
     Ok(sites)
 }
 
-fn definitions(tree: &Tree, sites: &[Site], watch: &Watch) -> Result<Vec<Definition>, Refusal> {
+fn definitions(tree: &Tree, sites: &[Site], cancel: &Cancel) -> Result<Vec<Definition>, Refusal> {
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', tree.source.as_bytes()).collect();
     let line = |byte: usize| newlines.partition_point(|&newline| newline < byte) as u32 + 1;
     let exports: HashSet<&str> =
@@ -75,7 +75,7 @@ fn definitions(tree: &Tree, sites: &[Site], watch: &Watch) -> Result<Vec<Definit
     let mut definitions: Vec<Definition> = Vec::with_capacity(sites.len());
     let mut open: Vec<(usize, &Site)> = Vec::new();
     for site in sites {
-        watch.check()?;
+        cancel.check()?;
         let last = open.last().copied();
         while open.pop_if(|(_, outer)| !outer.contains(tree, site)).is_some() {}
         if open.len() > MAX_DEPTH {

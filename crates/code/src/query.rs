@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Regex, RegexBuilder};
 use tree_sitter::Language;
 
-use crate::limits::{Refusal, Watch};
+use crate::limits::{Cancel, Refusal};
 use crate::marks::{self, Marks, PRIVATE, SECTION};
 use crate::tree::{Id, Tree};
 
@@ -68,10 +68,10 @@ impl Query {
         Self { by_kind }
     }
 
-    pub(crate) fn mark(&self, tree: &mut Tree, watch: &Watch) -> Result<(), Refusal> {
+    pub(crate) fn mark(&self, tree: &mut Tree, cancel: &Cancel) -> Result<(), Refusal> {
         let mut captures = Vec::new();
         for id in 0..tree.nodes.len() {
-            watch.check_at(id)?;
+            cancel.check_at(id)?;
             for pattern in self.by_kind.get(usize::from(tree.nodes[id].kind)).into_iter().flatten()
             {
                 pattern.capture(tree, id, &mut captures);

@@ -7,7 +7,7 @@ use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{ParseOptions, ParseState, Parser};
 
-use crate::limits::{Budget, CHUNK_BYTES, Refusal, Watch, stack_bytes};
+use crate::limits::{Budget, CHUNK_BYTES, Cancel, Refusal, stack_bytes};
 use crate::marks::Marks;
 
 /// An index into [`Tree::nodes`].
@@ -42,16 +42,16 @@ impl<'a> Tree<'a> {
         grammar: &tree_sitter::Language,
         source: &'a str,
         prepared: &[u8],
-        watch: &Watch,
+        cancel: &Cancel,
     ) -> Result<Self, Refusal> {
         let stack = stack_bytes(prepared.len());
-        let parsed = stacker::maybe_grow(stack, stack, || run_parser(grammar, prepared, watch))?;
+        let parsed = stacker::maybe_grow(stack, stack, || run_parser(grammar, prepared, cancel))?;
         let root = parsed.root_node();
         let mut nodes: Vec<Node> = Vec::with_capacity(root.descendant_count());
         let mut cursor = root.walk();
         let (mut parent, mut previous) = (0, 0);
         loop {
-            watch.check_at(nodes.len())?;
+            cancel.check_at(nodes.len())?;
             let (node, mut id) = (cursor.node(), nodes.len() as u32);
             nodes.push(Node {
                 kind: node.kind_id(),
@@ -129,10 +129,10 @@ impl<'a> Tree<'a> {
 fn run_parser(
     grammar: &tree_sitter::Language,
     bytes: &[u8],
-    watch: &Watch,
+    cancel: &Cancel,
 ) -> Result<tree_sitter::Tree, Refusal> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::default());
-    let budget = Budget::new(bytes.len(), watch);
+    let budget = Budget::new(bytes.len(), cancel);
     let mut progress = |_: &ParseState| {
         if budget.spend_steps() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };

@@ -14,7 +14,8 @@ use crate::pattern::{Found, Patterns};
 use crate::written_zone::{WrittenZone, from_minutes};
 use crate::zone::Zone;
 
-/// Each with whether only a zone follows its clock time, even in a longer pattern that starts alike.
+/// The patterns of [`TIMES`]. The flag says that nothing but a zone can follow the seconds, so that
+/// [`LastMinute`] applies. It is false for `%a…`, where a year may follow.
 static PATTERNS: LazyLock<Patterns<bool>> = LazyLock::new(|| {
     let ends_in_clock = |pattern: &str| pattern.ends_with("%T%z") && !pattern.starts_with("%a");
     Patterns::new(TIMES.iter().map(|(pattern, _)| (*pattern, "", ends_in_clock(pattern))))

@@ -28,7 +28,7 @@ pub struct ReadContext {
     pub(super) watch: Option<Watch>,
     /// Shared by all members of a bundle, since bundles of bundles multiply.
     steps: Arc<Mutex<usize>>,
-    ledger: Arc<Mutex<Ledger>>,
+    dependencies: Arc<Mutex<Dependencies>>,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ pub(super) struct ForSearch {
 
 /// What the answer depends on so far.
 #[derive(Default)]
-struct Ledger {
+struct Dependencies {
     topics: HashSet<Topic>,
     /// The sum of the generations of `topics`, each taken before its fetch.
     generations: u64,
@@ -149,9 +149,9 @@ impl ReadContext {
         if self.watch.is_none() && cache.is_none() {
             return Fetch::default();
         }
-        let (mut ledger, generation) = (lock(&self.ledger), topics.generation(topic));
-        if ledger.topics.insert(topic) {
-            ledger.generations += generation;
+        let (mut dependencies, generation) = (lock(&self.dependencies), topics.generation(topic));
+        if dependencies.topics.insert(topic) {
+            dependencies.generations += generation;
             self.watch.iter().for_each(|watch| topics.register(topic, watch));
         }
         let watch = self.watch.as_ref().map(|watch| watch.for_dependency(poll, has_events));
@@ -161,30 +161,33 @@ impl ReadContext {
 
     /// Records that a piece of the answer is out of date at `time`.
     pub(super) fn expire_at(&self, time: Instant) {
-        let expires = &mut lock(&self.ledger).expires;
+        let expires = &mut lock(&self.dependencies).expires;
         *expires = Some(expires.map_or(time, |other| other.min(time)));
     }
 
     /// If the answer may be reused: until when, and a number that changes on invalidation.
     pub(super) fn freshness(&self) -> Option<(Instant, u64)> {
-        let ledger = lock(&self.ledger);
-        Some((ledger.expires.filter(|expires| *expires > Instant::now())?, ledger.generations))
+        let dependencies = lock(&self.dependencies);
+        Some((
+            dependencies.expires.filter(|expires| *expires > Instant::now())?,
+            dependencies.generations,
+        ))
     }
 
     /// Records that some resources of a source or a template are missing from the list.
     pub(super) fn note_unlisted(&self, subject: &impl ToString) {
-        lock(&self.ledger).unlisted.insert(subject.to_string());
+        lock(&self.dependencies).unlisted.insert(subject.to_string());
     }
 
     /// Says what is missing from the list, if anything is.
     pub fn unlisted_notice(&self) -> Option<String> {
-        let subjects = Vec::from_iter(lock(&self.ledger).unlisted.iter().cloned()).join(", ");
+        let subjects = Vec::from_iter(lock(&self.dependencies).unlisted.iter().cloned()).join(", ");
         (!subjects.is_empty()).then(|| {
             format!("This list lacks resources of {subjects}, which failed or took too long. Read one directly to get it, or the reason.")
         })
     }
 
     pub(crate) fn topics(&self) -> HashSet<Topic> {
-        lock(&self.ledger).topics.clone()
+        lock(&self.dependencies).topics.clone()
     }
 }

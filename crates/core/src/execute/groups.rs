@@ -39,7 +39,7 @@ type Key = (Cell, usize);
 struct Groups {
     /// The keys of each group, by its identity. Identities sort as the keys do.
     keys: IndexMap<Box<[u8]>, Box<[Key]>, foldhash::fast::RandomState>,
-    /// Those of the first group, then those of the second, and so on.
+    /// One for each aggregate of the first group, then of the second, and so on.
     accumulators: Vec<Accumulator>,
     memory: usize,
     /// At least the number of values in all samples.

@@ -50,7 +50,7 @@ pub struct FileWalk<'a> {
     walk: Walk<'a>,
     mask: Arc<Mask>,
     notice: Option<String>,
-    /// Those of the walk's root.
+    /// The URI of the walk's root, which `query` and `entry_uris` also belong to.
     uri: String,
     query: String,
     entry_uris: EntryUris,

@@ -22,7 +22,8 @@ use crate::format::malformed_notice;
 use crate::secrets::MaskedString;
 use crate::{Cancel, Entries, Error, Log, LogChunk, Mask, Result, Syntax};
 
-/// With fewer, merging the states takes much of the time. With more, waiting states take much memory.
+/// How many parts one job of [`MaskedLog::fold`] takes. Fewer spend the time on merging states, and
+/// more make the states that wait large.
 const PARTS_PER_JOB: usize = 2;
 
 pub(crate) struct MaskedLog {
@@ -111,7 +112,7 @@ impl MaskedLog {
         Self { encoding: self.encoding, ..log }
     }
 
-    /// Takes entries apart. It is not asked for their times.
+    /// A parser for messages and fields. Entries have their times already, so its year does not matter.
     pub(crate) fn parser(&self) -> LineParser<'_> {
         self.format.line_parser(Timestamp::now())
     }

@@ -126,7 +126,14 @@ impl MaskedTable {
         cx: &mut Context,
     ) -> Result<Option<Cursor>> {
         let end = self.scan_part(from, room, is_whole, sink, cx.cancel)?;
-        cx.notify(self.query.filters.iter().find_map(Filter::doubt).into_iter().chain(end.notices));
+        cx.notify(
+            self.query
+                .filters
+                .iter()
+                .find_map(Filter::mistake_notice)
+                .into_iter()
+                .chain(end.notices),
+        );
         cx.next_page = end.next_page.or(cx.next_page.take());
         Ok(end.next)
     }

@@ -33,7 +33,8 @@ impl Lister<'_> {
         }
     }
 
-    /// It looks past the `listed` limit, since a glob is the way to find what that leaves out.
+    /// The templates and listed resources that match, and what may be missing. This ignores the
+    /// `listed` limit, since a glob is the way to find what that limit leaves out.
     async fn matching_listed(
         self,
         base: &Uri,

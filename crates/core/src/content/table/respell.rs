@@ -94,7 +94,7 @@ pub(super) fn check(schema: &Schema, text: &str) -> Result<()> {
 
 impl Filter {
     /// A notice if the value is probably not what was meant, although it could be.
-    pub(crate) fn doubt(&self) -> Option<String> {
+    pub(crate) fn mistake_notice(&self) -> Option<String> {
         let is_in = |quote| {
             self.value.len() > 1 && self.value.starts_with(quote) && self.value.ends_with(quote)
         };

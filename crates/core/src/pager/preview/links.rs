@@ -10,7 +10,7 @@ use crate::views::is_view_parameter;
 const TAIL: &str = "500";
 /// The parameters that say how to read a file, which every view of it needs.
 const READING: [&str; 3] = ["encoding", "dates", "decimal"];
-/// Those that choose the entries of a log.
+/// The parameters that choose the entries of a log.
 const CHOOSING: [&str; 2] = ["grep", "omit"];
 
 #[derive(Serialize)]

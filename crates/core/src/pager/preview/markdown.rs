@@ -12,7 +12,7 @@ use crate::masked::{Context, MaskedFile};
 
 /// What nests deeper is given as its source.
 const MAX_DEPTH: usize = 32;
-/// So is a longer paragraph, which could have more elements than a browser can lay out.
+/// A longer paragraph is given as its source, since a browser may fail to lay out its elements.
 const MAX_PARAGRAPH_BYTES: usize = 10_000;
 const HEADINGS: [&str; 6] = ["h1", "h2", "h3", "h4", "h5", "h6"];
 

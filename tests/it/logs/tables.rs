@@ -227,6 +227,12 @@ fn a_secret_that_only_decoding_shows_is_masked() {
 }
 
 #[test]
+fn grep_on_entries_matches_across_a_colour_code() {
+    let (_scratch, mut session) = serve("", "2024-01-15T09:30:00Z INFO \x1b[1mdisk\x1b[0m full\n");
+    assert_eq!(cells(&mut session, "logs:///app?grep=disk%20full&columns=count()"), "1");
+}
+
+#[test]
 fn a_long_run_of_entries_without_times_is_read_in_pieces() {
     let (_scratch, mut session) = serve("", &[SLOW, &"INFO: x\n".repeat(200_000)].concat());
     assert_eq!(cells(&mut session, "logs:///app?tail=2&columns=count()"), "2");

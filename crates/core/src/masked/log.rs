@@ -14,7 +14,7 @@ use resourcery_loglines::{Entry, Format, LineParser};
 
 use super::context::Context;
 use super::file::MaskedFile;
-use super::log_entries::MaskedEntries;
+use super::log_entries::{MaskedEntries, may_have_escapes};
 use super::text::{LineRange, MaskedText, Selection, TextSource};
 use super::text_log::TextLog;
 use crate::execute::map_in_order;
@@ -171,7 +171,8 @@ impl MaskedLog {
         list.drain(..part.entries.start.min(list.len()));
         self.has_entries.fetch_or(!list.is_empty(), Ordering::Relaxed);
         let grep = self.selection.grep.as_ref().filter(|_| self.encoding == UTF_8);
-        if grep.is_some_and(|(pattern, _)| pattern.rules_out(&text)) {
+        // `grep` sees the text without its escapes, which may join what the stored text has apart.
+        if grep.is_some_and(|(pattern, _)| pattern.rules_out(&text)) && !may_have_escapes(&text) {
             return Ok(MaskedEntries::default());
         }
         let text = if needs_text { self.masked(text, &mut list) } else { String::new() };

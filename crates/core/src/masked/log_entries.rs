@@ -38,10 +38,10 @@ impl MaskedEntries {
         static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"\x1b\[[\d;]*m|\\u001b\[[\d;]*m|\\u003[dD]").expect("the pattern is valid")
         });
-        let bytes = self.text.as_bytes();
-        let may_have =
-            memchr::memchr(0x1b, bytes).or(memchr::memmem::find(bytes, b"\\u00")).is_some();
-        let Some(masker) = mask.0.as_ref().filter(|_| may_have) else { return self };
+        let Some(masker) = mask.0.as_ref().filter(|_| may_have_escapes(self.text.as_bytes()))
+        else {
+            return self;
+        };
         let mut text = String::with_capacity(self.text.len());
         for entry in &mut self.list {
             let (start, own) = (text.len(), self.text.get(entry.range()).unwrap_or_default());
@@ -109,6 +109,11 @@ impl MaskedEntries {
         }
         Ok(Self { text, list, indexes: Some(indexes), ..self })
     }
+}
+
+/// A quick test for the escapes that [`MaskedEntries::with_escapes_masked`] takes out.
+pub(super) fn may_have_escapes(text: &[u8]) -> bool {
+    memchr::memchr(0x1b, text).is_some() || memchr::memmem::find(text, b"\\u00").is_some()
 }
 
 /// A masked number makes its line invalid JSON, which would lose the fields after it.

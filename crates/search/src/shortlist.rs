@@ -107,7 +107,8 @@ impl Lookup<'_> {
             is_indexed = true;
             let is_admitted = || query.paths.admits(self.scope.group, &file.path);
             let Some(kind) = self.rules_out(file) else {
-                candidates.extend(is_admitted().then_some(path));
+                // What could not be read may be a folder or an archive with admitted files in it.
+                candidates.extend((file.content.is_none() || is_admitted()).then_some(path));
                 continue;
             };
             let is_first = examples.get(&kind).is_none_or(|first| {

@@ -105,6 +105,17 @@ fn an_edit_through_a_link_from_elsewhere_is_seen() {
     assert_eq!(column(hits, "title"), ["hard.md"]);
 }
 
+#[test]
+#[cfg(unix)]
+fn a_glob_finds_files_in_a_folder_that_the_index_could_not_enter() {
+    // The folder is too deep for a walk from the root, but not for one from `a`.
+    let deep = format!("a/{}z.md", "d/".repeat(127));
+    let scratch = Scratch::with(DOCS, &[("docs/a/a.md", "tea")]);
+    scratch.write(&format!("docs/{deep}"), "darjeeling");
+    let uri = "search:///?q=darjeeling&mode=literal&in=docs:///a&glob=*.md";
+    assert_eq!(column(&indexed(&scratch).json(uri)["hits"], "title"), [&*deep]);
+}
+
 proptest! {
     #![proptest_config(Config { cases: 4, max_shrink_iters: 0, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 

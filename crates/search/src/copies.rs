@@ -16,8 +16,9 @@ impl Copies {
     /// Waits a little for the copies that are being fetched.
     pub(crate) async fn of(job: &Job, corpus: &CatalogCorpus) -> Self {
         let wait = CopyStatus::WAIT.min(job.deadline.saturating_duration_since(Instant::now()) / 4);
-        let scopes = job.scopes.iter().filter(|scope| scope.overlaps(job.query.within.as_ref()));
-        let copies = scopes.flat_map(|scope| corpus.copies(scope).map(move |copy| (scope, copy)));
+        let copies = job
+            .searched_scopes()
+            .flat_map(|scope| corpus.copies(scope).map(move |copy| (scope, copy)));
         let statuses = Vec::from_iter(copies.map(|(scope, copy)| async move {
             let report = |progress| {
                 if let Some(on_progress) = job.call.on_progress.as_ref().filter(|_| scope.is_whole)

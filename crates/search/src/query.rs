@@ -70,6 +70,11 @@ pub(crate) struct Job {
 }
 
 impl Job {
+    /// The scopes that may hold something at or below `in`.
+    pub(crate) fn searched_scopes(&self) -> impl Iterator<Item = &SearchScope> {
+        self.scopes.iter().filter(|scope| scope.overlaps(self.query.within.as_ref()))
+    }
+
     /// When a scan gives up on a document. It is less than the time left after a slow source, so
     /// that every page gets past at least one document.
     pub(crate) fn too_slow(&self) -> Duration {

@@ -59,8 +59,7 @@ pub(crate) fn shortlists(
             };
             Some((scope.id, shortlist))
         };
-        let scopes = job.scopes.iter().filter(|scope| scope.overlaps(job.query.within.as_ref()));
-        Some(scopes.filter(|scope| scope.is_source()).filter_map(one).collect())
+        Some(job.searched_scopes().filter(|scope| scope.is_source()).filter_map(one).collect())
     };
     all().unwrap_or_default()
 }

@@ -15,7 +15,7 @@ fn dot(a: &[i8], b: &[i8]) -> f32 {
 
 impl Vector {
     /// The most that OpenSearch takes.
-    pub(crate) const MAX_DIMENSIONS: usize = 16_000;
+    const MAX_DIMENSIONS: usize = 16_000;
 
     /// `None` if the values have no direction, or there are too many.
     pub(crate) fn quantize(values: &[f32]) -> Option<Self> {

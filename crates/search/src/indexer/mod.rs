@@ -117,9 +117,8 @@ impl Indexer {
     /// The index once it has all changes from before this call to what `job` looks in, or as it is at
     /// `deadline`.
     pub(crate) async fn caught_up(self: &Arc<Self>, job: &Job, deadline: Instant) -> IndexView {
-        let scopes = job.scopes.iter().filter(|scope| scope.overlaps(job.query.within.as_ref()));
         // For each group, the run that has to finish.
-        let mut needed = HashMap::from_iter(scopes.map(|scope| (scope.group, None)));
+        let mut needed = HashMap::from_iter(job.searched_scopes().map(|scope| (scope.group, None)));
         let mut changes = self.changes.subscribe();
         loop {
             let (view, is_current) = self.advance(job, &mut needed);

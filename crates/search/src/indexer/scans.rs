@@ -46,8 +46,7 @@ impl Indexer {
             return;
         }
         let known = Vec::from_iter(state.groups.keys().copied());
-        let scopes = job.scopes.iter().filter(|scope| scope.overlaps(job.query.within.as_ref()));
-        for id in scopes.filter(|scope| scope.is_on_disk).map(|scope| scope.group) {
+        for id in job.searched_scopes().filter(|scope| scope.is_on_disk).map(|scope| scope.group) {
             let Some(group) = state.groups.get_mut(&id) else { continue };
             let is_recent = group.started_at.is_some_and(|at| at.elapsed() < REFRESH_AFTER);
             let is_due = group.scopes.iter().any(|(_, observer)| {

@@ -63,7 +63,7 @@ pub(super) async fn search(indexers: &Indexers, services: &Services, job: &Job) 
                 _ => {}
             }
         }
-        for scope in job.scopes.iter().filter(|scope| scope.overlaps(within)) {
+        for scope in job.searched_scopes() {
             coverage
                 .add_gaps(scope.visible_gaps(gaps.remove(&scope.id).unwrap_or_default(), within));
         }

@@ -29,7 +29,7 @@ pub(super) async fn search(
 ) -> Result<Found> {
     let (mut found, mut coverage) = (Found::default(), Coverage::default());
     let (within, stop) = (job.query.within.as_ref(), StopOnDrop(Cancel::default()));
-    let scopes = Vec::from_iter(job.scopes.iter().filter(|scope| scope.overlaps(within)));
+    let scopes = Vec::from_iter(job.searched_scopes());
     let mut groups = Vec::from_iter(scopes.iter().map(|scope| scope.group));
     groups.dedup();
     let (model, vector) = embed(services, job, &mut found)

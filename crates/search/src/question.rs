@@ -22,14 +22,14 @@ const QUOTES: [char; 6] = ['"', '“', '”', '„', '「', '」'];
 pub(crate) type Phrase = Vec<(usize, String)>;
 
 /// Two terms, by their indexes, and how many positions apart they are.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Pair {
     pub(crate) first: usize,
     pub(crate) second: usize,
     pub(crate) distance: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Question {
     /// A hit must contain at least one of these terms.
     pub(crate) terms: Vec<String>,

@@ -10,6 +10,7 @@ use crate::answer::Found;
 use crate::coverage::Coverage;
 use crate::indexer::{IndexView, Indexers};
 use crate::query::Job;
+use crate::question::Question;
 use crate::services::Services;
 
 /// How long a search waits for the index before it answers with what is there.
@@ -20,7 +21,12 @@ fn percentage((done, total): (usize, usize)) -> usize {
     (100 * done).checked_div(total).unwrap_or(0).min(99)
 }
 
-pub(super) async fn search(indexers: &Indexers, services: &Services, job: &Job) -> Result<Found> {
+pub(super) async fn search(
+    indexers: &Indexers,
+    services: &Services,
+    job: &Job,
+    question: &Question,
+) -> Result<Found> {
     let (wait, within) = (
         INDEX_WAIT.min(job.deadline.saturating_duration_since(Instant::now()) / 2),
         job.query.within.as_ref(),
@@ -29,7 +35,7 @@ pub(super) async fn search(indexers: &Indexers, services: &Services, job: &Job) 
         let (mut found, mut coverage, until) =
             (Found::default(), Coverage::default(), Instant::now() + wait);
         let vectors = async {
-            let (embedder, vector) = embed(services, job, &mut found).await?;
+            let (embedder, vector) = embed(services, job, question, &mut found).await?;
             let indexer = indexers.of_vectors(embedder);
             Some((indexer.caught_up(job, until).await, indexer, vector))
         };
@@ -44,7 +50,7 @@ pub(super) async fn search(indexers: &Indexers, services: &Services, job: &Job) 
                 ))
             });
             let words = Lookup::new(job, snapshot.clone(), groups);
-            let ranking = Ranking { job, words, visible_query: job.query.text.clone(), meaning };
+            let ranking = Ranking { job, question, masked_question: None, words, meaning };
             match (ranking.find(&mut found, &mut coverage).await, &vectors, &ranking.meaning) {
                 (Err(error), ..) => {
                     tracing::warn!("the search index is built again: {error}");

@@ -29,9 +29,10 @@ use crate::update::MAX_INDEXED;
 use crate::vector::Vector;
 
 pub(crate) async fn search(indexers: &Indexers, services: &Services, job: &Job) -> Result<Found> {
+    let question = &Question::parse(&job.query.text);
     match services.cluster.clone().transpose()? {
-        Some(cluster) => shared::search(&cluster, services, job).await,
-        None => embedded::search(indexers, services, job).await,
+        Some(cluster) => shared::search(&cluster, services, job, question).await,
+        None => embedded::search(indexers, services, job, question).await,
     }
 }
 
@@ -40,13 +41,11 @@ pub(crate) async fn search(indexers: &Indexers, services: &Services, job: &Job) 
 async fn embed<'a>(
     services: &'a Services,
     job: &Job,
+    question: &Question,
     found: &mut Found,
 ) -> Option<(&'a std::sync::Arc<Embedder>, Vector)> {
     let keeps_order = job.query.from.passed == 0 || job.query.from.is_by_meaning;
-    let embedder = services
-        .embedder
-        .as_ref()
-        .filter(|_| keeps_order && Question::parse(&job.query.text).has_meaning())?;
+    let embedder = services.embedder.as_ref().filter(|_| keeps_order && question.has_meaning())?;
     let embedded = async {
         let (embedder, now) = (embedder.as_ref().map_err(Error::clone)?, Instant::now());
         let deadline = now + job.deadline.saturating_duration_since(now) / 4;
@@ -62,9 +61,10 @@ fn by_words_alone(error: &Error, found: &mut Found) {
 /// One search of an index of words, and perhaps one of vectors.
 struct Ranking<'a> {
     job: &'a Job,
+    question: &'a Question,
+    /// What the index of words is asked instead, if it may not see a secret in the query.
+    masked_question: Option<Question>,
     words: Lookup,
-    /// The query as the index of words may see it.
-    visible_query: String,
     meaning: Option<(Lookup, Vector)>,
 }
 
@@ -72,16 +72,11 @@ impl Ranking<'_> {
     /// Fails if the index of words does. Returns the error of the index of vectors, which was then not used.
     async fn find(&self, found: &mut Found, coverage: &mut Coverage) -> Result<Option<Error>> {
         let (job, query) = (self.job, &self.job.query);
-        let (text, visible) = (query.text.clone(), self.visible_query.clone());
+        let (question, masked) = (self.question.clone(), self.masked_question.clone());
         let ranked = self.words.ask(move |lookup, filter| {
             lookup.snapshot.check()?;
-            let question = Question::parse(&text);
-            let (best, weights) = match visible == text {
-                true => lookup.snapshot.rank(&question, filter)?,
-                false => {
-                    lookup.snapshot.rank(&Question::parse(&text).limited_to(&visible), filter)?
-                }
-            };
+            let (best, weights) =
+                lookup.snapshot.rank(masked.as_ref().unwrap_or(&question), filter)?;
             let [skipped, cut] = [Mark::Skipped, Mark::Cut].map(|mark| lookup.marked(mark));
             Ok((lookup.load(best)?, skipped?, cut?, Scorer::new(question, weights)))
         });

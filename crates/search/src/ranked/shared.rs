@@ -11,6 +11,7 @@ use crate::corpus::Extent;
 use crate::coverage::Coverage;
 use crate::index::opensearch::{Cluster, RemoteSearch};
 use crate::query::Job;
+use crate::question::Question;
 use crate::services::Services;
 
 /// Ends the requests to the cluster when the search is dropped.
@@ -26,21 +27,23 @@ pub(super) async fn search(
     cluster: &Arc<Cluster>,
     services: &Services,
     job: &Job,
+    question: &Question,
 ) -> Result<Found> {
     let (mut found, mut coverage) = (Found::default(), Coverage::default());
     let (within, stop) = (job.query.within.as_ref(), StopOnDrop(Cancel::default()));
     let scopes = Vec::from_iter(job.searched_scopes());
     let mut groups = Vec::from_iter(scopes.iter().map(|scope| scope.group));
     groups.dedup();
-    let (model, vector) = embed(services, job, &mut found)
+    let (model, vector) = embed(services, job, question, &mut found)
         .await
         .map(|(one, vector)| (one.model.clone(), vector))
         .unzip();
     let search = RemoteSearch::new(cluster, model, &job.query.text, job.deadline, stop.0.clone());
     let words = Lookup::new(job, Arc::new(search.clone()), groups);
     let meaning = vector.map(|vector| (words.clone(), vector));
-    let ranking =
-        Ranking { job, words, visible_query: job.corpus.masked(&job.query.text), meaning };
+    let masked = job.corpus.masked(&job.query.text);
+    let masked_question = (masked != job.query.text).then(|| question.clone().limited_to(&masked));
+    let ranking = Ranking { job, question, masked_question, words, meaning };
     let unusable = |error: Error| {
         let (name, reason) = (&cluster.name, error.explain());
         Error::failed(format!(

@@ -150,6 +150,9 @@ impl Source for Git {
         let (mount, masker) = (request.mount.cloned(), request.masker.cloned());
         self.with_repo(move |mut repo, cancel| {
             (repo.mount, repo.masker) = (mount, masker);
+            if [DIFF, "/status"].contains(&route.as_str()) {
+                open::inherit_line_endings(&mut repo.git)?;
+            }
             watch.iter().for_each(|watch| refs::watch(&repo, watch));
             let (rev, path) = (vars.text("rev"), vars.text("path"));
             let (rev, path) = (rev.as_deref(), path.as_deref().unwrap_or_default());

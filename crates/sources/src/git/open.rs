@@ -42,12 +42,22 @@ pub(super) fn discover(folder: &Path) -> Result<Repository> {
 
     // Without a trusted `core.symlinks`, gix probes by creating a link in the work tree.
     let has_links = git.config_snapshot().boolean("core.symlinks").unwrap_or(true);
-    let mut settings = line_endings::inherited_settings(&git);
-    settings.push(format!("core.symlinks={has_links}"));
+    add_settings(&mut git, vec![format!("core.symlinks={has_links}")])?;
+    Ok(git)
+}
+
+/// Must come before any file of the work tree is compared. It reads up to three config files.
+pub(super) fn inherit_line_endings(git: &mut Repository) -> Result<()> {
+    let settings = line_endings::inherited_settings(git);
+    if settings.is_empty() { Ok(()) } else { add_settings(git, settings) }
+}
+
+/// Also sets the caches, which gix resets whenever its config changes.
+fn add_settings(git: &mut Repository, settings: Vec<String>) -> Result<()> {
     let mut config = git.config_snapshot_mut();
     config.append_config(settings, Source::Api).map_err(repo_error)?;
     config.commit().map_err(repo_error)?;
     git.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
     git.objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE_BYTES)));
-    Ok(git)
+    Ok(())
 }

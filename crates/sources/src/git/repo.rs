@@ -185,7 +185,7 @@ impl Repo {
     }
 
     /// The submodule at or above `path`, if any. A submodule's files are not in this repository.
-    pub(super) fn submodule_at<'a>(&self, commit: &Commit, path: &'a str) -> Option<&'a str> {
+    fn submodule_at<'a>(&self, commit: &Commit, path: &'a str) -> Option<&'a str> {
         let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
         let entries =
             ends.map_while(|end| Some((&path[..end], self.entry(commit, &path[..end]).ok()?)));

@@ -15,12 +15,12 @@ use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::graph::Graph;
-use super::index::{Index, MAX_REDIRECTS, Reason, Record, TextKind};
+use super::index::{Index, Reason, Record, TextKind};
 use super::lists::{self, Kind, Listed};
 use super::mirror::{Mirror, State};
 use super::scope::{Scope, is_auxiliary, stem};
+use super::start::{self, Start};
 use super::visit::{Answer, Fetched, Visitor};
-use crate::web::robots;
 
 /// More than there are requests at once, so that pages are converted while others are fetched.
 const VISITS_AT_ONCE: usize = 10;
@@ -57,48 +57,8 @@ struct Crawl<'a> {
     removals: Vec<(Url, Result<Record, Reason>)>,
 }
 
-/// The addresses that `url` leads through, with their answers.
-pub(super) type Start = Vec<(Url, Result<Answer>)>;
-
 pub(super) fn max_addresses(mirror: &Mirror) -> usize {
     mirror.options.max_pages.max(1000).saturating_mul(ADDRESSES_PER_PAGE)
-}
-
-/// Fetches the first page, through any redirects.
-pub(super) async fn start(visitor: Visitor<'_>) -> Start {
-    let scope = visitor.scope();
-    let mut url = scope.path(&scope.start).map_or(&scope.root, |_| &scope.start).clone();
-    let mut chain = Start::new();
-    while chain.len() <= MAX_REDIRECTS {
-        let mut answer = visitor.visit(&url).await;
-        // Some servers do not take a folder to mean its index.
-        if matches!(answer, Ok(Answer::Gone(_)))
-            && let Ok(index) = scope.root.join("index.html")
-            && scope.key(&index) == scope.key(&url)
-        {
-            answer = visitor.visit(&index).await;
-        }
-        let next = if let Ok(Answer::Moved(_, next)) = &answer { Some(next.clone()) } else { None };
-        chain.push((url, answer));
-        let Some(next) = next else { break };
-        url = next;
-    }
-    chain
-}
-
-/// Why the first page is no page, if it is none.
-pub(super) fn start_problem(start: &Start) -> Option<Error> {
-    let (url, answer) = start.last()?;
-    Some(Error::failed(match answer {
-        Ok(Answer::Page(_)) => return None,
-        Ok(Answer::Moved(..)) => format!("{url} redirects in a circle"),
-        Ok(Answer::Left(target)) => {
-            format!("{url} redirects to {target}, which is outside `url`; set `url` to that")
-        }
-        Ok(Answer::Gone(why)) => format!("there is no page at {url}: {why}; check `url`"),
-        Ok(Answer::Forbidden) => robots::forbidden(url).to_string(),
-        Err(error) => error.to_string(),
-    }))
 }
 
 /// Fails if the site gives nothing, or stops answering. The pass is then left to be resumed.
@@ -106,8 +66,8 @@ pub(super) async fn run(mirror: &Arc<Mirror>, visitor: Visitor<'_>) -> Result<()
     let began = SystemTime::now();
     visitor.robots().await?;
     let read_lists = |kind| lists::read(visitor, kind, max_addresses(mirror));
-    let (start, listed) = join(start(visitor), read_lists(Kind::LlmsTxt)).await;
-    let (problem, mut crawl) = (start_problem(&start), Crawl::new(mirror));
+    let (start, listed) = join(start::fetch(visitor), read_lists(Kind::LlmsTxt)).await;
+    let (problem, mut crawl) = (start::problem(&start), Crawl::new(mirror));
     // A real page in the old place shows that the site is up, however many others have gone.
     let is_up = start.last().is_some_and(|(url, answer)| {
         matches!(answer, Ok(Answer::Page(page)) if !page.is_catch_all)

@@ -13,6 +13,7 @@ mod lists;
 mod mirror;
 mod pages;
 mod scope;
+mod start;
 mod status;
 mod store;
 mod updater;
@@ -218,7 +219,7 @@ impl Source for Site {
     async fn check(&self) -> Result<Vec<String>> {
         let (mirror, session) = (&Mirror::open(self.options.clone()).await?, &Default::default());
         let visitor = Visitor { mirror, session, is_crawl: false };
-        let mut problem = crawl::start_problem(&crawl::start(visitor).await);
+        let mut problem = start::problem(&start::fetch(visitor).await);
         for kind in [lists::Kind::LlmsTxt, lists::Kind::Sitemap] {
             if problem.is_some()
                 && lists::read(visitor, kind, 0).await.is_ok_and(|it| !it.pages.is_empty())

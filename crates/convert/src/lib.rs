@@ -43,6 +43,11 @@ fn batch_rows(columns: usize) -> usize {
     (16 * Batch::ROWS / columns.max(1)).clamp(1, Batch::ROWS)
 }
 
+/// `text` on one line, with one space between its words.
+fn single_spaced(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
     ($text:expr) => {{

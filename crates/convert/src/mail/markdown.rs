@@ -1,4 +1,6 @@
 //! A message as Markdown: its headers, its text, and then the messages that it forwards.
+//!
+//! Each header is put on one line: an encoded one can hold line ends, and so pass for other headers.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -9,7 +11,7 @@ use resourcery_core::{Document, DocumentPage, format_size, is_secret_file};
 use super::{DAMAGED, attachments, parse};
 use crate::definition::Original;
 use crate::document::html;
-use crate::{Outcome, pattern};
+use crate::{Outcome, pattern, single_spaced};
 
 /// How many levels of forwarded messages are written out.
 const MAX_FORWARDS: usize = 16;
@@ -23,7 +25,7 @@ const MALFORMED: &str =
 pub(super) fn of_message(Original { bytes, .. }: Original) -> Outcome<Document> {
     let (message, mut writer) = (parse(&bytes)?, Writer::default());
     let pages = vec![writer.message(&message, "").into()];
-    let title = message.subject().map(one_line);
+    let title = message.subject().map(single_spaced);
     Ok(Document { title, ..writer.into_document(pages) })
 }
 
@@ -57,7 +59,7 @@ impl Writer {
             format!("{above}{path} ({})", format_size(size))
         };
         let date = message.date().filter(|date| date.is_valid()).map(|date| date.to_rfc3339());
-        let date = date.or_else(|| message.header_raw("Date").map(one_line));
+        let date = date.or_else(|| message.header_raw("Date").map(single_spaced));
         let fields = [
             ("From", addresses(message.from())),
             ("To", addresses(message.all_to())),
@@ -65,13 +67,13 @@ impl Writer {
             ("Bcc", addresses(message.all_bcc())),
             ("Reply-To", addresses(message.reply_to())),
             ("Date", date.unwrap_or_default()),
-            ("Message-ID", message.message_id().map(one_line).unwrap_or_default()),
+            ("Message-ID", message.message_id().map(single_spaced).unwrap_or_default()),
             (
                 "Attachments (paths below this URI)",
                 Vec::from_iter(attached.iter().map(describe)).join(", "),
             ),
         ];
-        let subject = message.subject().map(one_line).filter(|subject| !subject.is_empty());
+        let subject = message.subject().map(single_spaced).filter(|subject| !subject.is_empty());
         let heading = if depth == 0 { "#" } else { "## Forwarded:" };
         *text += &format!("{heading} {}\n\n", subject.as_deref().unwrap_or("(no subject)"));
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
@@ -159,12 +161,7 @@ fn addresses<'a>(headers: impl IntoIterator<Item = &'a Address<'a>>) -> String {
         (name, address) => address.or(name).unwrap_or_default().to_owned(),
     };
     let all = headers.into_iter().flat_map(Address::iter).map(describe);
-    one_line(&Vec::from_iter(all).join(", "))
-}
-
-/// An encoded header can hold line ends, with which it could pass for other headers.
-fn one_line(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
+    single_spaced(&Vec::from_iter(all).join(", "))
 }
 
 #[cfg(test)]

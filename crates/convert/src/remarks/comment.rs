@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::words;
+use crate::single_spaced;
 
 /// A reply to a reply is followed this far up. The limit ends a circle of replies.
 const MAX_REPLY_DEPTH: usize = 100;
@@ -55,7 +55,7 @@ pub(crate) fn threads<Place>(comments: Vec<(Place, Comment)>) -> Vec<(Place, Thr
 
 /// ` by NAME`, or nothing if the author is not known.
 pub(crate) fn by(author: &str) -> String {
-    if author.trim().is_empty() { String::new() } else { format!(" by {}", words(author)) }
+    if author.trim().is_empty() { String::new() } else { format!(" by {}", single_spaced(author)) }
 }
 
 impl Thread {

@@ -2,8 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::words;
-use crate::pattern;
+use crate::{pattern, single_spaced};
 
 pub(crate) const HEADER: &str = "Page header";
 pub(crate) const FOOTER: &str = "Page footer";
@@ -29,12 +28,12 @@ impl Margins {
               \x{fffc} (?: \s* (?: / | \w{1,4} ) \s* \x{fffc} | \s* of \s* \d+ )? (?: \s* (?: 页|頁|ページ ) )?"
         );
         let clean = |part: &str| match part.contains(PAGE_NUMBER) {
-            true => words(
+            true => single_spaced(
                 page_number
                     .replace_all(part, "")
                     .trim_matches(|c: char| c.is_whitespace() || "-–—|·•,/".contains(c)),
             ),
-            false => words(part),
+            false => single_spaced(part),
         };
         let parts = text.split(['\t', '\n', '\r']).map(clean);
         let parts = Vec::from_iter(parts.filter(|part| part.contains(char::is_alphanumeric)));

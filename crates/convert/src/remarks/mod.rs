@@ -11,7 +11,7 @@ pub(crate) use comment::{Comment, Thread, by, threads};
 pub(crate) use margins::{FOOTER, HEADER, MASTER, Margins, PAGE_NUMBER, WATERMARK};
 use resourcery_core::Quote;
 
-use crate::pattern;
+use crate::{pattern, single_spaced};
 
 /// A longer quote is given by its start and its end.
 const MAX_QUOTED_WORDS: usize = 20;
@@ -41,10 +41,6 @@ pub(crate) fn inline(remark: &str) -> String {
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty())
-}
-
-fn words(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 /// Quotes `range` of `text`, shortened if it is long, or gives nothing if it is blank.
@@ -89,7 +85,7 @@ pub(crate) fn quote_whole(
         return String::new();
     }
     // In a table, `|` would be escaped, and masking would no longer find the quote.
-    let written = format!("“{}”", words(text).replace('|', "¦"));
+    let written = format!("“{}”", single_spaced(text).replace('|', "¦"));
     let context = if quotes.len() < MANY_QUOTES { CONTEXT_BYTES } else { CONTEXT_BYTES / 8 };
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(context))..];
     let after = &after[..after.floor_char_boundary(context)];

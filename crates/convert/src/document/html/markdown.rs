@@ -8,6 +8,7 @@ use dom_query::NodeRef;
 use url::Url;
 
 use super::table;
+use crate::single_spaced;
 
 /// Elements nested deeper than this contribute only their plain text.
 const MAX_DEPTH: usize = 200;
@@ -82,8 +83,7 @@ impl<'a> Writer<'a> {
     fn element(&mut self, name: &str, node: &NodeRef) {
         match name {
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
-                let title =
-                    self.render_children(node).split_whitespace().collect::<Vec<_>>().join(" ");
+                let title = single_spaced(&self.render_children(node));
                 let marks = "#".repeat(usize::from(name.as_bytes()[1] - b'0'));
                 if !title.is_empty() {
                     self.block(&format!("{marks} {}", title.trim_start_matches('\\')));
@@ -217,7 +217,7 @@ impl<'a> Writer<'a> {
 
     /// Skips an image without alt text, which would tell a reader nothing.
     fn image(&mut self, node: &NodeRef) {
-        let alt = node.attr_or("alt", "").split_whitespace().collect::<Vec<_>>().join(" ");
+        let alt = single_spaced(&node.attr_or("alt", ""));
         if !alt.is_empty() {
             let source = node.attr("src").and_then(|source| self.absolute(&source));
             self.text += &format!("![{alt}]({})", source.unwrap_or_default());

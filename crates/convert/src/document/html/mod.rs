@@ -15,7 +15,7 @@ use url::Url;
 
 use super::unpaged_document;
 use crate::definition::{Definition, Original, Reader, declared_encoding, essence, starts_with};
-use crate::pattern;
+use crate::{pattern, single_spaced};
 
 pub(crate) static FORMAT: Definition = Definition {
     kind: FormatKind::Markup,
@@ -70,9 +70,7 @@ pub(super) fn convert(html: &str, address: Option<&str>) -> Document {
         .base_uri()
         .and_then(|base| Url::options().base_url(address.as_ref()).parse(&base).ok());
     let base = declared_base.or(address);
-    let words = |selector| {
-        page.select_single(selector).text().split_whitespace().collect::<Vec<_>>().join(" ")
-    };
+    let words = |selector| single_spaced(&page.select_single(selector).text());
     let title = ["head title", "h1"].into_iter().map(words).find(|title| !title.is_empty());
     let refresh = page.select_single("meta[http-equiv=refresh i]").attr("content");
     let redirect = refresh.and_then(|content| Some(content.split_once('=')?.1.to_owned()));

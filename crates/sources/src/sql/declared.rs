@@ -7,8 +7,8 @@ use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 use resourcery_core::{
-    self as core, BulkScan, Cancel, Cell as Value, Chunks, Cursor, Masker, Place, Query, Result,
-    Rows, Scan, ScanEnd, Schema,
+    self as core, BulkScan, Cancel, Cell, Chunks, Cursor, Masker, Place, Query, Result, Rows, Scan,
+    ScanEnd, Schema,
 };
 
 use super::dialect::Dialect;
@@ -110,9 +110,9 @@ impl QueryRows {
         for row in &mut part.rows {
             *row = match &positions {
                 Some(all) => {
-                    all.iter().map(|at| at.map_or(Value::Null, |at| row[at].clone())).collect()
+                    all.iter().map(|at| at.map_or(Cell::Null, |at| row[at].clone())).collect()
                 }
-                None => vec![Value::Json(layout.object(row))],
+                None => vec![Cell::Json(layout.object(row))],
             };
         }
         layout.notices

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use resourcery_core::{Column, Place, Result, Row, Rows, ScanEnd};
+use resourcery_core::{Cell, Column, Place, Result, Row, Rows, ScanEnd};
 
 use super::engine::Fetched;
-use resourcery_core::Cell as Value;
 
 /// The columns of a result that are shown.
 pub(super) struct Layout {
@@ -36,14 +35,14 @@ impl Layout {
     }
 
     /// Moves the shown values out of `row`.
-    fn take(indexes: &[usize], place: Place, row: &mut [Value]) -> Row {
+    fn take(indexes: &[usize], place: Place, row: &mut [Cell]) -> Row {
         let take = |index: &usize| {
-            row.get_mut(*index).map_or(Value::Null, |value| std::mem::replace(value, Value::Null))
+            row.get_mut(*index).map_or(Cell::Null, |value| std::mem::replace(value, Cell::Null))
         };
         Row::new(place, indexes.iter().map(take).collect())
     }
 
-    pub(super) fn object(&self, row: &[Value]) -> String {
+    pub(super) fn object(&self, row: &[Cell]) -> String {
         Self::take(&self.indexes, Place::default(), &mut row.to_vec()).into_json(&self.columns)
     }
 

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use async_trait::async_trait;
-use resourcery_core::{Batch, Error, ErrorKind, Result, Watch, format_size};
+use resourcery_core::{Batch, Cell, Error, ErrorKind, Result, Watch, format_size};
 use tokio::sync::mpsc;
 
 use super::dialect::Dialect;
 use super::table::Table;
-use resourcery_core::Cell as Value;
 
 pub(super) const MAX_ROW_BYTES: usize = 16 * 1024 * 1024;
 
@@ -76,7 +75,7 @@ impl Timeouts {
 #[derive(Clone)]
 pub(super) struct Query {
     pub(super) sql: String,
-    pub(super) params: Vec<Value>,
+    pub(super) params: Vec<Cell>,
     pub(super) origin: Origin,
     pub(super) take: Take,
 }
@@ -127,7 +126,7 @@ impl Take {
 
 impl Query {
     pub(super) fn catalog(sql: impl Into<String>, params: &[&str]) -> Self {
-        let params = params.iter().map(|param| Value::Text((*param).to_owned())).collect();
+        let params = params.iter().map(|param| Cell::Text((*param).to_owned())).collect();
         Self { sql: sql.into(), params, origin: Origin::Catalog, take: Take::ALL }
     }
 }
@@ -138,7 +137,7 @@ pub(super) struct Fetched {
     pub(super) columns: Vec<String>,
     /// The type of each column, as [`Family::of`](super::family::Family::of) takes it.
     pub(super) types: Vec<String>,
-    pub(super) rows: Vec<Vec<Value>>,
+    pub(super) rows: Vec<Vec<Cell>>,
     /// Whether more rows follow.
     pub(super) has_more: bool,
     /// Whether some text was not valid UTF-8.
@@ -169,12 +168,12 @@ impl Fetched {
     }
 
     /// Adds a row. Returns false if the row does not fit the budget, so fetching must stop.
-    pub(super) fn push(&mut self, row: Vec<Value>) -> Result<bool, EngineError> {
+    pub(super) fn push(&mut self, row: Vec<Cell>) -> Result<bool, EngineError> {
         if self.skip > 0 {
             self.skip -= 1;
             return Ok(true);
         }
-        self.last_row_bytes = self.row_overhead + row.iter().map(Value::size).sum::<usize>();
+        self.last_row_bytes = self.row_overhead + row.iter().map(Cell::size).sum::<usize>();
         self.has_more =
             self.last_row_bytes > self.bytes_left && !self.rows.is_empty() && self.sender.is_none();
         if self.has_more {

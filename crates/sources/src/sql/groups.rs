@@ -3,7 +3,7 @@
 //! An inner `SELECT` makes the groups, and an outer one filters and sorts them like a table's rows.
 //! So no bound value is ever part of what is grouped by, which MySQL would refuse.
 
-use resourcery_core::{Cell as Value, Query, Result, Term};
+use resourcery_core::{Cell, Query, Result, Term};
 
 use super::dialect::Dialect;
 use super::engine::{self, Fetched, Origin};
@@ -110,7 +110,7 @@ impl<'a> Groups<'a> {
             for (cell, output) in row.iter_mut().zip(self.shown()) {
                 let magnitude = output.magnitude.as_ref().and_then(|_| magnitudes.next()?.text());
                 let magnitude = magnitude.and_then(|text| text.parse().ok());
-                *cell = output.cell(self.dialect, std::mem::replace(cell, Value::Null), magnitude);
+                *cell = output.cell(self.dialect, std::mem::replace(cell, Cell::Null), magnitude);
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Each part starts after the sort values of the last row sent. So late parts cost no more than
 //! early ones, and writes between parts make no other row repeat or go missing.
 
-use resourcery_core::{Cell as Value, Cursor, Error, Masker, Place, Result, Syntax};
+use resourcery_core::{Cell, Cursor, Error, Masker, Place, Result, Syntax};
 
 use super::dialect::Dialect;
 use super::select::Select;
@@ -72,7 +72,7 @@ impl<'a> Keyset<'a> {
         dialect: Dialect,
         from: Option<&Cursor>,
     ) -> Result<(Select<'a>, u64)> {
-        let after = from.map(|from| postcard::from_bytes::<Option<Vec<Value>>>(&from.key));
+        let after = from.map(|from| postcard::from_bytes::<Option<Vec<Cell>>>(&from.key));
         let mut select = Select::new(dialect, self.table, &self.selection);
         select.order_by(&self.order);
         select.output_position(if self.is_seekable { &self.order } else { &[] });
@@ -91,7 +91,7 @@ impl<'a> Keyset<'a> {
     pub(super) fn cursor(
         &self,
         sent: u64,
-        position: Option<&[Value]>,
+        position: Option<&[Cell]>,
         masker: Option<&Masker>,
     ) -> Result<(Cursor, bool)> {
         let is_secret =
@@ -133,14 +133,14 @@ fn is_sortable(column: &Column) -> bool {
 }
 
 /// Whether the sort values fit in a URI, and were decoded without loss so they can be bound again.
-fn is_resumable(position: &[Value]) -> bool {
-    let is_lossy = |value: &Value| matches!(value, Value::Text(text) if text.contains('\u{FFFD}'));
-    position.iter().map(Value::size).sum::<usize>() <= MAX_POSITION_BYTES
+fn is_resumable(position: &[Cell]) -> bool {
+    let is_lossy = |value: &Cell| matches!(value, Cell::Text(text) if text.contains('\u{FFFD}'));
+    position.iter().map(Cell::size).sum::<usize>() <= MAX_POSITION_BYTES
         && !position.iter().any(is_lossy)
 }
 
 /// A next-URI is not encrypted, so its sort values must not include a secret.
-fn has_secret(order: &[Sort], position: &[Value], masker: &Masker) -> bool {
+fn has_secret(order: &[Sort], position: &[Cell], masker: &Masker) -> bool {
     order.iter().zip(position).any(|(sort, value)| {
         let syntax = Syntax::ValueOf(sort.column.name.clone());
         value.text().is_some_and(|text| masker.finds_secret(&text, &syntax))

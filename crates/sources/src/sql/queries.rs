@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use async_trait::async_trait;
 use resourcery_core::{
-    Argument, Content, Database, DeclaredQuery, Error, Item, ParamType, Result, Rows, Scan,
+    Argument, Cell, Content, Database, DeclaredQuery, Error, Item, ParamType, Result, Rows, Scan,
     ScanEnd, Schema, Table, Watch, format_size, lock,
 };
 
@@ -14,7 +14,6 @@ use super::encode::Layout;
 use super::engine::{EngineError, Fetched, Origin, Query, Take};
 use super::statement::Statement;
 use super::{Db, Sql};
-use resourcery_core::Cell as Value;
 
 #[async_trait]
 impl Database for Sql {
@@ -85,7 +84,7 @@ impl Db {
         let Statement { sql, variables } = Statement::declared(sql, self.dialect)?;
         let value = |name: &String| {
             let argument = arguments.iter().find(|argument| argument.name == *name);
-            argument.map_or(Value::Null, |argument| argument_value(argument, self.dialect))
+            argument.map_or(Cell::Null, |argument| argument_value(argument, self.dialect))
         };
         Ok(Query {
             sql,
@@ -110,18 +109,18 @@ impl Db {
     }
 }
 
-fn argument_value(Argument { kind, value, .. }: &Argument, dialect: Dialect) -> Value {
+fn argument_value(Argument { kind, value, .. }: &Argument, dialect: Dialect) -> Cell {
     let parsed = match kind {
         // PostgreSQL converts a text parameter to whatever type the statement needs.
         _ if dialect == Dialect::Postgres => None,
-        ParamType::Integer => value.parse().ok().map(Value::Integer),
+        ParamType::Integer => value.parse().ok().map(Cell::Integer),
         ParamType::Number => {
-            value.parse().map(Value::Integer).or(value.parse().map(Value::Real)).ok()
+            value.parse().map(Cell::Integer).or(value.parse().map(Cell::Real)).ok()
         }
-        ParamType::Boolean => Some(Value::Integer((value == "true").into())),
+        ParamType::Boolean => Some(Cell::Integer((value == "true").into())),
         ParamType::String | ParamType::Date => None,
     };
-    parsed.unwrap_or_else(|| Value::Text(value.clone()))
+    parsed.unwrap_or_else(|| Cell::Text(value.clone()))
 }
 
 /// The result of a caller's statement. It has no URI, so it has no later parts, and is scanned once.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use resourcery_core::{Error, ErrorKind, Item, Operator, Request, Result, Schema, lock};
+use resourcery_core::{Cell, Error, ErrorKind, Item, Operator, Request, Result, Schema, lock};
 
 use super::Db;
 use super::encode::Layout;
@@ -12,7 +12,6 @@ use super::links::Links;
 use super::select::Select;
 use super::selection::{Filter, Selection, Sort};
 use super::table::{Column, Table};
-use resourcery_core::Cell as Value;
 
 /// A `Lookup` is cached because finding its links reads the foreign keys of every table.
 const LOOKUP_CACHE_TTL: Duration = Duration::from_secs(2);
@@ -196,7 +195,7 @@ pub(super) async fn keys(db: &Db, label: &str, typed: &str) -> Result<Vec<String
             );
         }
     }
-    Ok(rows.iter().filter_map(|row| key_text(row.iter().map(Value::text))).collect())
+    Ok(rows.iter().filter_map(|row| key_text(row.iter().map(Cell::text))).collect())
 }
 
 fn key_text(parts: impl ExactSizeIterator<Item = Option<String>>) -> Option<String> {

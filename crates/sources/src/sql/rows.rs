@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use resourcery_core::{
-    self as core, Batch, BulkScan, Cancel, Cell as Value, Chunks, ColumnType, Content, Cursor,
-    Masker, Place, Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
+    self as core, Batch, BulkScan, Cancel, Cell, Chunks, ColumnType, Content, Cursor, Masker,
+    Place, Query, Request, Result, Rows, Scan, ScanEnd, Schema, Term,
 };
 
 use super::dialect::Dialect;
@@ -112,8 +112,8 @@ impl TableRows {
         let limit = row_limit(&scan, sent, scan.query.columns.iter().map(|term| &term.label));
         let mut fetched = self.fetch(&groups.statement(limit, sent, scan.room)?, scan.cancel)?;
         groups.convert(&mut fetched);
-        let is_nothing = |(cell, term): (&Value, &Term)| {
-            term.aggregate.is_some() && matches!(cell, Value::Null | Value::Integer(0))
+        let is_nothing = |(cell, term): (&Cell, &Term)| {
+            term.aggregate.is_some() && matches!(cell, Cell::Null | Cell::Integer(0))
         };
         let is_empty =
             fetched.rows.iter().all(|row| row.iter().zip(&scan.query.columns).all(is_nothing));

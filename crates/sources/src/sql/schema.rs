@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use resourcery_core::{Error, ErrorKind, Result};
+use resourcery_core::{Cell, Error, ErrorKind, Result};
 
 use super::Db;
 use super::dialect::Dialect;
@@ -11,14 +11,13 @@ use super::engine::{Origin, Query};
 use super::family::Family;
 use super::introspection::ONE_TABLE;
 use super::table::{Column, ForeignKey, Index, Kind, Table, TableName};
-use resourcery_core::Cell as Value;
 
 /// One row of a query on the catalog.
-struct Record(Vec<Value>);
+struct Record(Vec<Cell>);
 
 impl Record {
     fn optional(&self, index: usize) -> Option<String> {
-        self.0.get(index).and_then(Value::text)
+        self.0.get(index).and_then(Cell::text)
     }
 
     fn text(&self, index: usize) -> String {
@@ -30,7 +29,7 @@ impl Record {
     }
 
     fn flag(&self, index: usize) -> bool {
-        self.0.get(index).is_some_and(Value::is_true)
+        self.0.get(index).is_some_and(Cell::is_true)
     }
 
     /// The schema and the table that start at `index`.

@@ -1,12 +1,13 @@
 //! Builds a `SELECT` on one table. Names are quoted and values are bound.
 
+use resourcery_core::Cell;
+
 use super::dialect::Dialect;
 use super::engine::{Origin, Query, Take};
 use super::family::Family;
 use super::instant::{SORTABLE_TIME, parse_time, sortable_time};
 use super::selection::{Filter, Selection, Sort, Test};
 use super::table::{Column, Kind, Subquery, Table};
-use resourcery_core::Cell as Value;
 
 pub(super) struct Select<'a> {
     dialect: Dialect,
@@ -15,7 +16,7 @@ pub(super) struct Select<'a> {
     conditions: Vec<String>,
     order: Vec<String>,
     /// In the order of their placeholders, which MySQL needs.
-    params: Vec<Value>,
+    params: Vec<Cell>,
 }
 
 impl<'a> Select<'a> {
@@ -78,8 +79,8 @@ impl<'a> Select<'a> {
     }
 
     /// Keeps the rows that come after `position` in `order`.
-    pub(super) fn after(&mut self, order: &[Sort], position: &[Value]) {
-        let terms: Vec<(&Sort, &Value)> = order.iter().zip(position).collect();
+    pub(super) fn after(&mut self, order: &[Sort], position: &[Cell]) {
+        let terms: Vec<(&Sort, &Cell)> = order.iter().zip(position).collect();
         let Some(&(first, start)) = terms.first() else { return };
         let is_uniform = order
             .iter()
@@ -91,7 +92,7 @@ impl<'a> Select<'a> {
             let values: Vec<_> =
                 terms.iter().map(|(sort, value)| self.bind(&sort.column, value)).collect();
             format!("({}) {operator} ({})", columns.join(", "), values.join(", "))
-        } else if *start == Value::Null || self.has_nulls_last(first) {
+        } else if *start == Cell::Null || self.has_nulls_last(first) {
             self.after_condition(&terms)
         } else {
             // The first comparison is redundant, but lets the engine seek in an index.
@@ -126,11 +127,11 @@ impl<'a> Select<'a> {
     }
 
     /// Builds `a > x OR (a = x AND b > y ...)`, allowing for nulls and descending terms.
-    fn after_condition(&mut self, terms: &[(&Sort, &Value)]) -> String {
+    fn after_condition(&mut self, terms: &[(&Sort, &Cell)]) -> String {
         let Some((&(sort, value), rest)) = terms.split_first() else { return "1 = 0".to_owned() };
         let (column, nulls_follow) = (self.sort_expr(&sort.column), self.has_nulls_last(sort));
         let mut alternatives = Vec::new();
-        if *value != Value::Null {
+        if *value != Cell::Null {
             alternatives.push(self.compare_sort_expr(
                 sort,
                 if sort.is_descending { "<" } else { ">" },
@@ -142,7 +143,7 @@ impl<'a> Select<'a> {
         }
         if !rest.is_empty() || alternatives.is_empty() {
             let equal = match value {
-                Value::Null => format!("{column} IS NULL"),
+                Cell::Null => format!("{column} IS NULL"),
                 value => self.compare_sort_expr(sort, "=", value),
             };
             alternatives.push(format!("{equal} AND {}", self.after_condition(rest)));
@@ -154,7 +155,7 @@ impl<'a> Select<'a> {
         sort.column.is_nullable && self.dialect.nulls_sort_first() == sort.is_descending
     }
 
-    fn compare_sort_expr(&mut self, sort: &Sort, operator: &str, value: &Value) -> String {
+    fn compare_sort_expr(&mut self, sort: &Sort, operator: &str, value: &Cell) -> String {
         format!("{} {operator} {}", self.sort_expr(&sort.column), self.bind(&sort.column, value))
     }
 
@@ -178,7 +179,7 @@ impl<'a> Select<'a> {
                 format!("{name} {operator} {}", self.bind(column, value))
             }
             Test::Like(pattern) => {
-                let pattern = self.bind(&Column::default(), &Value::Text(pattern.clone()));
+                let pattern = self.bind(&Column::default(), &Cell::Text(pattern.clone()));
                 self.dialect.like(&name, &pattern)
             }
             Test::IsNull => format!("{name} IS NULL"),
@@ -190,10 +191,10 @@ impl<'a> Select<'a> {
     fn test_instants(&mut self, column: &Column, test: &Test, as_text: &str) -> String {
         let (name, texts) = (self.name(column), Vec::from_iter(test.texts()));
         let instant = column.computing(format!("{SORTABLE_TIME}({name})"));
-        let mut values = texts.iter().filter_map(|text| sortable_time(text)).map(Value::Text);
+        let mut values = texts.iter().filter_map(|text| sortable_time(text)).map(Cell::Text);
         let (test, is_lower_bound, is_upper_bound) = match test {
             Test::Compare(operator, _) => {
-                let value = values.next().unwrap_or(Value::Null);
+                let value = values.next().unwrap_or(Cell::Null);
                 (
                     Test::Compare(operator, value),
                     operator.starts_with('>'),
@@ -208,18 +209,18 @@ impl<'a> Select<'a> {
         let first = days().min().and_then(|day| day.yesterday().ok()).filter(|_| is_lower_bound);
         let last = days().max().and_then(|day| day.tomorrow().ok()?.tomorrow().ok());
         for (operator, day) in [(">=", first), ("<", last.filter(|_| is_upper_bound))] {
-            let bound = day.map(|day| Test::Compare(operator, Value::Text(day.to_string())));
+            let bound = day.map(|day| Test::Compare(operator, Cell::Text(day.to_string())));
             conditions.splice(..0, bound.map(|bound| self.test(column, &bound)));
         }
         conditions.join(" AND ")
     }
 
-    fn bind(&mut self, column: &Column, value: &Value) -> String {
+    fn bind(&mut self, column: &Column, value: &Cell) -> String {
         self.params.push(value.clone());
         let placeholder = self.dialect.placeholder(self.params.len());
         match (self.dialect, column.kind, value) {
             // Otherwise both sides would be compared as doubles.
-            (Dialect::Mysql, Kind::Integer | Kind::Decimal, Value::Text(digits)) => {
+            (Dialect::Mysql, Kind::Integer | Kind::Decimal, Cell::Text(digits)) => {
                 let scale =
                     digits.split_once('.').map_or(0, |(_, fraction)| fraction.len().min(30));
                 format!("CAST({placeholder} AS DECIMAL(65, {scale}))")
@@ -229,7 +230,7 @@ impl<'a> Select<'a> {
                 format!("CAST({placeholder} AS NUMERIC)")
             }
             // Otherwise the value would have to be of the same type, which may be an integer.
-            (Dialect::Postgres, kind, Value::Text(digits))
+            (Dialect::Postgres, kind, Cell::Text(digits))
                 if kind == Kind::Decimal
                     || (column.family == Family::Integer && digits.contains('.')) =>
             {

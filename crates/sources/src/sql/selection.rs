@@ -1,8 +1,6 @@
 //! A query on a table's rows, with its values converted to the types of their columns.
 
-use resourcery_core::{
-    self as core, Cell as Value, Error, Number, Operator, Query, Result, Term, TimeUnit,
-};
+use resourcery_core::{self as core, Cell, Error, Number, Operator, Query, Result, Term, TimeUnit};
 
 use super::dialect::Dialect;
 use super::family::Family;
@@ -27,8 +25,8 @@ pub(super) struct Filter {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Test {
     /// A SQL operator such as `<=`, and its right-hand side.
-    Compare(&'static str, Value),
-    In(Vec<Value>),
+    Compare(&'static str, Cell),
+    In(Vec<Cell>),
     /// A SQL `LIKE` pattern, with `!` as its escape character.
     Like(String),
     IsNull,
@@ -78,7 +76,7 @@ impl Test {
             Self::Like(_) | Self::IsNull => &[],
         };
         values.iter().filter_map(|value| match value {
-            Value::Text(text) => Some(text.as_str()),
+            Cell::Text(text) => Some(text.as_str()),
             _ => None,
         })
     }
@@ -130,7 +128,7 @@ impl Filter {
 
     /// Why this filter may have matched the wrong rows.
     fn caveat(&self) -> Option<String> {
-        let Test::Compare(operator, Value::Text(value)) = &self.test else { return None };
+        let Test::Compare(operator, Cell::Text(value)) = &self.test else { return None };
         let Column { name, family, computed: None, .. } = &self.column else { return None };
         match (family, *operator) {
             (Family::Text, _) if Number::parse(value).is_some() => Some(format!(
@@ -197,7 +195,7 @@ pub(super) fn is_misread(dialect: Dialect, table: &Table, filter: &core::Filter)
 fn stored_values<'a>(
     column: &Column,
     texts: impl IntoIterator<Item = &'a str>,
-) -> Result<Vec<Value>> {
+) -> Result<Vec<Cell>> {
     let is_lenient = column.is_dynamically_typed
         && (column.kind == Kind::Bytes || column.type_name.to_ascii_lowercase().contains("bool"));
     let mut values = Vec::new();
@@ -207,8 +205,8 @@ fn stored_values<'a>(
             parsed => values.push(parsed?),
         }
         if column.is_dynamically_typed {
-            values.push(Value::Text(text.to_owned()));
-            values.extend(Value::from_base64(text));
+            values.push(Cell::Text(text.to_owned()));
+            values.extend(Cell::from_base64(text));
         }
     }
     Ok(values)
@@ -237,7 +235,7 @@ mod tests {
             let columns = vec![Column { name: name.clone(), ..Column::default() }];
             let (table, vars) = (Table { columns, ..Table::default() }, [("where", format!("{name}.lt.{value}"))].into_iter().collect());
             let filter = Selection::new(Dialect::Sqlite, &table, &Query::parse(&table.schema(Dialect::Sqlite), &vars).unwrap()).unwrap().filters.remove(0);
-            prop_assert_eq!(filter.test, Test::Compare("<", Value::Text(value)));
+            prop_assert_eq!(filter.test, Test::Compare("<", Cell::Text(value)));
         }
     }
 }

@@ -1,10 +1,9 @@
 //! The description of a table or view, limited to what callers may see.
 
-use resourcery_core::{Error, Result, Schema};
+use resourcery_core::{Cell, Error, Result, Schema};
 
 use super::dialect::Dialect;
 use super::family::Family;
-use resourcery_core::Cell as Value;
 
 /// A table's name, and the facts that the table listing gives without reading its columns.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,7 +71,7 @@ pub(super) struct Table {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Subquery {
     pub(super) sql: String,
-    pub(super) params: Vec<Value>,
+    pub(super) params: Vec<Cell>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -237,14 +236,14 @@ impl Column {
     }
 
     /// Converts `text` from a key or filter to the value to bind.
-    pub(super) fn parse(&self, text: &str) -> Result<Value> {
-        let as_text = || Value::Text(text.to_owned());
-        let integer = || text.parse().ok().map(Value::Integer);
-        let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Value::Real);
+    pub(super) fn parse(&self, text: &str) -> Result<Cell> {
+        let as_text = || Cell::Text(text.to_owned());
+        let integer = || text.parse().ok().map(Cell::Integer);
+        let real = || text.parse().ok().filter(|number: &f64| number.is_finite()).map(Cell::Real);
         let decimal = || real().filter(|_| !text.contains(['e', 'E'])).map(|_| as_text());
         let (value, expected) = match self.kind {
             Kind::Integer => {
-                let flag = text.parse::<bool>().ok().map(|flag| Value::Integer(flag.into()));
+                let flag = text.parse::<bool>().ok().map(|flag| Cell::Integer(flag.into()));
                 (integer().or_else(decimal).or(flag), "a number")
             }
             Kind::Decimal => (decimal(), "a number"),
@@ -255,11 +254,11 @@ impl Column {
                     && text.bytes().all(|byte| byte.is_ascii_digit() || b"-:.T+ ".contains(&byte));
                 (is_time.then(as_text), "a time such as 2024-01-15 09:30:00")
             }
-            Kind::Bytes => (Value::from_base64(text), "base64"),
+            Kind::Bytes => (Cell::from_base64(text), "base64"),
             Kind::Untyped => {
                 // `9.50` is a number, but `07` is a code.
                 let is_number =
-                    |value: &Value| text.contains('.') || value.text().as_deref() == Some(text);
+                    |value: &Cell| text.contains('.') || value.text().as_deref() == Some(text);
                 let number = integer().or_else(real).filter(is_number);
                 return Ok(number.unwrap_or_else(as_text));
             }

@@ -2,7 +2,7 @@
 //!
 //! Each function gives `None` for what is left to the executor.
 
-use resourcery_core::{Aggregate, Cell as Value, Number, Term, TimeUnit};
+use resourcery_core::{Aggregate, Cell, Number, Term, TimeUnit};
 
 use super::dialect::Dialect::{self, Mysql, Postgres, Sqlite};
 use super::family::Family;
@@ -209,28 +209,28 @@ impl Output {
     }
 
     /// PostgreSQL gives each value as text, and MySQL gives text as bytes.
-    pub(super) fn cell(&self, dialect: Dialect, value: Value, magnitude: Option<f64>) -> Value {
+    pub(super) fn cell(&self, dialect: Dialect, value: Cell, magnitude: Option<f64>) -> Cell {
         let text = || value.text().unwrap_or_default();
         let cell = match (self.shown, &value, self.column.family) {
-            (_, Value::Null, _) => None,
-            (Shown::AsStored, Value::Bytes(bytes), _) if dialect == Dialect::Mysql => {
-                Some(Value::Text(String::from_utf8_lossy(bytes).into_owned()))
+            (_, Cell::Null, _) => None,
+            (Shown::AsStored, Cell::Bytes(bytes), _) if dialect == Dialect::Mysql => {
+                Some(Cell::Text(String::from_utf8_lossy(bytes).into_owned()))
             }
             (Shown::AsStored, ..) if dialect != Postgres => None,
-            (Shown::AsStored, _, Family::Integer) => text().parse().ok().map(Value::Integer),
+            (Shown::AsStored, _, Family::Integer) => text().parse().ok().map(Cell::Integer),
             (Shown::AsStored, _, Family::Single | Family::Double) => {
-                text().parse().ok().map(Value::Real)
+                text().parse().ok().map(Cell::Real)
             }
-            (Shown::AsStored, _, Family::Boolean) => Some(Value::Json((text() == "t").to_string())),
+            (Shown::AsStored, _, Family::Boolean) => Some(Cell::Json((text() == "t").to_string())),
             (Shown::AsStored, ..) => None,
-            (Shown::Double, ..) | (Shown::Exact(0), Value::Real(_), _) => {
+            (Shown::Double, ..) | (Shown::Exact(0), Cell::Real(_), _) => {
                 text().parse().ok().map(|real| Number::Real(real).to_value())
             }
             (Shown::Exact(scale), ..) => Number::parse(&text()).map(|number| {
                 let padded = number.aligned(Number::Exact(0, scale));
                 padded.map_or(number, |(digits, _, scale)| Number::Exact(digits, scale)).to_value()
             }),
-            (Shown::Rounded, Value::Text(whole), _) if whole.parse::<i64>().is_ok() => {
+            (Shown::Rounded, Cell::Text(whole), _) if whole.parse::<i64>().is_ok() => {
                 Number::parse(whole).map(Number::to_value)
             }
             (Shown::Rounded, ..) => text()

@@ -6,10 +6,10 @@
 use async_trait::async_trait;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, IoError, Opts, Params};
+use resourcery_core::Cell;
 
 use super::values;
 use crate::sql::engine::{Connection, EngineError, Fetched, Origin, Query, Take, Timeouts};
-use resourcery_core::Cell as Value;
 
 /// A connection cannot be reused with a result half read. Up to this many bytes are discarded to
 /// keep the connection; beyond that, the connection is killed.
@@ -83,7 +83,7 @@ impl Client {
         while let Some(row) = result.next().await? {
             let mut value =
                 |(value, column)| values::from_wire(value, column, is_catalog, &mut fetched);
-            let row: Vec<Value> =
+            let row: Vec<Cell> =
                 row.unwrap().into_iter().zip(columns.iter()).map(&mut value).collect();
             if fetched.has_more {
                 drained += row.iter().map(|value| value.size() + 8).sum::<usize>();

@@ -1,63 +1,63 @@
 //! Converts values to and from MySQL's binary protocol.
 
 use mysql_async::consts::{ColumnFlags, ColumnType};
-use mysql_async::{Column, Value as Wire};
+use mysql_async::{Column, Value};
+use resourcery_core::Cell;
 
 use crate::sql::engine::Fetched;
-use resourcery_core::Cell as Value;
 
 /// The character set id that marks binary data.
 const BINARY_CHARSET: u16 = 63;
 /// Of the types of text, only `LONGTEXT` is longer than this.
 const LONG_TEXT_LEN: u32 = 1 << 27;
 
-pub(super) fn to_wire(value: &Value) -> Wire {
+pub(super) fn to_wire(value: &Cell) -> Value {
     match value {
-        Value::Null => Wire::NULL,
-        Value::Integer(number) => Wire::Int(*number),
-        Value::Real(number) => Wire::Double(*number),
-        Value::Text(text) | Value::Json(text) => Wire::Bytes(text.clone().into_bytes()),
-        Value::Bytes(bytes) => Wire::Bytes(bytes.clone()),
+        Cell::Null => Value::NULL,
+        Cell::Integer(number) => Value::Int(*number),
+        Cell::Real(number) => Value::Double(*number),
+        Cell::Text(text) | Cell::Json(text) => Value::Bytes(text.clone().into_bytes()),
+        Cell::Bytes(bytes) => Value::Bytes(bytes.clone()),
     }
 }
 
 /// `is_catalog` decodes all bytes as text, since the catalog marks some text as binary.
 pub(super) fn from_wire(
-    value: Wire,
+    value: Value,
     column: &Column,
     is_catalog: bool,
     fetched: &mut Fetched,
-) -> Value {
+) -> Cell {
     match value {
-        Wire::NULL => Value::Null,
-        Wire::Int(number) => Value::Integer(number),
-        Wire::UInt(number) => unsigned(number),
+        Value::NULL => Cell::Null,
+        Value::Int(number) => Cell::Integer(number),
+        Value::UInt(number) => unsigned(number),
         // Convert through text, so that 0.1 does not become 0.10000000149.
-        Wire::Float(number) => Value::Real(number.to_string().parse().unwrap_or(number.into())),
-        Wire::Double(number) => Value::Real(number),
-        Wire::Date(year, month, day, hour, minute, second, micros) => {
+        Value::Float(number) => Cell::Real(number.to_string().parse().unwrap_or(number.into())),
+        Value::Double(number) => Cell::Real(number),
+        Value::Date(year, month, day, hour, minute, second, micros) => {
             let date = format!("{year:04}-{month:02}-{day:02}");
-            Value::Text(match column.column_type() {
+            Cell::Text(match column.column_type() {
                 ColumnType::MYSQL_TYPE_DATE => date,
                 _ => format!("{date} {}", format_time(hour.into(), minute, second, micros, column)),
             })
         }
-        Wire::Time(is_negative, days, hours, minute, second, micros) => {
+        Value::Time(is_negative, days, hours, minute, second, micros) => {
             let time = format_time(days * 24 + u32::from(hours), minute, second, micros, column);
-            Value::Text(if is_negative { format!("-{time}") } else { time })
+            Cell::Text(if is_negative { format!("-{time}") } else { time })
         }
-        Wire::Bytes(bytes) if is_catalog => Value::Text(fetched.decode(&bytes)),
-        Wire::Bytes(bytes) => match column.column_type() {
-            ColumnType::MYSQL_TYPE_JSON => Value::json_or_text(fetched.decode(&bytes)),
+        Value::Bytes(bytes) if is_catalog => Cell::Text(fetched.decode(&bytes)),
+        Value::Bytes(bytes) => match column.column_type() {
+            ColumnType::MYSQL_TYPE_JSON => Cell::json_or_text(fetched.decode(&bytes)),
             ColumnType::MYSQL_TYPE_DECIMAL | ColumnType::MYSQL_TYPE_NEWDECIMAL => {
-                Value::Text(fetched.decode(&bytes))
+                Cell::Text(fetched.decode(&bytes))
             }
             ColumnType::MYSQL_TYPE_BIT => {
                 unsigned(bytes.iter().fold(0, |number, byte| number << 8 | u64::from(*byte)))
             }
-            _ if column.character_set() == BINARY_CHARSET => Value::Bytes(bytes),
-            _ if is_mariadb_json(column, &bytes) => Value::json_or_text(fetched.decode(&bytes)),
-            _ => Value::Text(fetched.decode(&bytes)),
+            _ if column.character_set() == BINARY_CHARSET => Cell::Bytes(bytes),
+            _ if is_mariadb_json(column, &bytes) => Cell::json_or_text(fetched.decode(&bytes)),
+            _ => Cell::Text(fetched.decode(&bytes)),
         },
     }
 }
@@ -82,8 +82,8 @@ pub(super) fn type_name(column: &Column) -> &'static str {
     }
 }
 
-fn unsigned(number: u64) -> Value {
-    i64::try_from(number).map_or_else(|_| Value::Text(number.to_string()), Value::Integer)
+fn unsigned(number: u64) -> Cell {
+    i64::try_from(number).map_or_else(|_| Cell::Text(number.to_string()), Cell::Integer)
 }
 
 /// Formats a time with as many decimal places as the column has.

@@ -3,12 +3,12 @@
 //! The driver requests values in binary, and can decode only the types that it knows. A single
 //! string also lets the server truncate a row that is too large.
 
+use resourcery_core::Cell;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use super::text;
 use crate::sql::engine::{EngineError, MAX_ROW_BYTES};
-use resourcery_core::Cell as Value;
 
 /// `bytea` doubles in size as hex.
 const MAX_ROW_TEXT_BYTES: usize = 2 * MAX_ROW_BYTES + 1;
@@ -22,7 +22,7 @@ pub(super) fn wrap(sql: &str) -> String {
 pub(super) fn unwrap<'a>(
     row: &Row,
     types: impl IntoIterator<Item = &'a Type>,
-) -> Result<Vec<Value>, EngineError> {
+) -> Result<Vec<Cell>, EngineError> {
     let record: &str = row.try_get(0)?;
     if record.len() >= MAX_ROW_TEXT_BYTES {
         return Err(EngineError::row_too_large());
@@ -32,7 +32,7 @@ pub(super) fn unwrap<'a>(
 }
 
 /// Reads a row whose columns are all text, from a query that was not wrapped.
-pub(super) fn texts(row: &Row) -> Result<Vec<Value>, EngineError> {
+pub(super) fn texts(row: &Row) -> Result<Vec<Cell>, EngineError> {
     let value = |(index, column): (usize, &tokio_postgres::Column)| {
         Ok(text::value(row.try_get::<_, text::Raw>(index)?.0, column.type_()))
     };

@@ -4,9 +4,8 @@ use std::error::Error;
 use std::fmt::Write;
 
 use bytes::BytesMut;
+use resourcery_core::Cell;
 use tokio_postgres::types::{Format, FromSql, IsNull, Kind, ToSql, Type, to_sql_checked};
-
-use resourcery_core::Cell as Value;
 
 type BoxError = Box<dyn Error + Sync + Send>;
 
@@ -41,25 +40,25 @@ fn item(rest: &mut &str, ends: &[char]) -> (String, bool) {
     (item, true)
 }
 
-pub(super) fn value(text: Option<String>, kind: &Type) -> Value {
-    let Some(text) = text else { return Value::Null };
+pub(super) fn value(text: Option<String>, kind: &Type) -> Cell {
+    let Some(text) = text else { return Cell::Null };
     let parsed = match (kind, kind.kind()) {
         (_, Kind::Domain(base)) => return value(Some(text), base),
-        (&Type::JSON | &Type::JSONB, _) => return Value::Json(text),
+        (&Type::JSON | &Type::JSONB, _) => return Cell::Json(text),
         (_, Kind::Array(element)) => array(&text, element),
-        (&Type::BOOL, _) => Some(Value::Json((text == "t").to_string())),
+        (&Type::BOOL, _) => Some(Cell::Json((text == "t").to_string())),
         (&Type::INT2 | &Type::INT4 | &Type::INT8 | &Type::OID, _) => {
-            text.parse().ok().map(Value::Integer)
+            text.parse().ok().map(Cell::Integer)
         }
-        (&Type::FLOAT4 | &Type::FLOAT8, _) => text.parse().ok().map(Value::Real),
-        (&Type::BYTEA, _) => bytes(&text).map(Value::Bytes),
+        (&Type::FLOAT4 | &Type::FLOAT8, _) => text.parse().ok().map(Cell::Real),
+        (&Type::BYTEA, _) => bytes(&text).map(Cell::Bytes),
         _ => None,
     };
-    parsed.unwrap_or(Value::Text(text))
+    parsed.unwrap_or(Cell::Text(text))
 }
 
 /// Converts an array such as `{{1,NULL},{3,4}}` to JSON. Bounds, as in `[0:1]={1,2}`, are skipped.
-fn array(text: &str, element: &Type) -> Option<Value> {
+fn array(text: &str, element: &Type) -> Option<Cell> {
     let separator = if *element == Type::BOX { ';' } else { ',' };
     let (mut rest, mut json) = (&text[text.find('{')?..], Vec::new());
     while let Some(first) = rest.chars().next() {
@@ -75,7 +74,7 @@ fn array(text: &str, element: &Type) -> Option<Value> {
         });
         rest = &rest[1..];
     }
-    String::from_utf8(json).ok().map(Value::Json)
+    String::from_utf8(json).ok().map(Cell::Json)
 }
 
 /// Decodes `bytea` in the hex or the escape format, since `bytea_output` may select either.
@@ -116,13 +115,13 @@ impl FromSql<'_> for Raw {
 
 /// A parameter. It is sent as text, which the server converts to whatever type it needs.
 #[derive(Debug)]
-pub(super) struct Parameter<'a>(pub(super) &'a Value);
+pub(super) struct Parameter<'a>(pub(super) &'a Cell);
 
 impl ToSql for Parameter<'_> {
     fn to_sql(&self, _: &Type, out: &mut BytesMut) -> Result<IsNull, BoxError> {
         match self.0 {
-            Value::Null => return Ok(IsNull::Yes),
-            Value::Bytes(bytes) => {
+            Cell::Null => return Ok(IsNull::Yes),
+            Cell::Bytes(bytes) => {
                 out.write_str(r"\x")?;
                 bytes.iter().try_for_each(|byte| write!(out, "{byte:02x}"))?;
             }
@@ -168,7 +167,7 @@ mod tests {
                 all.collect::<Vec<_>>().join(",")
             };
             prop_assert_eq!(&fields(&format!("({})", written("\"\"", ""))), &items);
-            let json = Value::Json(serde_json::to_string(&items).unwrap());
+            let json = Cell::Json(serde_json::to_string(&items).unwrap());
             prop_assert_eq!(array(&format!("{{{}}}", written("\\\"", "NULL")), &Type::TEXT), Some(json));
         }
     }

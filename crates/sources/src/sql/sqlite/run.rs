@@ -1,6 +1,6 @@
 //! Running one statement, and reading its values.
 
-use resourcery_core::Cancel;
+use resourcery_core::{Cancel, Cell};
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
@@ -8,7 +8,6 @@ use super::error::engine_error;
 use super::guard;
 use crate::sql::engine::{EngineError, Fetched, Origin, Query, Take};
 use crate::sql::table::declared_scale;
-use resourcery_core::Cell as Value;
 
 /// How many SQLite instructions run between checks for cancellation.
 const CANCEL_CHECK_STEPS: i32 = 10_000;
@@ -90,36 +89,36 @@ impl DeclaredType {
         }
     }
 
-    fn convert(&self, value: ValueRef, fetched: &mut Fetched) -> Value {
+    fn convert(&self, value: ValueRef, fetched: &mut Fetched) -> Cell {
         match (value, self) {
-            (ValueRef::Null, _) => Value::Null,
+            (ValueRef::Null, _) => Cell::Null,
             (ValueRef::Integer(number), Self::Decimal { scale }) => {
                 pad_decimal(number.to_string(), *scale)
             }
             (ValueRef::Real(number), Self::Decimal { scale }) if number.is_finite() => {
                 pad_decimal(number.to_string(), *scale)
             }
-            (ValueRef::Integer(number), _) => Value::Integer(number),
-            (ValueRef::Real(number), _) => Value::Real(number),
-            (ValueRef::Text(text), Self::Json) => Value::json_or_text(fetched.decode(text)),
-            (ValueRef::Text(text), _) => Value::Text(fetched.decode(text)),
-            (ValueRef::Blob(bytes), _) => Value::Bytes(bytes.to_vec()),
+            (ValueRef::Integer(number), _) => Cell::Integer(number),
+            (ValueRef::Real(number), _) => Cell::Real(number),
+            (ValueRef::Text(text), Self::Json) => Cell::json_or_text(fetched.decode(text)),
+            (ValueRef::Text(text), _) => Cell::Text(fetched.decode(text)),
+            (ValueRef::Blob(bytes), _) => Cell::Bytes(bytes.to_vec()),
         }
     }
 }
 
 /// Pads to at least `scale` decimal places, as the other engines do. Never rounds.
-fn pad_decimal(number: String, scale: usize) -> Value {
+fn pad_decimal(number: String, scale: usize) -> Cell {
     let (whole, fraction) = number.split_once('.').unwrap_or((&number, ""));
-    Value::Text(if scale == 0 { number.clone() } else { format!("{whole}.{fraction:0<scale$}") })
+    Cell::Text(if scale == 0 { number.clone() } else { format!("{whole}.{fraction:0<scale$}") })
 }
 
-fn to_value_ref(value: &Value) -> ValueRef<'_> {
+fn to_value_ref(value: &Cell) -> ValueRef<'_> {
     match value {
-        Value::Null => ValueRef::Null,
-        Value::Integer(number) => ValueRef::Integer(*number),
-        Value::Real(number) => ValueRef::Real(*number),
-        Value::Text(text) | Value::Json(text) => ValueRef::Text(text.as_bytes()),
-        Value::Bytes(bytes) => ValueRef::Blob(bytes),
+        Cell::Null => ValueRef::Null,
+        Cell::Integer(number) => ValueRef::Integer(*number),
+        Cell::Real(number) => ValueRef::Real(*number),
+        Cell::Text(text) | Cell::Json(text) => ValueRef::Text(text.as_bytes()),
+        Cell::Bytes(bytes) => ValueRef::Blob(bytes),
     }
 }

@@ -127,3 +127,14 @@ pub(crate) fn mail_fixture() -> Fixture {
     };
     fixture("all.eml.gz", pack, &[".env.classified.md", "classified.key"])
 }
+
+#[test]
+fn a_bundle_from_a_truncated_archive_says_that_members_may_be_missing() {
+    let whole = tar(&[("a.md", "tea"), ("b.md", "milk")]);
+    let bundle = "[[resources]]\nuri = 'all://notes'\nfrom = ['docs:///cut.tar/*.md']";
+    let scratch = Scratch::with(&format!("{DOCS}{bundle}"), &[]);
+    scratch.write("docs/cut.tar", &whole[..1024]);
+    let read = scratch.serve().read("all://notes").to_string();
+    assert_has(&read, "tea");
+    assert_has(&read, "truncated");
+}

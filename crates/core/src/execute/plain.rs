@@ -46,7 +46,7 @@ impl<'a> PlainCells<'a> {
             (CellRef::Real(real), _) if real.is_finite() => Some(Number::Real(real)),
             (CellRef::Text(text), Some(DecimalMark::Point)) => Number::parse_short(text, b'.'),
             (CellRef::Text(text), Some(DecimalMark::Comma)) => Number::parse_short(text, b','),
-            (CellRef::Text(text), None) => Number::parse_short(text, 0),
+            (CellRef::Text(text), None) => Number::parse_short(text, Number::NO_MARK),
             _ => None,
         }
     }

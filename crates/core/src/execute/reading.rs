@@ -75,7 +75,7 @@ pub(super) const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Com
 pub(super) const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 
 pub(super) fn as_number(text: &str) -> Choice<Number> {
-    match Number::parse_short(text, 0) {
+    match Number::parse_short(text, Number::NO_MARK) {
         Some(whole) => Choice::Same((whole, None)),
         None => Choice::of(MARKS.map(|mark| number::parse(text, mark))),
     }

@@ -125,6 +125,11 @@ impl Observer {
         release(self.previous.take());
     }
 
+    /// Takes the last read to be out of date, in any way.
+    pub fn expire(&self) {
+        self.signal.raise();
+    }
+
     /// Whether the last read may be out of date, or there has been none.
     pub fn is_stale(&self) -> bool {
         let is_due = |Watch { state, .. }: &Watch| {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use resourcery_core::lock;
+use resourcery_core::{Observer, lock};
 
 use super::{Group, Indexer};
 use crate::index::Snapshot;
 use crate::query::Job;
 
-/// Scans read the changed paths themselves. After this long, a scan has those indexed.
+/// Scans read the changed paths themselves. After this long, a scan has all stamps compared again, which
+/// also finds the rare change that causes no event.
 const REFRESH_AFTER: Duration = Duration::from_secs(60);
 
 /// By the id of a scope, every path that has changed since it was indexed. A scope is absent if that
@@ -48,11 +49,14 @@ impl Indexer {
         let known = Vec::from_iter(state.groups.keys().copied());
         for id in job.searched_scopes().filter(|scope| scope.is_on_disk).map(|scope| scope.group) {
             let Some(group) = state.groups.get_mut(&id) else { continue };
-            let is_recent = group.started_at.is_some_and(|at| at.elapsed() < REFRESH_AFTER);
-            let is_due = group.scopes.iter().any(|(_, observer)| {
-                observer.is_stale() && !(is_recent && observer.changed_paths().is_some())
-            });
-            if is_due && !group.is_running {
+            if group.is_running {
+                continue;
+            }
+            let mut observers = group.scopes.iter().map(|(_, observer)| observer);
+            if group.started_at.is_some_and(|at| at.elapsed() >= REFRESH_AFTER) {
+                observers.clone().for_each(Observer::expire);
+            }
+            if observers.any(|observer| observer.is_stale() && observer.changed_paths().is_none()) {
                 self.start(id, group, known.clone(), state.cancel.clone(), None, job);
             }
         }

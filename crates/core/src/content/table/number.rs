@@ -29,6 +29,9 @@ fn power(exponent: u8) -> Option<i128> {
 }
 
 impl Number {
+    /// A decimal mark that no text has, since it is not valid in UTF-8.
+    pub(crate) const NO_MARK: u8 = 0xFF;
+
     /// Parses a number as programs write it, such as `-1200.75` or `1e-3`.
     #[inline]
     pub fn parse(text: &str) -> Option<Self> {

@@ -179,6 +179,10 @@ impl Folder for MemberFolder {
         self.opened.index.notice()
     }
 
+    fn gap(&self) -> Option<&'static str> {
+        self.opened.index.damage
+    }
+
     fn subfolder(&self, child: &Child) -> Box<dyn Folder> {
         Box::new(match self.node(child) {
             Some(Node::Folder(number)) => self.enter(&child.name, *number),

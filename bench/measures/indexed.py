@@ -1,6 +1,5 @@
 """`literal` and `regex` searches once an index exists, compared with ripgrep."""
 
-import os
 import shutil
 from itertools import cycle, islice
 from pathlib import Path
@@ -34,7 +33,7 @@ def save_with_line(file: Path) -> None:
     """Saves as an editor does, by renaming."""
     draft = file.with_suffix(".draft")
     draft.write_bytes(file.read_bytes() + ADDED_LINE.encode())
-    os.replace(draft, file)
+    draft.replace(file)
 
 
 def measure(servers: Servers, folder: Path) -> Result:

@@ -1,6 +1,6 @@
 //! Runs one MCP request: identifies its caller, applies cancellation and limits, and records it.
 
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -56,13 +56,13 @@ impl Exchange<'_> {
         work: impl Future<Output = Result<T>>,
         bytes: impl FnOnce(&T) -> usize,
     ) -> impl Future<Output = Result<T>> {
-        // rmcp and tokio copy a request's future eight times, and it is as large as the largest handler's.
-        self.run_boxed(Box::pin(work), bytes)
+        // Keeps every handler's future small, since rmcp and tokio copy that several times.
+        Box::pin(self.run_unboxed(work, bytes))
     }
 
-    async fn run_boxed<T>(
+    async fn run_unboxed<T>(
         &self,
-        work: Pin<Box<impl Future<Output = Result<T>>>>,
+        work: impl Future<Output = Result<T>>,
         bytes: impl FnOnce(&T) -> usize,
     ) -> Result<T> {
         let started = Instant::now();

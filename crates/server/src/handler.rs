@@ -386,3 +386,19 @@ impl ServerHandler for Session {
         Err(ErrorData::invalid_params(format!("{method} takes {expected}"), None))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size_of_result<A, B, C, F>(_: impl FnOnce(A, B, C) -> F) -> usize {
+        size_of::<F>()
+    }
+
+    /// rmcp and tokio copy it eight times for each request. Most of it is rmcp's own.
+    #[test]
+    fn the_future_of_a_request_is_small() {
+        let size = size_of_result(<Session as rmcp::Service<RoleServer>>::handle_request);
+        assert!(size < 5000, "{size}");
+    }
+}

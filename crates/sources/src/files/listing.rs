@@ -15,7 +15,6 @@ use cap_std::fs::{Dir, FileType};
 use resourcery_core::{Cancel, Result, lock};
 use unicode_normalization::UnicodeNormalization;
 
-use super::errors::io_error;
 use super::read_dir::each_entry;
 use super::version::content_stamp;
 
@@ -66,8 +65,7 @@ impl Listing {
     /// Reads `dir`, whose canonical path is `folder`, and caches its names if there are many.
     pub(super) fn read(dir: &Dir, folder: &Path, cancel: &Cancel) -> Result<Arc<Self>> {
         let (started, mut names) = (SystemTime::now(), Vec::new());
-        let explain = |error| io_error(error, folder);
-        each_entry(dir, cancel, explain, |stored, kind| names.push(Name::new(stored, kind)))?;
+        each_entry(dir, folder, cancel, |stored, kind| names.push(Name::new(stored, kind)))?;
         names.sort_unstable_by(|a, b| a.text.cmp(&b.text).then_with(|| a.raw.cmp(&b.raw)));
         names.dedup_by(|a, b| a.text == b.text);
         let listing = Arc::new(Self { names, by_folded: OnceLock::new() });

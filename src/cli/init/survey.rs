@@ -71,7 +71,9 @@ impl Survey {
             Self { server: format!("name = {}\n", quoted(name)), sections: Vec::new() };
         survey.add_files(folder, name);
         if folder.ancestors().any(|above| above.join(".git").exists()) {
-            let about = format!("The history of {name}: commits, diffs, blame, branches and tags");
+            let about = format!(
+                "The history of {name}: commits?message=TEXT, commits/REV, diff, status, blame, tags"
+            );
             survey
                 .add("git", &about, "git", "path = \".\"")
                 .overview

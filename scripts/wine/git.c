@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <io.h>
 #include <stdio.h>
+#include <wchar.h>
 #include <windows.h>
 
 static char *utf8(const wchar_t *text) {

@@ -91,8 +91,15 @@ export async function closeBrowsers() {
 }
 
 /** The bytes of each downloaded file. Firefox tells the driver nothing of a blob's download. */
-export const downloads = () =>
-  readdirSync(downloadsPath).map((name) => [...readFileSync(join(downloadsPath, name))]);
+export function downloads() {
+  try {
+    return readdirSync(downloadsPath).map((name) => [...readFileSync(join(downloadsPath, name))]);
+  } catch (error) {
+    // A browser renames a download when it is whole, which may be just after the listing.
+    if (error.code === "ENOENT") return downloads();
+    throw error;
+  }
+}
 
 /** A server on a scratch folder that holds these files. */
 export class Server {
@@ -224,8 +231,12 @@ export const button = (page, name) => page.getByRole("button", { name, exact: tr
 /** Waits until `read` gives `expected`, and otherwise fails with the difference. */
 export async function becomes(read, expected) {
   const deadline = Date.now() + PATIENCE_MS;
-  while (!isDeepStrictEqual(await read(), expected) && Date.now() < deadline) await sleep(50);
-  assert.deepEqual(await read(), expected);
+  let actual = await read();
+  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadline) {
+    await sleep(50);
+    actual = await read();
+  }
+  assert.deepEqual(actual, expected);
 }
 
 export const hasUri = (page, uri) =>

@@ -213,3 +213,47 @@ fn http_refuses_a_bad_body_and_goes_on() {
     assert_eq!(post(&server.url).body(" ".repeat((4 << 20) + 1)).send().unwrap().status(), 413);
     assert_eq!(Session::http(&server.url, MODERN).text("docs:///a.md"), "A");
 }
+
+#[test]
+fn a_read_over_http_is_checked_alike_with_and_without_rmcp() {
+    let scratch = Scratch::with(DOCS, &[("docs/a.txt", "\"Tea\"\n\tfor two")]);
+    let server = scratch.listen();
+    let answer = |request: reqwest::blocking::RequestBuilder| {
+        let response = request.send().unwrap();
+        let kind = response.headers().get("content-type").cloned();
+        (response.status(), kind, response.text().unwrap())
+    };
+    let call = json!({ "name": "read", "arguments": { "uri": "docs:///a.txt" } });
+    let requests = [
+        stateless(&server.url, "resources/read", json!({ "uri": "docs:///a.txt" })),
+        stateless(&server.url, "resources/read", json!({ "uri": "docs:///none.txt" })),
+        stateless(&server.url, "resources/read", json!({ "uri": "=?base64?YQ==?=" })),
+        stateless(&server.url, "tools/call", call).header("mcp-name", "read"),
+    ];
+    assert_has(answer(requests[0].try_clone().unwrap()).2, r#""text":"\"Tea\"\n\tfor two""#);
+    let changes = [
+        ("x-nothing", "a"),
+        ("host", "localhost:1"),
+        ("host", "localhost.example.com"),
+        ("host", "localhost@example.com"),
+        ("accept", "application/json"),
+        ("accept", "application/json, text/event-stream;q=0"),
+        ("content-type", "text/plain"),
+        ("mcp-protocol-version", "2025-11-25"),
+        ("mcp-method", "resources/list"),
+        ("mcp-name", "docs:///b.txt"),
+        ("mcp-session-id", "a"),
+    ];
+    for request in &requests {
+        for (name, value) in changes {
+            let request = || request.try_clone().unwrap();
+            let header = [(name.parse().unwrap(), value.parse().unwrap())];
+            let replaced = request().headers(header.into_iter().collect());
+            for changed in [replaced, request().header(name, value)] {
+                // rmcp handles any request that has an `Origin`.
+                let by_rmcp = changed.try_clone().unwrap().header("origin", "http://localhost:2");
+                assert_eq!(answer(changed), answer(by_rmcp), "{name}: {value}");
+            }
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod admission;
 mod audit;
 mod auth;
 mod blocks;
+mod codec;
 mod exchange;
 mod explorer;
 mod handler;

@@ -23,9 +23,9 @@ use tokio::sync::{Mutex, watch};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::Server;
 use crate::handler::Session;
 use crate::subscriptions::{self, LISTEN_METHOD};
+use crate::{Server, codec};
 
 /// The largest message that a client may send.
 const MAX_MESSAGE_BYTES: usize = 4 * 1024 * 1024;
@@ -159,7 +159,7 @@ impl Transport<RoleServer> for LineTransport {
         message: ServerJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
         let (output, backlog, line) =
-            (self.output.clone(), self.backlog.clone(), serde_json::to_vec(&message));
+            (self.output.clone(), self.backlog.clone(), codec::encode(message));
         let size = MESSAGE_OVERHEAD_BYTES + line.as_ref().map_or(0, Vec::len);
         backlog.send_modify(|backlog| *backlog += size);
         let write = async move {
@@ -216,6 +216,9 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Box<ServerJsonRpcM
     }
     // PowerShell puts a byte-order mark before piped text.
     let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line).trim_ascii();
+    if let Some(request) = codec::decode_read_or_call(line) {
+        return Ok(Some(JsonRpcMessage::Request(request)));
+    }
     match serde_json::from_slice(line) {
         Ok(request @ JsonRpcMessage::Request(_)) => return Ok(Some(request)),
         // We send no requests, so we expect no responses.

@@ -1,8 +1,10 @@
 //! Streamable HTTP. Each request is authenticated, checked against the limits, and matched to its
 //! session. rmcp then checks `Host` and `Origin` against DNS rebinding, and calls the handler.
+//! The most common requests take the shorter way in [`direct`].
 
 mod connection;
 mod cors;
+mod direct;
 mod incoming;
 mod listen;
 mod outgoing;
@@ -13,12 +15,12 @@ mod session_tracker;
 use std::convert::Infallible;
 use std::fmt::Display;
 use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 pub use cors::parse_origin;
+use direct::Direct;
 use futures::FutureExt;
 use http::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue, ORIGIN, RETRY_AFTER};
 use http::request::Parts;
@@ -60,6 +62,7 @@ pub struct HttpService(Arc<Endpoint>);
 /// The state that all HTTP requests share.
 pub struct Endpoint {
     server: Server,
+    direct: Direct,
     protocol: McpService,
     /// Serves clients that sent `initialize` to another replica, and so have no session here.
     sessionless: McpService,
@@ -145,9 +148,12 @@ impl Endpoint {
         head.extensions.insert(ticket.clone());
         // Cancels the work if the client disconnects. Within a session, rmcp would let it run on.
         let cancel_on_drop = ticket.abandoned.clone().drop_guard();
-        let (response, keep_alive) = {
-            let mut dispatch = pin!(self.dispatch(head, body, caller.as_deref()));
-            poll_fn(|context| ticket.encode(|| dispatch.poll_unpin(context))).await
+        let (response, keep_alive) = match self.direct.accept(&head, &body) {
+            Some(request) => (self.direct.answer(head, request, &ticket).await, None),
+            None => {
+                let mut dispatch = Box::pin(self.dispatch(head, body, caller.as_deref()));
+                poll_fn(|context| ticket.encode(|| dispatch.poll_unpin(context))).await
+            }
         };
         if response
             .body()
@@ -225,8 +231,7 @@ impl Endpoint {
             opened
         });
 
-        let mut response =
-            Box::pin(protocol.handle(Request::from_parts(head, Full::new(body)))).await;
+        let mut response = protocol.handle(Request::from_parts(head, Full::new(body))).await;
         if let Some(opened) = opened {
             opened.await;
         }
@@ -332,16 +337,17 @@ impl Server {
     /// Builds the endpoint, which also accepts `extra_host` as a `Host`. If `may_block` is set,
     /// requests must be handled on tasks of a multi-threaded runtime.
     fn endpoint(&self, extra_host: Option<String>, may_block: bool) -> HttpService {
-        let hosts = LOOPBACK
+        let hosts: Vec<String> = LOOPBACK
             .map(str::to_owned)
             .into_iter()
             .chain(self.options().hosts.clone())
-            .chain(extra_host);
+            .chain(extra_host)
+            .collect();
         let local_origins = LOOPBACK
             .iter()
             .flat_map(|host| [format!("http://{host}:*"), format!("https://{host}:*")]);
         let config = StreamableHttpServerConfig::default()
-            .with_allowed_hosts(hosts)
+            .with_allowed_hosts(hosts.clone())
             .with_allowed_origins(local_origins.chain(self.options().origins.clone()))
             .with_json_response(true)
             // `incoming::receive` has already applied the `body` limit.
@@ -357,6 +363,7 @@ impl Server {
         };
         HttpService(Arc::new(Endpoint {
             server: self.clone(),
+            direct: Direct::new(self.clone(), hosts),
             sessionless: protocol(config.clone().with_legacy_session_mode(false)),
             protocol: protocol(config),
             tracker,

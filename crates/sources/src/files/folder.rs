@@ -47,20 +47,21 @@ pub(super) struct VisibleFolder {
 
 impl Node {
     pub(super) fn root(path: &Path, policy: &Arc<Policy>, watch: Option<&Watch>) -> Result<Self> {
-        watch.iter().for_each(|watch| watch_path(watch, path));
+        match watch {
+            Some(watch) => watch_path(watch, path),
+            None => {
+                if let Some(root) = Root::open_if_canonical(path, policy) {
+                    policy.admit_root(path, &root.path, true)?;
+                    return Self::folder_at(root);
+                }
+            }
+        }
         let real = path.canonicalize().map_err(|error| io_error(error, path))?;
         let metadata = real.metadata().map_err(|error| io_error(error, path))?;
         policy.admit_root(path, &real, metadata.is_dir())?;
         if metadata.is_dir() {
             watch.iter().for_each(|watch| watch_root(watch, &real));
-            let root = Root::open(real, policy, watch)?;
-            let rules = policy.rules_at_root(&root.path, watch)?;
-            return Ok(Self::Folder(VisibleFolder {
-                root,
-                path: PathBuf::new(),
-                root_rules: rules.clone(),
-                rules,
-            }));
+            return Self::folder_at(Root::open(real, policy, watch)?);
         }
         let (Some(parent), Some(stored), true) =
             (real.parent(), real.file_name(), metadata.is_file())
@@ -73,6 +74,12 @@ impl Node {
             path: stored.into(),
             name,
         }))
+    }
+
+    fn folder_at(root: Arc<Root>) -> Result<Self> {
+        let rules = root.policy.rules_at_root(&root.path, root.watch.as_ref())?;
+        let (path, root_rules) = (PathBuf::new(), rules.clone());
+        Ok(Self::Folder(VisibleFolder { root, path, rules, root_rules }))
     }
 
     pub(super) fn child(self, name: &str) -> Result<Self> {

@@ -35,6 +35,24 @@ impl Root {
         Ok(Arc::new(Self { dir, path, policy: policy.clone(), watch: watch.cloned() }))
     }
 
+    /// Opens the folder at `path` if no link is on the way. That takes one system call, whereas
+    /// finding the canonical path takes one for each component.
+    #[cfg(target_os = "linux")]
+    pub(super) fn open_if_canonical(path: &Path, policy: &Arc<Policy>) -> Option<Arc<Self>> {
+        use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+        let plain = |part| (part != std::path::Component::ParentDir).then_some(part);
+        let path: PathBuf = path.components().map(plain).collect::<Option<_>>()?;
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let open = || openat2(CWD, &path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS).ok();
+        let dir = Dir::from(path.is_absolute().then(open)??);
+        Some(Arc::new(Self { dir, path, policy: policy.clone(), watch: None }))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(super) fn open_if_canonical(_: &Path, _: &Arc<Policy>) -> Option<Arc<Self>> {
+        None
+    }
+
     /// Opens a regular file. Neither blocks nor leaves the root, even if the file was replaced by a
     /// pipe or a link after it was checked.
     pub(super) fn open_file(&self, path: &Path) -> Result<(File, Metadata)> {

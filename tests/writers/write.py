@@ -101,6 +101,44 @@ def slides():
     open_deck.save("a.odp")
 
 
+def superscripts():
+    import docx
+    import pptx
+    from odf import draw, opendocument, style, text
+
+    runs = [("10", False), ("6", True), (" on the 1", False), ("st", True), (" day", False)]
+    document, deck = docx.Document(), pptx.Presentation()
+    paragraph = document.add_paragraph()
+    title = deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text_frame.paragraphs[0]
+    for words, is_raised in runs:
+        paragraph.add_run(words).font.superscript = is_raised
+        run = title.add_run()
+        run.text = words
+        run.font._element.set("baseline", "30000" if is_raised else "0")
+    document.save("a.docx")
+    deck.save("a.pptx")
+
+    def open_paragraph(owner):
+        for name, position in [("T0", "0% 100%"), ("T1", "super 58%")]:
+            own = style.Style(name=name, family="text")
+            own.addElement(style.TextProperties(textposition=position))
+            owner.automaticstyles.addElement(own)
+        result = text.P()
+        for words, is_raised in runs:
+            result.addElement(text.Span(stylename=f"T{int(is_raised)}", text=words))
+        return result
+
+    document, deck = opendocument.OpenDocumentText(), opendocument.OpenDocumentPresentation()
+    document.text.addElement(open_paragraph(document))
+    document.save("a.odt")
+    page, frame, box = draw.Page(masterpagename="Master"), draw.Frame(), draw.TextBox()
+    box.addElement(open_paragraph(deck))
+    frame.addElement(box)
+    page.addElement(frame)
+    deck.presentation.addElement(page)
+    deck.save("a.odp")
+
+
 def sheets():
     import openpyxl
     import xlwt

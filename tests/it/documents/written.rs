@@ -44,6 +44,15 @@ fn texts_keep_their_headings_and_tables() {
 
 #[test]
 #[ignore = "needs Python's document libraries"]
+fn a_power_is_marked_and_an_ordinal_is_not() {
+    let (_scratch, mut session) = written("superscripts");
+    for name in ["a.docx", "a.pptx", "a.odt", "a.odp"] {
+        assert_has(session.text(&format!("docs:///{name}?as=text")), "10^6 on the 1st day");
+    }
+}
+
+#[test]
+#[ignore = "needs Python's document libraries"]
 fn a_slide_is_a_page() {
     let (_scratch, mut session) = written("slides");
     for name in ["a.pptx", "a.odp"] {

@@ -7,6 +7,7 @@ mod package;
 mod pdf;
 mod prose;
 mod slides;
+mod superscripts;
 mod tables;
 
 use anydoc::{ConvertError, Format};

@@ -1,15 +1,13 @@
 //! Word, OpenDocument text, RTF and EPUB: anydoc's Markdown, corrected for a model to read.
 
-use std::borrow::Cow;
-
 use anydoc::Format;
-use regex::{Captures, Regex};
+use regex::Captures;
 use resourcery_core::Document;
 
 use super::office::{self, Anchors, UNREAD_REMARKS, legacy, open_document, word};
 use super::package::Package;
 use super::tables::fill_merged_cells;
-use super::{describe_error, unpaged_document};
+use super::{describe_error, superscripts, unpaged_document};
 use crate::remarks::{self, Margins};
 use crate::{Outcome, pattern};
 
@@ -23,7 +21,7 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
             _ => Ok(()),
         };
         notices.extend(outcome.is_err().then(|| UNREAD_REMARKS.to_owned()));
-        mark_superscripts(&mut package, format);
+        superscripts::mark(&mut package, format);
         package.rewritten()
     });
     let mut text = markdown(marked.as_deref().unwrap_or(bytes), format)?;
@@ -36,29 +34,6 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
     let (text, quotes) = anchors.place(text);
     let text = remarks::block(margins.lines()) + &text;
     Ok(Document { notices, quotes, ..unpaged_document(text, None) })
-}
-
-/// Marks superscripts with `^`, or 10² would read as 102.
-fn mark_superscripts(package: &mut Package, format: Format) {
-    let (entries, start, marked): (&Regex, &Regex, _) = match format {
-        Format::Docx => (
-            pattern!(r"^word/document\.xml$"),
-            pattern!(
-                r#"<w:vertAlign w:val="superscript"\s*/>(?:\s*<w:[^>]*/>)*\s*</w:rPr>\s*<w:t(?:\s[^>]*)?>"#
-            ),
-            "$0^",
-        ),
-        Format::Epub => {
-            (pattern!(r"html$|\.htm$"), pattern!(r"(<sup(?:\s[^>]*)?>)([^<])"), "$1^$2")
-        }
-        _ => return,
-    };
-    for name in package.names().iter().filter(|name| entries.is_match(name)) {
-        let text = package.text(name).unwrap_or_default();
-        if let Cow::Owned(text) = start.replace_all(&text, marked) {
-            package.replace(name, text);
-        }
-    }
 }
 
 /// anydoc's Markdown without its backslash escapes, which would hide `my\_secret` from masking.

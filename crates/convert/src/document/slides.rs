@@ -10,7 +10,7 @@ use super::office::power_point::Presentation;
 use super::office::{UNREAD_REMARKS, label_speaker_notes};
 use super::package::Package;
 use super::prose::markdown;
-use super::{applicable_notices, unpaged_document};
+use super::{applicable_notices, superscripts, unpaged_document};
 use crate::{Outcome, pattern};
 
 /// The slide's index follows it.
@@ -25,6 +25,7 @@ pub(super) fn convert(bytes: &[u8], format: Format) -> Outcome<Document> {
             _ => read_power_point(&mut package, &mut remarks, &mut quotes),
         };
         is_complete = outcome.is_ok();
+        superscripts::mark(&mut package, format);
         package.rewritten()
     });
     let text = label_speaker_notes(&markdown(marked.as_deref().unwrap_or(bytes), format)?);

@@ -209,7 +209,7 @@ fn append_block(text: &mut String, line: &str, remarks: impl IntoIterator<Item =
 }
 
 /// `xml` with each range replaced. The ranges are in order.
-pub(super) fn edited(xml: &str, edits: Vec<(Range<usize>, String)>) -> String {
+pub(in crate::document) fn edited(xml: &str, edits: Vec<(Range<usize>, String)>) -> String {
     let (mut text, mut copied) = (String::with_capacity(xml.len()), 0);
     for (range, new) in edits {
         text.extend([&xml[copied..range.start], &new]);

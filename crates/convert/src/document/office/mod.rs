@@ -8,7 +8,7 @@ pub(super) mod power_point;
 mod runs;
 pub(super) mod word;
 
-pub(super) use anchors::Anchors;
+pub(super) use anchors::{Anchors, edited};
 use regex::Captures;
 
 use crate::pattern;

@@ -105,3 +105,19 @@ fn codes_long_numbers_and_durations_keep_their_meaning() {
     assert_eq!(ask(durations, "columns=min(t),max(t)&where=t.gt.9:45").0, "10:15,100:00:00");
     assert_eq!(ask("x\n US\nUS \n \n", "columns=x,count()").0, "US,2");
 }
+
+#[test]
+fn a_filter_finds_booleans_and_accents_however_they_are_saved() {
+    let csv =
+        "id,paid,city\n1,TRUE,Zu\u{308}rich\n2,True,Z\u{fc}rich\n4,true,Bern\n8,FALSE,Zurich\n";
+    for (filter, sum) in [
+        ("paid.eq.true", "7"),
+        ("paid.ne.true", "8"),
+        ("paid.in.(false)", "8"),
+        ("city.eq.Z%C3%BCrich", "3"),
+        ("city.eq.Zu%CC%88rich", "3"),
+        ("city.like.z%C3%BCr*", "3"),
+    ] {
+        assert_eq!(ask(csv, &format!("columns=sum(id)&where={filter}")).0, sum, "{filter}");
+    }
+}

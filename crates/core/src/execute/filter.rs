@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use regex::bytes::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 use super::operand::CellReader;
 use super::plain::PlainCells;
@@ -71,6 +72,18 @@ fn parse_value(text: &str, kind: Kind) -> Result<Typed<'static>> {
     if value == Typed::Unsettled { Err(Error::invalid(why())) } else { Ok(value.into_owned()) }
 }
 
+/// `text`, and the other ways in which files write the same value. Excel writes `TRUE`, Python
+/// writes `True`, and macOS may store `ü` as `u` and an accent.
+fn spellings(text: &str) -> Vec<String> {
+    let booleans = [["true", "True", "TRUE"], ["false", "False", "FALSE"]];
+    let others = match booleans.into_iter().find(|all| all.contains(&text)) {
+        Some(all) => all.map(str::to_owned).into(),
+        None if text.is_ascii() => Vec::new(),
+        None => vec![text.nfc().collect(), text.nfd().collect()],
+    };
+    [text.to_owned()].into_iter().chain(others.into_iter().filter(|other| other != text)).collect()
+}
+
 impl Test {
     /// The test of `filter` on values of `kind`. With `is_strict`, no value can be of another kind.
     pub(super) fn new(filter: &Filter, kind: Kind, is_strict: bool) -> Result<Self> {
@@ -85,7 +98,8 @@ impl Test {
             value => Ok(value),
         };
         let equals = |texts: Vec<&str>| {
-            let values = texts.iter().map(|text| Ok((parse(text, is_strict)?, text.to_string())));
+            let values = texts.into_iter().flat_map(spellings);
+            let values = values.map(|text| Ok((parse(&text, is_strict)?, text)));
             values.collect::<Result<_>>().map(Check::Equals)
         };
         let check = match (operator, side(*operator)) {
@@ -98,7 +112,11 @@ impl Test {
                 Check::Null
             }
             (Operator::Like, _) => {
-                let pattern = filter.pattern(".*", ".", |plain| regex::escape(&plain.to_string()));
+                let pattern = filter.pattern(".*", ".", |plain| {
+                    let forms = spellings(&plain.to_string()).into_iter();
+                    let forms = Vec::from_iter(forms.map(|form| regex::escape(&form)));
+                    format!("(?:{})", forms.join("|"))
+                });
                 let too_long = |_| Error::invalid("the pattern of `like` is too long");
                 Check::Like(Regex::new(&format!(r"(?is)\A{pattern}\z")).map_err(too_long)?)
             }

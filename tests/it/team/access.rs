@@ -335,3 +335,15 @@ fn a_gap_in_a_search_names_nothing_forbidden() {
     assert_has(&answer, "could not be searched");
     assert_lacks(&answer, HIDDEN);
 }
+
+#[test]
+fn a_forbidden_row_gets_the_advice_of_a_missing_one() {
+    let database = "[sources.db]\nkind = 'sql'\nurl = 'sqlite:shop.db'\n";
+    let scratch = Scratch::with(&format!("{database}{}", callers("'db:///orders/*'")), &[]);
+    scratch.write("shop.db", std::fs::read(repository().join("examples/shop/shop.db")).unwrap());
+    let server = scratch.listen();
+    let mut guest = session(&server, "guest");
+    let missing = guest.miss("db:///orders/9").replace("orders/9", "users/123");
+    assert_eq!(guest.miss("db:///users/123"), missing);
+    assert_has(guest.miss("db:///orders"), "Fill in a template: db:///{table}/{key}");
+}

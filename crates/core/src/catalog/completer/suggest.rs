@@ -77,9 +77,12 @@ impl<'a> Completer<'a> {
     async fn advice(self, asked: &str) -> String {
         let (found, uri) = (self.suggestions(asked).await, Uri::parse(asked).ok());
         let routes = uri.iter().flat_map(|uri| self.near_routes(uri)).map(|(_, uri)| uri);
-        let templates =
-            Vec::from_iter(routes.filter(|uri| uri.contains('{')).take(MAX_SUGGESTIONS));
-        match uri.and_then(|uri| self.routes_around(&uri)) {
+        // A forbidden URI has filled in its template already, and must look like a missing one.
+        let fitting = uri.iter().flat_map(|uri| self.0.inventory.router.matches(uri));
+        let filled = Vec::from_iter(fitting.map(|(endpoint, _)| endpoint.template.to_string()));
+        let templates = routes.filter(|uri| uri.contains('{') && !filled.contains(uri));
+        let templates = Vec::from_iter(templates.take(MAX_SUGGESTIONS));
+        match uri.as_ref().and_then(|uri| self.routes_around(uri)) {
             _ if !found.is_empty() => format!("Did you mean: {}", found.join(" or ")),
             _ if Globs::split_base(asked).is_some() => {
                 "A glob is not read: give it to `list`, or to `search` as `glob`.".to_owned()

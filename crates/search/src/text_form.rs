@@ -10,6 +10,8 @@ use crate::snippet;
 const NEXT_NOTICE_BYTES: usize = 120;
 /// A shorter piece of a passage says no more than its hit's line.
 const MIN_EXCERPT_BYTES: usize = 240;
+/// Kept free beside a passage, for the marks of what is cut from it.
+const SLACK_BYTES: usize = 5;
 /// The most that the best passage, and each other one, may take of the room, in hundredths.
 const SHARES: (usize, usize) = (50, 30);
 
@@ -23,8 +25,16 @@ pub(crate) fn write(found: Found, size: usize, uri: &Uri, from: &Cursor) -> Resu
         + next_bytes
         + uri.to_string().len();
     let (mut room, mut blocks) = (size.saturating_sub(reserved), Vec::<Vec<String>>::new());
-    for line in hits.iter().map(|(hit, _)| hit.to_string()) {
-        if line.len() >= room && !blocks.is_empty() {
+    // A symbol's uses must leave room for the text of its definitions.
+    let is_kind = |hit: &Hit, kind| hit.kind.as_deref() == Some(kind);
+    let definitions = hits.iter().filter(|(hit, _)| is_kind(hit, Hit::DEFINITION));
+    let texts = definitions.filter_map(|(hit, _)| hit.text.as_ref());
+    let wanted: usize = texts.map(|text| text.len() + 2 * text.lines().count() + SLACK_BYTES).sum();
+    let for_definitions = wanted.min(room * SHARES.0 / 100);
+    for (hit, _) in &hits {
+        let line = hit.to_string();
+        let kept_free = if is_kind(hit, Hit::USE) { for_definitions } else { 0 };
+        if line.len() + kept_free >= room && !blocks.is_empty() {
             rest = Some(hits[blocks.len() - 1].1.clone());
             break;
         }
@@ -84,7 +94,7 @@ fn indented(hit: &Hit, room: usize, has_line: bool) -> Option<String> {
     let text = Vec::from_iter(lines.map(|line| format!("  {}", &line[common.min(indent(line))..])))
         .join("\n");
     let room = room
-        .checked_sub(label.len() + 5)
+        .checked_sub(label.len() + SLACK_BYTES)
         .filter(|room| *room >= MIN_EXCERPT_BYTES.min(text.len()))?;
     let kept = snippet::excerpt(&text, &hit.snippet, room)?;
     let kept = Vec::from_iter(kept.lines().map(|line| if line == "…" { "  …" } else { line }));

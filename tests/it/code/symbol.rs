@@ -56,3 +56,14 @@ fn an_empty_answer_says_where_the_name_may_be() {
     }
     assert_has(session.refusal("search:///?mode=symbol&q=add some tax"), "one name");
 }
+
+#[test]
+fn uses_leave_room_for_the_text_of_the_definition() {
+    let scratch = project("");
+    let uses = "steep(leaves)\n".repeat(100);
+    let definition = "def steep(tea):\n    water = boil()\n    return water + tea\n";
+    scratch.write("docs/pot.py", format!("{definition}\n{uses}"));
+    let parts = scratch.serve().parts("search:///?mode=symbol&q=steep&form=text&size=1KiB");
+    assert_has(&parts[0], "water = boil()\n      return water + tea");
+    assert_eq!(parts.concat().matches("steep(leaves)").count(), 100);
+}

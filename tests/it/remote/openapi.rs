@@ -265,8 +265,11 @@ fn a_load_that_is_given_up_goes_on_where_it_was() {
         }
     });
     let scratch = api(&upstream.url, &format!("openapi = '{}/openapi.yaml'", upstream.url));
-    let mut session = scratch.serve();
+    // In a session, the first list also starts the list's watcher.
+    let mut session = Session::stdio(scratch.command(&["serve"]), LEGACY);
+    let started = std::time::Instant::now();
     assert_eq!(session.uris(), ["api:///"]);
+    assert!(started.elapsed().as_secs() < 10, "the list waited twice for 5 s");
     drop(release);
     assert_eq!(session.uris(), ["api:///", "api:///r0"]);
     assert_eq!(upstream.targets().iter().filter(|target| *target == "/openapi.yaml").count(), 1);

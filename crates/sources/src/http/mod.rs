@@ -6,7 +6,8 @@ mod operation;
 mod pages;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use next::{BodyPaging, Start};
@@ -15,7 +16,7 @@ use operation::Operation;
 use pages::{Pages, upstream_url};
 use resourcery_core::{
     Content, DiscoverRoutes, Entry, Error, Info, Item, JSON_TYPE, ListPosition, Request, Result,
-    Root, Route, Source, Vars, Watch,
+    Root, Route, Source, Vars, Watch, lock,
 };
 use resourcery_fetch::{Fetcher, Response, Upstream};
 use schemars::JsonSchema;
@@ -27,6 +28,10 @@ use url::Url;
 use crate::{Configure, Context, one_or_many};
 
 const ROOT: &str = "";
+/// How long a list waits for the OpenAPI document.
+const LIST_WAIT: Duration = Duration::from_secs(5);
+/// A client's first list comes right after that of its watcher, and must not wait a second time.
+const SHARED_WAIT: Duration = Duration::from_secs(1);
 
 /// The keys of an `http` source.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -55,6 +60,8 @@ pub struct Http {
     upstream: Option<Upstream>,
     openapi: Option<OpenApi>,
     api: OnceCell<Api>,
+    /// When a watcher's list stopped waiting for the document, until a client lists.
+    gave_up_at: Mutex<Option<Instant>>,
     fetcher: Fetcher,
     pages: Pages,
     paging: Option<Arc<BodyPaging>>,
@@ -99,6 +106,7 @@ impl Configure for Http {
             upstream,
             openapi: openapi.map(|location| OpenApi::new(&location, context)).transpose()?,
             api: OnceCell::new_with(api),
+            gave_up_at: Mutex::default(),
             fetcher: Fetcher::new(&context.limits),
             pages: Pages::default(),
             paging: BodyPaging::new(next, next_param, next_if)?.map(Arc::new),
@@ -121,6 +129,18 @@ impl Http {
             Box::pin(openapi.load(self.upstream.as_ref(), &self.fetcher)).await
         };
         self.api.get_or_try_init(load).await
+    }
+
+    async fn api_for_list(&self, is_watched: bool) -> Result<&Api> {
+        let gave_up_at = lock(&self.gave_up_at).take_if(|_| !is_watched);
+        let has_waited = gave_up_at.is_some_and(|at| at.elapsed() < SHARED_WAIT);
+        let wait = if has_waited { Duration::ZERO } else { LIST_WAIT };
+        tokio::time::timeout(wait, self.api()).await.map_err(|_| {
+            if is_watched {
+                *lock(&self.gave_up_at) = Some(Instant::now());
+            }
+            Error::failed("its OpenAPI document is slow to come")
+        })?
     }
 
     fn start(&self, api: &Api, operation: &Operation, vars: &Vars) -> Result<Start> {
@@ -197,10 +217,9 @@ impl Source for Http {
         &self,
         after: ListPosition,
         limit: usize,
-        _: Option<&Watch>,
+        watch: Option<&Watch>,
     ) -> Result<Vec<Entry>> {
-        let api = tokio::time::timeout(openapi::LIST_TIMEOUT, self.api()).await;
-        let api = api.map_err(|_| Error::failed("its OpenAPI document is slow to come"))??;
+        let api = self.api_for_list(watch.is_some()).await?;
         let entry = |operation: &Operation| {
             let path = operation.fixed_path().filter(|path| !path.is_empty())?;
             Some(Entry {

@@ -6,7 +6,6 @@ mod servers;
 mod text;
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use files::{Loader, Location, Node, Progress, Refs};
 use parameters::{Parameters, variable_name};
@@ -19,9 +18,6 @@ use url::Url;
 use super::Api;
 use super::operation::Operation;
 use crate::{Context, OwnFiles};
-
-/// How long `resources/list` waits for the document to load.
-pub(super) const LIST_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) struct OpenApi {
     location: Location,

@@ -34,12 +34,7 @@ impl Parser {
     pub fn parse(self, text: String, cancel: &Cancel) -> Result<Json> {
         let json = (self.convert)(text, cancel);
         cancel.check()?;
-        json.map_err(|why| {
-            Error::invalid(format!(
-                "it cannot be read as {}: {why}; `lines` shows it as text",
-                self.name
-            ))
-        })
+        json.map_err(|why| Error::invalid(format!("it cannot be read as {}: {why}", self.name)))
     }
 
     /// Opens a file that `declared` its encoding. With a `syntax`, the text is masked first: after
@@ -55,7 +50,10 @@ impl Parser {
         if let Some(syntax) = syntax {
             text = input.mask(text, syntax, cancel)?;
         }
-        let mut json = self.parse(text, cancel)?;
+        let mut json = self.parse(text, cancel).map_err(|error| {
+            let advised = || Error::invalid(format!("{error}; `lines` shows it as text"));
+            cancel.check().err().unwrap_or_else(advised)
+        })?;
         json.notices.extend(notices);
         Ok(Content::Json(json))
     }

@@ -53,8 +53,7 @@ fn to_json(yaml: &str, cancel: &Cancel) -> Result<Value> {
     // The empty line stands for the opening `---`, so that an error has the file's line number.
     let json = resourcery_convert::YAML.parse(format!("\n{yaml}"), cancel);
     let json = json.map_err(|error| {
-        let why = error.to_string().replace("; `lines` shows it as text", "");
-        Error::invalid(why.replacen("it ", "its front matter ", 1))
+        Error::invalid(error.to_string().replacen("it ", "its front matter ", 1))
     })?;
     // Aliases can expand to any size.
     if json.text.len() > 2 * MAX_BYTES {

@@ -65,13 +65,9 @@ impl OpenApi {
         let outcome = load.await;
         progress.clear();
         outcome.map_err(|error: Error| {
-            Error::failed(format!("its OpenAPI document cannot be used: {}", reason(&error)))
+            Error::failed(format!("its OpenAPI document cannot be used: {}", error.explain()))
         })
     }
-}
-
-fn reason(error: &Error) -> String {
-    error.explain().replace("; `lines` shows it as text", "")
 }
 
 fn api_of(refs: &Refs, configured: Option<Upstream>, cancel: &Cancel) -> Result<Api> {
@@ -85,7 +81,7 @@ fn api_of(refs: &Refs, configured: Option<Upstream>, cancel: &Cancel) -> Result<
     }
     let (mut routes, mut warnings) = (Vec::new(), Vec::new());
     let mut leave_out =
-        |path, error| warnings.push(format!("{path} is left out: {}", reason(&error)));
+        |path, error: Error| warnings.push(format!("{path} is left out: {}", error.explain()));
     let paths = refs.resolve(document.get("paths"))?.members();
     for (path, item) in paths.filter(|(path, _)| path.starts_with('/')) {
         cancel.check()?;

@@ -30,6 +30,7 @@ pub struct Error {
 enum Detail {
     TooLarge,
     NotSearched,
+    Unreachable,
     /// What was not found is this URI, which a statement names as a table.
     MissingTable(String),
     /// What was asked for is another way to write this URI.
@@ -62,6 +63,15 @@ impl Error {
     /// Whether something was too large to hold in memory at once.
     pub fn is_too_large(&self) -> bool {
         self.detail == Some(Detail::TooLarge)
+    }
+
+    /// A failure to connect to a server.
+    pub fn unreachable(message: impl Into<String>) -> Self {
+        Self { detail: Some(Detail::Unreachable), ..Self::failed(message) }
+    }
+
+    pub fn is_unreachable(&self) -> bool {
+        self.detail == Some(Detail::Unreachable)
     }
 
     /// What a read for search gets from a source or resource that is not searched.

@@ -231,7 +231,11 @@ fn connection_error(url: &Url, error: reqwest::Error) -> Error {
     let error = error.without_url();
     let causes =
         std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    Error::failed(format!("{} cannot be reached: {}", host(url), causes.last().unwrap_or(&error)))
+    Error::unreachable(format!(
+        "{} cannot be reached: {}",
+        host(url),
+        causes.last().unwrap_or(&error)
+    ))
 }
 
 fn timeout_error(url: &Url, what: &str) -> Error {

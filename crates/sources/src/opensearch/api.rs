@@ -162,11 +162,10 @@ impl Api {
             Instant::now() + self.timeout.mul_f64(0.95),
         );
         let sent = self.endpoint.send(method, &target, payload, deadline).await;
-        let response =
-            sent.map_err(|error| match error.to_string().contains("cannot be reached") {
-                true => advise(error, "check that the cluster is up, and that `url` is right"),
-                false => error,
-            })?;
+        let response = sent.map_err(|error| match error.is_unreachable() {
+            true => advise(error, "check that the cluster is up, and that `url` is right"),
+            false => error,
+        })?;
         let is_missing = memchr::memmem::find(&response.body, b"index_not_found_exception");
         let advice = match response.status.as_u16() {
             200..300 => return self.endpoint.json(response).map(Some),

@@ -6,6 +6,8 @@ mod aws;
 pub mod cloudwatch;
 #[cfg(feature = "disk-events")]
 pub mod disk_events;
+#[cfg(any(feature = "http", feature = "mcp"))]
+mod dot_segments;
 #[cfg(feature = "env")]
 pub mod env;
 #[cfg(feature = "files")]

@@ -8,7 +8,7 @@ use resourcery_fetch::Response;
 use resourcery_json::{Kind, Path, member, next_page_key, unquote};
 use url::Url;
 
-use super::operation::has_dot_segment;
+use crate::dot_segments::has_dot_segment;
 
 /// What follows a page.
 pub(super) enum Next {

@@ -3,6 +3,8 @@
 use resourcery_core::{Error, Result, Route, Template, Uri, Vars, uri_data, uri_text};
 use resourcery_fetch::Upstream;
 
+use crate::dot_segments::has_dot_segment;
+
 /// [`Template`] requires a scheme. This one is removed before a request is sent.
 const DUMMY_SCHEME: &str = "x:";
 
@@ -60,12 +62,6 @@ impl Parameter {
             _ => values.into_iter().map(pair).collect(),
         }
     }
-}
-
-/// Many servers treat `..%2F` and `..;x` as `..`, so this decodes the path and ignores `;x`.
-pub(super) fn has_dot_segment(path: &str) -> bool {
-    let is_dots = |piece: &str| matches!(piece.split(';').next(), Some("." | ".."));
-    uri_text(path).split(['/', '\\']).any(is_dots)
 }
 
 impl Operation {

@@ -37,12 +37,6 @@ fn escape_segment(segment: &str) -> String {
     segment.chars().map(escape).collect()
 }
 
-/// Whether a server that resolves `.` and `..` in `text`, even after decoding it again, would move.
-pub(super) fn has_dot_segment(text: &str) -> bool {
-    let is_dots = |piece: &str| matches!(piece.trim(), "." | "..");
-    [text, &uri_text(text)].iter().any(|text| text.split(['/', '\\']).any(is_dots))
-}
-
 /// The literals of a template, each with the expression that follows it, without its braces.
 fn pieces(template: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
     template.split_inclusive('}').map(|piece| {

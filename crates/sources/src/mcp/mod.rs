@@ -9,7 +9,6 @@ mod subscriptions;
 
 use std::sync::{Arc, OnceLock};
 
-use address::has_dot_segment;
 use async_trait::async_trait;
 use directory::{Directory, Listed, PARTIAL};
 use resourcery_core::{
@@ -23,6 +22,7 @@ use server::{Connection, Need};
 use settings::Secrets;
 pub use settings::{Settings, check_nesting};
 
+use crate::dot_segments::has_dot_segment;
 use crate::mcp_client::{Output, Program, Target};
 use crate::{Configure, Context};
 

@@ -9,9 +9,10 @@ use resourcery_core::{
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::address::{has_dot_segment, path_of};
+use super::address::path_of;
 use super::directory::Directory;
 use super::server::{Connection, MAX_MESSAGE};
+use crate::dot_segments::has_dot_segment;
 use crate::mcp_client::Client;
 
 /// The most parts that are joined of another Resourcery's answer.

@@ -16,6 +16,16 @@ const IMDS_TIMEOUT: Duration = Duration::from_secs(3);
 /// A provider's error is cut to this length, since it may quote a program's output.
 const MAX_CAUSE_CHARS: usize = 500;
 
+/// Checks the key `endpoint`.
+pub(crate) fn check_endpoint(endpoint: Option<&str>) -> Result<()> {
+    if endpoint.is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://")) {
+        return Err(Error::invalid(
+            "`endpoint` must be a URL that starts with https:// or http://",
+        ));
+    }
+    Ok(())
+}
+
 /// The region and credentials of one source.
 ///
 /// Providers are tried one by one here, because reqsign's chain drops most of their errors.

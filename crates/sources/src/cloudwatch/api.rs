@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::Context;
-use crate::aws::Account;
+use crate::aws::{Account, check_endpoint};
 
 const MAX_ATTEMPTS: usize = 7;
 /// Waits 50 to 100 ms, then twice as long each time. Jitter keeps throttled requests apart.
@@ -79,14 +79,7 @@ impl Api {
         endpoint: Option<String>,
         context: &Context,
     ) -> Result<Self> {
-        if endpoint
-            .as_ref()
-            .is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://"))
-        {
-            return Err(Error::invalid(
-                "`endpoint` must be a URL that starts with https:// or http://",
-            ));
-        }
+        check_endpoint(endpoint.as_deref())?;
         Ok(Self {
             region,
             endpoint,

@@ -16,6 +16,7 @@ use tokio::sync::OnceCell;
 
 use super::{Settings, as_path, client};
 use crate::Context;
+use crate::aws::check_endpoint;
 use crate::files::{self, Policy, Visibility};
 
 /// Counts both objects and subfolders.
@@ -61,15 +62,7 @@ impl Bucket {
             .filter(|name| !name.is_empty())
             .map(str::to_owned);
         let name = names.next().ok_or_else(|| Error::invalid("`url` must be s3://BUCKET or s3://BUCKET/PREFIX; another service goes in `endpoint`"))?;
-        if settings
-            .endpoint
-            .as_ref()
-            .is_some_and(|url| !url.starts_with("http://") && !url.starts_with("https://"))
-        {
-            return Err(Error::invalid(
-                "`endpoint` must be a URL that starts with https:// or http://",
-            ));
-        }
+        check_endpoint(settings.endpoint.as_deref())?;
         let Settings { include, exclude, reveal, .. } = settings.clone();
         let rules = files::Settings {
             include,

@@ -246,6 +246,14 @@ impl EngineError {
         ))
     }
 
+    pub(super) fn unbound_placeholder() -> Self {
+        Self::Rejected("the statement has a placeholder that nothing is bound to".into())
+    }
+
+    pub(super) fn statement_writes() -> Self {
+        Self::Rejected("the database is read-only here, and this statement writes".into())
+    }
+
     /// For a read by key: a key of the wrong type, such as `abc` for an integer, is not found.
     pub(super) fn or_not_found(self) -> Error {
         match self {

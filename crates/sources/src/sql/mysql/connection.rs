@@ -63,9 +63,7 @@ impl Client {
     async fn fetch(&mut self, query: &Query) -> Result<(Fetched, bool), EngineError> {
         let statement = self.conn.prep(&query.sql).await?;
         if usize::from(statement.num_params()) != query.params.len() {
-            return Err(EngineError::Rejected(
-                "the statement has a placeholder that nothing is bound to".into(),
-            ));
+            return Err(EngineError::unbound_placeholder());
         }
         let names = |columns: &[mysql_async::Column]| {
             columns.iter().map(|column| column.name_str().into_owned()).collect()

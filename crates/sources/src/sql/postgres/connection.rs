@@ -207,7 +207,7 @@ impl From<tokio_postgres::Error> for EngineError {
                 Self::Rejected(format!("{message}; give the variable a type, as in :name::text"))
             }
             "08P01" if db_error.routine() == Some("exec_bind_message") => {
-                Self::Rejected("the statement has a placeholder that nothing is bound to".into())
+                Self::unbound_placeholder()
             }
             "55P03" => Self::Locked,
             "22P02" | "22003" | "22007" | "22008" | "22009" | "22021" | "22P05" => {

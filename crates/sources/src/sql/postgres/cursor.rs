@@ -110,9 +110,7 @@ async fn column_names(
         client.simple_query("FETCH 0 FROM names"),
     );
     declared.map_err(|error| match error.as_db_error() {
-        Some(db_error) if is_write_error(db_error.message()) => EngineError::Rejected(
-            "the database is read-only here, and this statement writes".to_owned(),
-        ),
+        Some(db_error) if is_write_error(db_error.message()) => EngineError::statement_writes(),
         _ => error.into(),
     })?;
     let names = messages?.into_iter().find_map(|message| match message {

@@ -26,14 +26,10 @@ pub(super) fn run(
     }
     let mut statement = connection.prepare(&query.sql).map_err(engine_error)?;
     if !statement.readonly() {
-        return Err(EngineError::Rejected(
-            "the database is read-only here, and this statement writes".into(),
-        ));
+        return Err(EngineError::statement_writes());
     }
     if statement.parameter_count() != query.params.len() {
-        return Err(EngineError::Rejected(
-            "the statement has a placeholder that nothing is bound to".into(),
-        ));
+        return Err(EngineError::unbound_placeholder());
     }
     let types: Vec<DeclaredType> =
         statement.columns().map(|column| DeclaredType::of(column.decl_type())).collect();

@@ -56,10 +56,14 @@ def over_http(server: Server, sample: Path, count: int) -> None:
         stop(endpoint.pid, sample.with_name("counts"))
 
 
+def under_callgrind(server: Server, counts: Path, *options: str) -> Server:
+    valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}", *options]
+    return replace(server, command=lambda folder: [*valgrind, *server.command(folder)])
+
+
 def per_read(server: Server, reads: Reads, sample: Path) -> float:
     counts = sample.with_name("counts")
-    valgrind = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}"]
-    counted = replace(server, command=lambda folder: [*valgrind, *server.command(folder)])
+    counted = under_callgrind(server, counts)
 
     def total(count: int) -> int:
         counts.unlink(missing_ok=True)

@@ -22,7 +22,6 @@ pub(crate) enum Shortlist {
 }
 
 /// The files that cannot match, unless they have changed.
-#[derive(Default)]
 pub(crate) struct RuledOut {
     /// See [`SearchScope::key`].
     scope: u64,

@@ -46,3 +46,11 @@ def children(pid: int) -> set[int]:
         with suppress(FileNotFoundError, ProcessLookupError):  # the thread has just ended
             found.update(map(int, (thread / "children").read_text().split()))
     return found
+
+
+def peak_memory_with_children(pid: int) -> int:
+    total = peak_memory(pid)
+    for child in children(pid):
+        with suppress(LookupError, FileNotFoundError, ProcessLookupError):  # it has ended
+            total += peak_memory(child)
+    return total

@@ -12,7 +12,7 @@ from bench.client import Client, connect
 from bench.http_client import Endpoint
 from bench.process import TIMEOUT_SECONDS, ServerError
 from bench.servers import Json, Server
-from bench.usage import children, peak_memory
+from bench.usage import peak_memory, peak_memory_with_children
 
 # For a limit that only a lot of work reaches, such as reading millions of values.
 LONG_WORK_SECONDS = 10
@@ -152,9 +152,7 @@ def ask(peer: Client | Endpoint, method: str, params: Json) -> Outcome:
     started = perf_counter()
     reply = peer.attempt(method, params)
     seconds = perf_counter() - started
-    return Outcome(
-        _message_of(reply), seconds, sum(map(peak_memory, [peer.pid, *children(peer.pid)]))
-    )
+    return Outcome(_message_of(reply), seconds, peak_memory_with_children(peer.pid))
 
 
 def _message_of(reply: Json) -> str:

@@ -186,7 +186,7 @@ CASES = [
     Case("Its levels", "3", sql_attempt(nested_statement(4))),
     Case(
         "Its rows",
-        "50,000,000",
+        "50 million",
         sql_attempt(SELF_JOIN, numbered("#\n", 7100, "a\n")),
         wait=LONG_WORK_SECONDS,
     ),

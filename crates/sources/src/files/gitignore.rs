@@ -87,6 +87,8 @@ pub(super) struct Rules {
     loader: Option<Arc<Loader>>,
     watch: Option<Watch>,
     matchers: OnceLock<Result<Vec<Arc<Gitignore>>>>,
+    /// `core.ignoreCase` of the repository that the folder is in.
+    ignore_case: OnceLock<bool>,
 }
 
 impl Rules {
@@ -103,6 +105,7 @@ impl Rules {
                 loader: loader.clone(),
                 watch: watch.cloned(),
                 matchers: OnceLock::new(),
+                ignore_case: OnceLock::new(),
             })
         };
         let repository = loader
@@ -129,6 +132,7 @@ impl Rules {
             loader,
             watch: self.watch.clone(),
             matchers: OnceLock::new(),
+            ignore_case: OnceLock::new(),
         })
     }
 
@@ -185,10 +189,24 @@ impl Rules {
 
     /// Whether patterns ignore case at `path`, due to the file system or to `core.ignoreCase`.
     pub(super) fn ignores_case(&self, path: &Path) -> bool {
-        let config = git_dir::config_file(&self.folder);
-        if let Some((watch, config)) = self.watch.as_ref().zip(config.as_ref()) {
-            watch_path(watch, config);
+        self.config_ignores_case() || case::is_insensitive_at(path)
+    }
+
+    /// Takes the answer of a parent folder in the same repository, so the config is read once.
+    fn config_ignores_case(&self) -> bool {
+        let mut rules = self;
+        while let (None, Some(parent)) = (rules.ignore_case.get(), &rules.parent)
+            && !rules.folder.join(".git").exists()
+        {
+            rules = parent;
         }
-        config.is_some_and(|config| git_dir::ignores_case(&config)) || case::is_insensitive_at(path)
+        let is_set = *rules.ignore_case.get_or_init(|| {
+            let config = git_dir::config_file(&rules.folder);
+            if let Some((watch, config)) = self.watch.as_ref().zip(config.as_ref()) {
+                watch_path(watch, config);
+            }
+            config.is_some_and(|config| git_dir::ignores_case(&config))
+        });
+        *self.ignore_case.get_or_init(|| is_set)
     }
 }

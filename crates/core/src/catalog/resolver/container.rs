@@ -27,14 +27,24 @@ impl Resolver<'_> {
         // On disk, a look costs so little that a file's content can decide, whatever its name.
         let tries_all = self.inventory.sources[at.index].source.info().disk_path.is_some();
         let path = uri.segments();
+        let read_above = |depth: usize| async move {
+            let above = uri.truncated(depth).with_query(uri.query().to_vec());
+            let found = at.template.matches(&above)?;
+            Some(self.read_stored(at, &found.vars, &above, cx).await)
+        };
+        // Most misses are in a folder that exists, which spares a look at each folder above it.
+        if tries_all
+            && let Some(Ok(Content::Folder(_))) = read_above(path.len().saturating_sub(1)).await
+        {
+            return Err(miss);
+        }
         for depth in (at.template.fixed_depth()..path.len()).take(MAX_DEPTH) {
             let is_named = path[..depth].last().is_some_and(|name| is_container_name(name));
             if !is_named && !tries_all {
                 continue;
             }
-            let above = uri.truncated(depth).with_query(uri.query().to_vec());
-            let Some(found) = at.template.matches(&above) else { continue };
-            match self.read_stored(at, &found.vars, &above, cx).await {
+            let Some(outcome) = read_above(depth).await else { continue };
+            match outcome {
                 Ok(Content::Folder(_)) => {}
                 Ok(Content::Bytes(item)) => {
                     return self.look_inside(at, item, uri, &path[depth..], cx).await?.ok_or(miss);

@@ -66,7 +66,9 @@ fn zip_file(content: &[u8]) -> Option<Vec<u8>> {
 
 /// An `.xls` file whose one stream has these records.
 fn compound_file(records: &[u8]) -> Option<Vec<u8>> {
-    let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).ok()?;
+    // Version 4 has sectors eight times as large, and every read would scan them.
+    let empty = Cursor::new(Vec::new());
+    let mut file = cfb::CompoundFile::create_with_version(cfb::Version::V3, empty).ok()?;
     file.create_stream("Workbook").ok()?.write_all(records).ok()?;
     Some(file.into_inner().into_inner())
 }

@@ -4,14 +4,14 @@
 mod files;
 mod served;
 
-use std::path::Path;
-use std::sync::LazyLock;
+use std::collections::HashSet;
+use std::sync::{LazyLock, Mutex};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use crc32fast::Hasher;
 use iri_string::types::UriStr;
-use resourcery_core::{Allow, Masker, Syntax, Template, Uri, query_uri, uri_data};
-use resourcery_sources::{git, mcp, site};
+use resourcery_core::{Allow, Masker, SkillText, Syntax, Template, Uri, query_uri, uri_data};
+use resourcery_sources::{git, http, mcp, site};
 use serde_json::value::RawValue;
 use served::SERVED;
 
@@ -32,8 +32,9 @@ libfuzzer_sys::fuzz_target!(init: allow_guarded_panics(), |bytes: &[u8]| {
         "sql" => sql(&text),
         "search" => search(&text),
         "git" => git(first, rest),
-        "skill" => drop(SERVED.parse_skill(&text)),
+        "skill" => skill(&text),
         "openapi" => SERVED.load_openapi(&text),
+        "api" => http::fuzz::parse(first, rest),
         "site" => site::fuzz::parse(first, rest),
         "mcp" => mcp::fuzz_address(&text),
         other => match files::TARGETS.iter().find(|(name, _)| *name == other) {
@@ -43,14 +44,17 @@ libfuzzer_sys::fuzz_target!(init: allow_guarded_panics(), |bytes: &[u8]| {
     }
 });
 
-/// The crates for Parquet, PDF and Office panic on some damaged files, which the server catches.
-/// Only our own crates are compiled by a relative path.
+/// Other crates panic on some damaged files, which the server catches for these formats. Each such
+/// place is printed once. A panic in our own crates or in `std` is always a finding.
 fn allow_guarded_panics() {
     if ["parquet", "document"].contains(&NAME.as_str()) {
-        let abort = std::panic::take_hook();
+        let (abort, seen) = (std::panic::take_hook(), Mutex::new(HashSet::new()));
         std::panic::set_hook(Box::new(move |panic| {
-            if panic.location().is_none_or(|place| Path::new(place.file()).is_relative()) {
+            let place = panic.location().map(ToString::to_string).unwrap_or_default();
+            if !place.contains("/registry/src/") {
                 abort(panic);
+            } else if seen.lock().is_ok_and(|mut seen| seen.insert(place)) {
+                eprintln!("Tolerated: {panic}");
             }
         }));
     }
@@ -181,6 +185,16 @@ fn search(query: &str) {
     for mode in ["ranked", "literal", "regex", "symbol"] {
         SERVED.read(&format!("search:///?mode={mode}&in=skill&q={query}"));
     }
+}
+
+/// A repaired skill has the same front matter, and needs no second repair.
+fn skill(text: &str) {
+    let Some(SkillText { front_matter, repaired: Some(repaired) }) = SERVED.parse_skill(text)
+    else {
+        return;
+    };
+    let again = SERVED.parse_skill(&repaired).expect("a repaired skill parses");
+    assert_eq!((again.front_matter, again.repaired), (front_matter, None), "{repaired}");
 }
 
 /// Any revision, range or filter is used or refused, and any text is a `.mailmap`.

@@ -1,5 +1,6 @@
 //! A small catalog, for the parsers that are reached only through a read.
 
+use std::fmt::Debug;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
@@ -111,22 +112,29 @@ impl Served {
         std::fs::remove_file(self.folder.path().join(name)).unwrap();
     }
 
+    /// The first part of the answer, and whether that is all of it.
+    ///
     /// The catalog turns a panic into an error, but libFuzzer's panic hook sees the panic first.
+    fn answer(&self, uri: &str) -> Option<(String, bool)> {
+        let reply = self.runtime.block_on(self.catalog.read(uri, BUDGET));
+        let part = reply.inspect_err(|error| show(uri, error)).ok()?.parts.into_iter().next()?;
+        let text = String::from_utf8_lossy(part.data.as_bytes()).into_owned();
+        show(uri, &text);
+        Some((text, part.next.is_none()))
+    }
+
     pub fn read(&self, uri: &str) -> Option<String> {
-        let reply = self.runtime.block_on(self.catalog.read(uri, BUDGET)).ok()?;
-        Some(String::from_utf8_lossy(reply.parts.first()?.data.as_bytes()).into_owned())
+        self.answer(uri).map(|(text, _)| text)
     }
 
     /// The answer, if it has only one part.
     pub fn read_whole(&self, uri: &str) -> Option<String> {
-        let reply = self.runtime.block_on(self.catalog.read(uri, BUDGET)).ok()?;
-        let part = reply.parts.first().filter(|part| part.next.is_none())?;
-        Some(String::from_utf8_lossy(part.data.as_bytes()).into_owned())
+        self.answer(uri).and_then(|(text, is_whole)| is_whole.then_some(text))
     }
 
     pub fn parse_skill(&self, text: &str) -> Option<SkillText> {
         let parse = self.catalog.sources().find_map(|one| one.source.info().parse_skill);
-        parse.unwrap()(text).ok()
+        parse.unwrap()(text).inspect_err(|error| show("skill", error)).ok()
     }
 
     /// Only lists the routes. A local document's `$ref`s stay in its folder, so nothing is fetched.
@@ -136,11 +144,19 @@ impl Served {
         let settings = json!({ "url": "https://api.invalid", "openapi": "input/api.yaml" });
         let sources = vec![mount::<Http>("api", settings, &context)];
         let catalog = CatalogBuilder { sources, ..CatalogBuilder::default() }.build().unwrap();
-        self.runtime.block_on(catalog.lister().templates());
+        show("templates", self.runtime.block_on(catalog.lister().templates()));
     }
 
     pub fn list(&self, cursor: &str) {
         let _ = self.runtime.block_on(self.catalog.lister().list(Some(cursor)));
+    }
+}
+
+/// With `SHOW` set, prints what an input led to. That tells whether a seed reaches its parser.
+fn show(what: &str, outcome: impl Debug) {
+    static IS_SHOWN: LazyLock<bool> = LazyLock::new(|| std::env::var_os("SHOW").is_some());
+    if *IS_SHOWN {
+        eprintln!("{what}: {outcome:?}");
     }
 }
 

@@ -1,5 +1,7 @@
 //! The `http` source: serves only the configured GET routes of an API.
 
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
 mod next;
 mod openapi;
 mod operation;

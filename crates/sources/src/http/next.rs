@@ -130,7 +130,7 @@ impl Start {
         blocking(move |cancel| start.next_in_body(&response, cancel)).await
     }
 
-    fn next_in_body(&self, response: &Response, cancel: &Cancel) -> Result<Next> {
+    pub(super) fn next_in_body(&self, response: &Response, cancel: &Cancel) -> Result<Next> {
         let body = response.body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&response.body);
         // An array has no key that could name a next page, unless `next` looks at its last row.
         let openings: &[u8] = if self.paging.is_some() { b"{[" } else { b"{" };
@@ -156,7 +156,7 @@ impl Start {
     }
 }
 
-fn next_link(response: &Response) -> Option<Url> {
+pub(super) fn next_link(response: &Response) -> Option<Url> {
     let mut headers = response.headers.get_all(LINK).iter();
     headers.find_map(|value| {
         response.url.join(parse_next_link(&String::from_utf8_lossy(value.as_bytes()))?).ok()

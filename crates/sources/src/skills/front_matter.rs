@@ -90,9 +90,13 @@ fn repair_mapping(lines: &[&str], scope: Scope) -> String {
 fn repair_entry(lines: &[&str], scope: Scope) -> Option<String> {
     let (text, (key, rest)) = (lines.concat(), split_key(lines[0])?);
     let name = key.trim().trim_end_matches(':');
-    let parsed = to_json(&text, scope.cancel)
-        .ok()
-        .and_then(|entry| entry.as_object()?.values().next().cloned());
+    let entry = to_json(&text, scope.cancel).unwrap_or_default();
+    let mut values = entry.as_object().into_iter().flat_map(|entry| entry.values());
+    let parsed = values.next().cloned();
+    // A key that `split_key` does not know, such as a quoted one, must not end up in this value.
+    if values.next().is_some() {
+        return None;
+    }
     let must_be_text = scope.is_metadata || (scope.depth == 0 && TEXT_FIELDS.contains(&name));
     let has_wrong_type =
         must_be_text && parsed.as_ref().is_some_and(|value| !value.is_string() && !value.is_null());
@@ -112,7 +116,8 @@ fn repair_entry(lines: &[&str], scope: Scope) -> Option<String> {
     {
         return value.trim_start().contains('\n').then(|| replace(value, new));
     } else if rest.trim().is_empty() || rest.starts_with('#') {
-        if has_wrong_type {
+        // Repaired line by line, an invalid value would become a mapping, which is no text either.
+        if has_wrong_type || (must_be_text && scope.is_broken && parsed.is_none()) {
             return Some(format!("{} |- {}", key.trim_end(), &text[key.len()..]));
         }
         let is_metadata = scope.depth == 0 && name == "metadata";
@@ -133,10 +138,12 @@ fn repair_entry(lines: &[&str], scope: Scope) -> Option<String> {
 /// Splits `  key: value` where the value starts.
 fn split_key(line: &str) -> Option<(&str, &str)> {
     let (key, rest) = line.split_once(':')?;
-    let is_name = |letter: char| letter.is_alphanumeric() || "-_./".contains(letter);
+    let is_name = |letter: char| letter.is_alphanumeric() || "-_./ ".contains(letter);
     let name = key.trim_start_matches(' ');
-    let is_key =
-        !name.is_empty() && name.chars().all(is_name) && rest.starts_with([' ', '\t', '\r', '\n']);
+    let is_key = !name.is_empty()
+        && !name.starts_with("- ")
+        && name.chars().all(is_name)
+        && rest.starts_with([' ', '\t', '\r', '\n']);
     is_key.then(|| line.split_at(line.len() - rest.trim_start_matches([' ', '\t']).len()))
 }
 
@@ -150,8 +157,34 @@ fn is_unclear_number(value: &str, cancel: &Cancel) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn a_repair_takes_no_later_field_into_a_value() {
+        let spaced = "description: 'd'\nwhen to use: now\nmetadata:\n  v: 1.10\n  made in: 2025";
+        let metadata = json!({ "v": "1.10", "made in": "2025" });
+        for (yaml, expected) in [
+            (spaced, json!({ "description": "d", "when to use": "now", "metadata": metadata })),
+            ("description: 'd'\n'a': b", json!({ "description": "d", "a": "b" })),
+            ("rank: 01\nsteps:\n- a b: c", json!({ "rank": "01", "steps": [{ "a b": "c" }] })),
+        ] {
+            let fields = parse(&format!("---\n{yaml}\n---\n")).unwrap().front_matter;
+            assert_eq!(Value::Object(fields), expected);
+        }
+    }
+
+    #[test]
+    fn invalid_lines_below_a_text_field_become_its_text() {
+        let text = "---\ndescription:\n  Use: when: thirsty\nmetadata:\n  a:\n    b: c: d\n---\n";
+        let SkillText { front_matter, repaired } = parse(text).unwrap();
+        assert_eq!(
+            Value::Object(front_matter),
+            json!({ "description": "Use: when: thirsty", "metadata": { "a": "b: c: d" } })
+        );
+        assert_eq!(parse(&repaired.unwrap()).unwrap().repaired, None);
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

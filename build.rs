@@ -1,51 +1,34 @@
-//! Links the code that every start runs into one place, for a release build on Linux.
+//! Links the functions that every start runs into one place, for a release build on Linux.
 //!
-//! The kernel maps a program in pieces of 64 KiB or more, so 2 MiB of scattered functions would
-//! keep 15 MiB resident. `docs/performance.md` says how the list of functions is made.
+//! The kernel maps a program in pieces of 64 KiB or more, so those 2 MiB of code would otherwise
+//! keep 12 MiB resident. `bench/startup_order.py` writes the linker script.
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-const SYMBOLS: &str = "packaging/startup-symbols.txt";
+const SCRIPT: &str = "packaging/startup.ld";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    println!("cargo::rerun-if-changed={SYMBOLS}");
+    println!("cargo::rerun-if-changed={SCRIPT}");
     let is = |name, value| env::var(name).is_ok_and(|found| found == value);
-    if !(is("PROFILE", "release")
-        && is("CARGO_CFG_TARGET_OS", "linux")
-        && is("CARGO_FEATURE_CLI", "1"))
-    {
-        return Ok(());
-    }
-    let sections: String = fs::read_to_string(SYMBOLS)?
-        .lines()
-        .map(|prefix| format!("*(.text.{prefix}* .text.unlikely.{prefix}*)\n"))
-        .collect();
-    let script = PathBuf::from(env::var("OUT_DIR")?).join("startup.ld");
-    fs::write(
-        &script,
-        format!("SECTIONS {{ .text.start : {{\n{sections}}} }} INSERT BEFORE .text;\n"),
-    )?;
-    let argument = format!("-T{}", script.display());
-    if linker_accepts(&argument, &script.with_file_name("probe.rs"))? {
-        println!("cargo::rustc-link-arg-bins={argument}");
+    let is_wanted = is("PROFILE", "release") && is("CARGO_CFG_TARGET_OS", "linux");
+    if is_wanted && is("CARGO_FEATURE_CLI", "1") && links_with_lld().unwrap_or(false) {
+        println!("cargo::rustc-link-arg-bins=-T{}/{SCRIPT}", env::var("CARGO_MANIFEST_DIR")?);
     }
     Ok(())
 }
 
-/// Links an empty program with `argument`. Some linkers, such as mold, refuse the script.
-fn linker_accepts(argument: &str, source: &Path) -> Result<bool, Box<dyn Error>> {
-    fs::write(source, "fn main() {}")?;
-    let flags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
-    let output = Command::new(env::var("RUSTC")?)
-        .args(["--target", &env::var("TARGET")?, &format!("-Clink-arg={argument}")])
+/// Links an empty program, to see which linker signs it. GNU ld is far too slow with the script.
+fn links_with_lld() -> Result<bool, Box<dyn Error>> {
+    let program = Path::new(&env::var("OUT_DIR")?).join("empty");
+    fs::write(program.with_extension("rs"), "fn main() {}")?;
+    Command::new(env::var("RUSTC")?)
+        .args([&program.with_extension("rs"), Path::new("-o"), &program])
+        .args(["--target", &env::var("TARGET")?])
         .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
-        .args(flags.split_terminator('\x1f'))
-        .arg(source)
-        .arg("-o")
-        .arg(source.with_extension(""))
+        .args(env::var("CARGO_ENCODED_RUSTFLAGS")?.split_terminator('\x1f'))
         .output()?;
-    Ok(output.status.success())
+    Ok(String::from_utf8_lossy(&fs::read(program)?).contains("Linker: LLD"))
 }

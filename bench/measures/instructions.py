@@ -74,6 +74,13 @@ def per_read(server: Server, reads: Reads, sample: Path) -> float:
     return (total(MANY) - few) / (MANY - FEW)
 
 
+def drop_from_page_cache(program: str | Path) -> None:
+    """A program that was just written is cached in large pieces, and each is resident whole."""
+    with Path(program).open("rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def at_rest(server: Server, sample: Path) -> int:
     with connect(server, sample.parent) as client:
         client.time_read(server.read(sample), sample.read_text())
@@ -89,6 +96,8 @@ def measure(servers: Servers, folder: Path) -> Result:
         targets.append(
             Target(f"{rows[-1][0]}, against {servers.earlier.name}", ours / earlier, 0.6)
         )
+    for server in both:
+        drop_from_page_cache(server.command(folder)[0])
     ours, earlier = (median(at_rest(server, sample) for _ in range(STARTS)) for server in both)
     rows.append(["Memory at rest", mebibytes(ours), mebibytes(earlier)])
     targets.append(Target(f"Memory at rest, against {servers.earlier.name}", ours / earlier, 1))

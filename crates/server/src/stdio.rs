@@ -78,18 +78,21 @@ impl Server {
 struct SubscribeFirst(Session);
 
 impl Service<RoleServer> for SubscribeFirst {
-    async fn handle_request(
+    fn handle_request(
         &self,
         request: ClientRequest,
         mut context: RequestContext<RoleServer>,
-    ) -> Result<ServerResult, ErrorData> {
-        if let ClientRequest::SubscriptionsListenRequest(listen) = &request {
-            let exchange = self.0.exchange(&context, LISTEN_METHOD, None);
-            let subscriber =
-                subscriptions::subscribe(exchange, &listen.params.notifications).await?;
-            context.extensions.insert(subscriber);
-        }
-        self.0.handle_request(request, context).await
+    ) -> impl Future<Output = Result<ServerResult, ErrorData>> {
+        // Boxed, since rmcp and tokio copy the future several times.
+        Box::pin(async move {
+            if let ClientRequest::SubscriptionsListenRequest(listen) = &request {
+                let exchange = self.0.exchange(&context, LISTEN_METHOD, None);
+                let subscriber =
+                    subscriptions::subscribe(exchange, &listen.params.notifications).await?;
+                context.extensions.insert(subscriber);
+            }
+            self.0.handle_request(request, context).await
+        })
     }
 
     async fn handle_notification(

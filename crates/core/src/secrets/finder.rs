@@ -17,7 +17,9 @@ const MAX_ANCHORED_TRIES: usize = 4;
 
 pub(super) struct Finder {
     regex: Regex,
-    prefilter: Prefilter,
+    /// For the prefixes of [`PREFIX_BYTES`], and for the shorter ones. SIMD compares only as many
+    /// bytes as the shortest prefix has, so one prefilter for all has many false alarms in a log.
+    prefilters: [Prefilter; 2],
 }
 
 impl Finder {
@@ -36,16 +38,21 @@ impl Finder {
         }
         prefixes.sort();
         prefixes.dedup_by(|longer, shorter| longer.starts_with(shorter));
+        let (long, short): (Vec<_>, _) =
+            prefixes.into_iter().partition(|prefix| prefix.len() == PREFIX_BYTES);
+        let prefilter =
+            |prefixes: Vec<Vec<u8>>| Prefilter::new(MatchKind::LeftmostFirst, &prefixes);
         let config = Regex::config().utf8_empty(false).auto_prefilter(false);
         Some(Self {
             regex: Regex::builder().configure(config).build_many_from_hir(&patterns).ok()?,
-            prefilter: Prefilter::new(MatchKind::LeftmostFirst, &prefixes)?,
+            prefilters: [prefilter(long)?, prefilter(short)?],
         })
     }
 
     /// Whether `bytes` has the start of some pattern.
     pub(super) fn may_find(&self, bytes: &[u8]) -> bool {
-        self.prefilter.find(&bytes.to_ascii_lowercase(), (0..bytes.len()).into()).is_some()
+        let lower = bytes.to_ascii_lowercase();
+        self.prefilters.iter().any(|one| one.find(&lower, (0..lower.len()).into()).is_some())
     }
 
     pub(super) fn find(&self, bytes: &[u8], range: Range<usize>) -> Vec<Match> {
@@ -53,9 +60,20 @@ impl Finder {
         let line_end = |from: usize| {
             memchr::memchr(b'\n', &bytes[from..range.end]).map_or(range.end, |at| from + at)
         };
+        let search = |prefilter: &Prefilter, at: usize| {
+            Some(
+                range.start + prefilter.find(&lower, (at - range.start..lower.len()).into())?.start,
+            )
+        };
+        let mut hits = self.prefilters.each_ref().map(|one| (one, search(one, range.start)));
+        let mut next_hit = |at: usize| {
+            for (prefilter, hit) in &mut hits {
+                *hit = hit.and_then(|hit| if hit < at { search(prefilter, at) } else { Some(hit) });
+            }
+            hits.iter().filter_map(|(_, hit)| *hit).min()
+        };
         let (mut found, mut at, mut end, mut tries) = (Vec::new(), range.start, 0, 0);
-        while let Some(hit) = self.prefilter.find(&lower, (at - range.start..lower.len()).into()) {
-            let start = range.start + hit.start;
+        while let Some(start) = next_hit(at) {
             if start >= end {
                 (end, tries) = (line_end(start), 0);
             }

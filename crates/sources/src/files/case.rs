@@ -55,15 +55,13 @@ pub(super) fn is_insensitive_at(path: &Path) -> bool {
 /// are swapped only if the name has no ASCII letter.
 fn swap_case(name: &str) -> String {
     let has_ascii = name.contains(|letter: char| letter.is_ascii_alphabetic());
-    let swap = |letter: char| {
-        let other: Vec<char> = match letter.is_lowercase() {
-            true => letter.to_uppercase().collect(),
-            false => letter.to_lowercase().collect(),
-        };
-        match other[..] {
-            [other] if letter.is_ascii() || !has_ascii => other,
-            _ => letter,
-        }
+    // A letter that would become several, as `ß` would, stays.
+    let single = |letter, other: String| other.parse().unwrap_or(letter);
+    let swap = |letter: char| match letter {
+        'a'..='z' => letter.to_ascii_uppercase(),
+        _ if has_ascii => letter.to_ascii_lowercase(),
+        _ if letter.is_lowercase() => single(letter, letter.to_uppercase().collect()),
+        _ => single(letter, letter.to_lowercase().collect()),
     };
     name.chars().map(swap).collect()
 }

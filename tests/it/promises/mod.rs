@@ -24,7 +24,7 @@ const COMMANDS: [(&str, &str); 12] = [
     ("init", ""),
     (
         "install",
-        "--config -c --name --global -g --print claude-desktop claude-code vscode cursor codex gemini zed goose",
+        "--config -c --name --global -g --print claude-desktop claude-code vscode cursor codex gemini zed goose windsurf opencode",
     ),
     ("schema", ""),
     ("completions", "bash elvish fish powershell zsh"),
@@ -84,6 +84,29 @@ fn code_keeps_its_views() {
         ("docs:///a.py?section=brew", "pass"),
         ("docs:///?as=map&size=1KiB", "def brew()"),
         ("search:///?q=brew&mode=symbol", r#""kind":"definition","section":"brew""#),
+    ] {
+        assert_has(session.text(uri), expected);
+    }
+}
+
+#[test]
+fn tables_and_folders_keep_their_views() {
+    let files = [
+        ("docs/a.csv", "tea,price\nSencha,3\nAssam,2\nAssam,4\n"),
+        ("docs/a.eml", "Subject: Tea\n\nHot\n"),
+    ];
+    let scratch = Scratch::with(DOCS, &files);
+    let mut session = scratch.serve();
+    for (uri, expected) in [
+        (
+            "docs:///a.csv?where=price.gt.2&order=price.asc&limit=1&columns=tea",
+            r#"{"tea":"Sencha"}"#,
+        ),
+        ("docs:///a.csv?columns=tea,sum(price)&as=csv", "tea,sum(price)\nAssam,6\n"),
+        ("docs:///a.csv?as=stats", r#"{"name":"tea","type":"text","nulls":0,"distinct":2,"#),
+        (r#"query:///?sql=select max(price) as m from "docs:///a.csv""#, r#"[{"m":4}]"#),
+        ("docs:///?as=tree&depth=1", "a.csv\na.eml"),
+        ("docs:///a.eml?as=text", "# Tea\n\nHot"),
     ] {
         assert_has(session.text(uri), expected);
     }

@@ -32,6 +32,8 @@ pub struct Body {
     storage: Storage,
     size: u64,
     pub(crate) version: Option<Version>,
+    /// See [`Body::with_stamp`].
+    pub(crate) stamp: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -46,20 +48,20 @@ impl<T: Read + Seek + Send> Seekable for T {}
 
 impl Default for Body {
     fn default() -> Self {
-        Self { storage: Storage::Memory(Bytes::new()), size: 0, version: None }
+        Self { storage: Storage::Memory(Bytes::new()), size: 0, version: None, stamp: None }
     }
 }
 
 impl Body {
     pub fn bytes(bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
         let bytes = Bytes::from_owner(bytes);
-        Self { size: bytes.len() as u64, storage: Storage::Memory(bytes), version: None }
+        Self { size: bytes.len() as u64, storage: Storage::Memory(bytes), ..Self::default() }
     }
 
     /// The first `size` bytes of `reader`.
     pub fn reader(reader: impl Read + Seek + Send + 'static, size: u64, version: Version) -> Self {
         let storage = Storage::Reader(Arc::new(Mutex::new(reader)));
-        Self { storage, size, version: Some(version) }
+        Self { storage, size, version: Some(version), stamp: None }
     }
 
     /// An open file. A small one is read at once.
@@ -75,6 +77,12 @@ impl Body {
 
     pub(crate) fn with_version(self, version: Version) -> Self {
         Self { version: Some(version), ..self }
+    }
+
+    /// Marks the body as the start of a text that may be longer. Bodies with the same `stamp` must
+    /// be starts of the same text, whatever their sizes.
+    pub fn with_stamp(self, stamp: Option<u32>) -> Self {
+        Self { stamp, ..self }
     }
 
     /// The bytes in `range`, as a body of their own. A small one is read at once.

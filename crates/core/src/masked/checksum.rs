@@ -16,6 +16,7 @@ const CHUNK: u64 = 256 * 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ResumeChecksum {
+    /// The body's stamp, or else its version.
     version: Option<u32>,
     size: u64,
     covered: Range<u64>,
@@ -36,15 +37,25 @@ impl ResumeChecksum {
         let end = read.end.max(covered.end).max(ahead).min(size);
         let so_far = earlier.map_or(0, |earlier| earlier.checksum);
         let checksum = extend(so_far, reader, covered.end..end)?;
-        Ok(Self { version, size, covered: covered.start..end, checksum })
+        Ok(Self {
+            version: reader.body.stamp.or(version),
+            size,
+            covered: covered.start..end,
+            checksum,
+        })
     }
 
     pub(crate) fn verify(&self, reader: &mut TextReader) -> Result<()> {
         let (version, size) = (reader.body.version.map(|version| version.content), reader.size());
-        if version.is_some() && (version, size) == (self.version, self.size) {
+        // Each part opens more of a log, so its size does not tell whether it has changed.
+        let stamp = reader.body.stamp;
+        if (stamp.is_some() && stamp == self.version)
+            || (version.is_some() && (version, size) == (self.version, self.size))
+        {
             return Ok(());
         }
-        let has_grown = size > self.size;
+        // A log may also have grown by entries that this text does not have.
+        let has_grown = size > self.size || (size == self.size && stamp.is_some());
         let is_covered = size == self.size && self.covered.end == size;
         if (has_grown || is_covered) && extend(0, reader, self.covered.clone())? == self.checksum {
             return Ok(());

@@ -1,5 +1,6 @@
 //! The files of one read of a timeline: when each begins and ends, and which of them are needed.
 
+use std::hash::{BuildHasher, RandomState};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -191,6 +192,15 @@ impl FileSet {
         let identities = self.files.iter().map(|one| one.segment.identity);
         let bytes = Vec::from_iter(identities.clone().flat_map(u32::to_le_bytes));
         Version { file: identities.take(1).sum(), content: crc32fast::hash(&bytes) }
+    }
+
+    /// Changes with the filter, and with any write to the files.
+    pub(super) fn stamp(&self, hasher: &RandomState) -> u64 {
+        let files = self.files.iter().map(|Member { stream, segment, .. }| {
+            let Segment { path, version, size, is_recent, .. } = segment;
+            (&stream.name, path.as_os_str(), version, size, is_recent.then(Timestamp::now))
+        });
+        hasher.hash_one((Vec::from_iter(files), self.scan.filter))
     }
 
     pub(super) fn modified(&self) -> Option<Timestamp> {

@@ -38,7 +38,7 @@ pub(crate) struct Query {
 }
 
 /// A [`Query`] with its relative times resolved.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(crate) struct Filter {
     pub(crate) since: Option<Timestamp>,
     /// Exclusive, so that adjacent time windows share no entry.

@@ -5,9 +5,10 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
-use resourcery_core::{Cancel, LogChunk, Result, Wanted};
+use resourcery_core::{Cancel, LogChunk, Result, Wanted, lock};
 
 use super::file::LogFile;
+use super::size_cache::Sizes;
 use super::slice::{Piece, Slice};
 use super::text::truncated;
 
@@ -25,6 +26,9 @@ pub(super) struct Joined {
     position: u64,
     /// The text of the slices that were read last, by their indexes.
     cached: VecDeque<(usize, Vec<u8>)>,
+    /// The request, if it is for a later part. Only that skips slices whose sizes are known, since
+    /// a first part reads the text that it gathers.
+    later_part: Option<Cancel>,
 }
 
 enum Run {
@@ -33,17 +37,36 @@ enum Run {
 }
 
 impl Joined {
+    pub(super) fn new(later_part: Option<Cancel>) -> Self {
+        Self { later_part, ..Self::default() }
+    }
+
     /// Adds the selected entries of `slice`, and subtracts them from `wanted`.
-    pub(super) fn add(&mut self, slice: Slice, wanted: &mut Wanted, cancel: &Cancel) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        slice: Slice,
+        wanted: &mut Wanted,
+        sizes: &mut Sizes,
+        cancel: &Cancel,
+    ) -> Result<()> {
         let (is_filtered, size) = (slice.scan.filter.is_any(), slice.size());
         if let ([piece], false) = (&slice.pieces[..], is_filtered) {
             self.push(&piece.file, piece.range.clone());
             return subtract_piece(piece, wanted, cancel);
-        } else if !is_filtered && !wanted.is_from_end() && size <= MAX_RECOMPUTED_BYTES {
-            wanted.subtract(0, size);
-            self.runs.push((Run::Recomputed(slice), size));
+        }
+        let key =
+            Vec::from_iter(slice.pieces.iter().map(|one| (one.file.identity, one.range.clone())));
+        let known = match is_filtered {
+            true => self.later_part.as_ref().and(sizes.get(&key).copied()),
+            false => Some(size),
+        };
+        if let Some(kept) = known.filter(|_| !wanted.is_from_end() && size <= MAX_RECOMPUTED_BYTES)
+        {
+            wanted.subtract(0, kept);
+            self.runs.extend((kept > 0).then_some((Run::Recomputed(slice), kept)));
             return Ok(());
         }
+        let notices = lock(&slice.scan.notices).len();
         let (mut entries, mut kept) = (slice.entries(cancel)?, 0);
         if wanted.is_from_end() {
             entries.reverse();
@@ -55,6 +78,13 @@ impl Joined {
             if is_stored {
                 self.push(&slice.pieces[entry.origin as usize].file, entry.bytes);
             }
+        }
+        // Each part must give the same notices, and `finish` removes a line end only from a stored run.
+        let adds_line_end = |Piece { file, range, .. }: &Piece| {
+            file.has_added_line_end && range.end == file.range.end
+        };
+        if lock(&slice.scan.notices).len() == notices && !slice.pieces.iter().any(adds_line_end) {
+            sizes.insert(key, kept);
         }
         self.runs.extend((!is_stored && kept > 0).then_some((Run::Recomputed(slice), kept)));
         Ok(())
@@ -110,8 +140,9 @@ impl Joined {
             {
                 self.cached.pop_front();
             }
-            // One slice is little work, and the reader checks for cancellation between reads.
-            self.cached.push_back((index, slice.read(true, &Cancel::default())?.text));
+            // The reader checks for cancellation between reads, but one may span many skipped slices.
+            let cancel = self.later_part.clone().unwrap_or_default();
+            self.cached.push_back((index, slice.read(true, &cancel)?.text));
         }
         let text = self.cached.iter().find(|(own, _)| *own == index).map(|(_, text)| text);
         let rest = text.and_then(|text| text.get(text.len().checked_sub(left as usize)?..));

@@ -8,6 +8,7 @@ mod joined;
 mod level_cache;
 mod rotation;
 mod segment;
+mod size_cache;
 mod slice;
 mod stream;
 mod sweep;

@@ -9,7 +9,9 @@ use std::sync::{Arc, Mutex};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::Timestamp;
-use resourcery_core::{Cancel, Compression, Error, Result, Version, format_size, lock};
+use resourcery_core::{
+    Cancel, Compression, Error, Result, Version, format_size, is_too_recent, lock,
+};
 use resourcery_loglines::Format;
 use tempfile::SpooledData;
 
@@ -51,10 +53,12 @@ pub(super) struct Segment {
     file: Arc<File>,
     /// The size on disk, before any decompression.
     pub(super) size: u64,
-    version: Version,
+    pub(super) version: Version,
     /// Unchanged when the file is renamed or grows. Changes when it is truncated and rewritten.
     pub(super) identity: u32,
     pub(super) modified: Timestamp,
+    /// Whether another write could still leave `version` as it is.
+    pub(super) is_recent: bool,
     pub(super) first_time: Option<Timestamp>,
     /// Says that the zone of `first_time` was guessed.
     pub(super) zone_notice: Option<String>,
@@ -97,6 +101,7 @@ impl Segment {
                 .ok()
                 .and_then(|time| time.try_into().ok())
                 .unwrap_or_else(Timestamp::now),
+            is_recent: is_too_recent(metadata.modified().ok()),
             first_time: None,
             zone_notice: None,
             lead: Vec::new(),

@@ -1,5 +1,6 @@
 //! Finds the files of a stream and puts them in order.
 
+use std::hash::RandomState;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use resourcery_loglines::Format;
 use super::level_cache::LevelCache;
 use super::rotation::rotation_order;
 use super::segment::{HeadCache, Segment, UnpackCache};
+use super::size_cache::SizeCache;
 use crate::disk_events::{watch_names, watch_open_file, watch_path};
 use crate::files::{io_error, missing_root};
 use crate::{Context, OwnFiles};
@@ -31,6 +33,9 @@ pub(super) struct Stream {
     head_cache: HeadCache,
     pub(super) unpack_cache: UnpackCache,
     pub(super) level_cache: LevelCache,
+    pub(super) size_cache: SizeCache,
+    /// Keeps stamps from matching under another config, which may read the same files differently.
+    pub(super) hasher: RandomState,
 }
 
 impl Stream {
@@ -75,6 +80,8 @@ impl Stream {
             head_cache: HeadCache::default(),
             unpack_cache: UnpackCache::default(),
             level_cache: LevelCache::default(),
+            size_cache: SizeCache::default(),
+            hasher: RandomState::new(),
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use resourcery_core::{
     Body, Cancel, Error, Item, LazyText, Log, LogChunk, LogChunks, OpenedLog, OpenedText,
-    PLAIN_TYPE, Result, Syntax, Wanted, lock,
+    PLAIN_TYPE, Result, Syntax, Wanted, hash, lock,
 };
 use resourcery_loglines::Format;
 
@@ -98,23 +98,32 @@ impl LazyText for Timeline {
         anchor: Option<&[u8]>,
         cancel: &Cancel,
     ) -> Result<OpenedText> {
-        let is_from_end = wanted.is_from_end();
+        let (is_from_end, is_later_part) = (wanted.is_from_end(), anchor.is_some());
         let pinning = if is_from_end { Pinning::Ends } else { Pinning::None };
         let (files, anchor) = self.files(anchor, pinning, cancel)?;
         let mut sweep = Sweep::new(&files, is_from_end, !files.scan.filter.is_any(), cancel)?;
-        let mut text = Joined::default();
+        let Stream { size_cache, hasher, .. } = &*self.streams[0];
+        let stamp = (!is_from_end).then(|| files.stamp(hasher));
+        let mut sizes = stamp.map(|stamp| size_cache.take(stamp)).unwrap_or_default();
+        let mut text = Joined::new(is_later_part.then(|| cancel.clone()));
         while !wanted.is_met()
             && let Some(slice) = sweep.next()?
         {
-            text.add(slice, &mut wanted, cancel)?;
+            text.add(slice, &mut wanted, &mut sizes, cancel)?;
         }
+        if let Some(stamp) = stamp {
+            size_cache.put(stamp, sizes);
+        }
+        // A file that cannot be unpacked changes the text, and only its notice shows that.
+        let stamp = stamp.map(|stamp| hash((stamp, files.notices(false))) as u32);
         let size = text.finish(is_from_end);
         let item = Item {
             modified: files.modified().and_then(|time| time.try_into().ok()),
             is_text: Some(true),
             syntax: Some(Syntax::Log),
             notices: files.notices(size == 0),
-            ..Item::new(Body::reader(text, size, files.version())).with_type(PLAIN_TYPE)
+            ..Item::new(Body::reader(text, size, files.version()).with_stamp(stamp))
+                .with_type(PLAIN_TYPE)
         };
         Ok(OpenedText { item, is_whole: !wanted.is_met(), anchor })
     }

@@ -145,6 +145,10 @@ impl LogFile {
 
     /// The first line in `range` that starts an entry whatever came before it.
     pub(super) fn first_start(&self, range: Range<u64>, cancel: &Cancel) -> Result<Option<Start>> {
+        // Finding the layout would cost more than all else that a small file needs.
+        if range.is_empty() {
+            return Ok(None);
+        }
         let (layout, parser) = (self.layout()?, self.parser());
         let (mut found, mut first_time) = (None, None);
         self.visit_lines(range.clone(), PROBE_BYTES, cancel, |offsets, line| {

@@ -33,10 +33,10 @@ const MAX_CACHED_HEADS: usize = 1000;
 #[derive(Default)]
 pub(super) struct UnpackCache(Mutex<Vec<(Version, Arc<Text>)>>);
 
-/// The heads of compressed files. Each read orders all the files by their heads, and bzip2 and
-/// Zstandard decode up to megabytes before they give the first line.
+/// The latest head of each file, by [`Version::file`]. Each part of a read orders all the files by
+/// their heads, and bzip2 and Zstandard decode up to megabytes before they give the first line.
 #[derive(Default)]
-pub(super) struct HeadCache(Mutex<HashMap<Version, Head>>);
+pub(super) struct HeadCache(Mutex<HashMap<u32, (Version, Storage, Head)>>);
 
 /// What the first lines of a file tell.
 #[derive(Clone, Default)]
@@ -68,12 +68,28 @@ pub(super) struct Segment {
     storage: Storage,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Storage {
     compression: Option<Compression>,
     encoding: Option<&'static Encoding>,
     /// The length of the byte-order mark, or `None` if the file must be unpacked to be read.
     plain_start: Option<u64>,
+}
+
+impl Storage {
+    fn of(file: &File, encoding: Option<&'static Encoding>) -> Result<Self> {
+        let mut magic = Vec::new();
+        file.take(Compression::MAGIC_BYTES).read_to_end(&mut magic)?;
+        let (bom_encoding, start) = Encoding::for_bom(&magic).unzip();
+        let compression = Compression::of(&magic);
+        let is_plain = compression.is_none()
+            && bom_encoding.or(encoding).is_none_or(|encoding| encoding == UTF_8);
+        Ok(Self {
+            compression,
+            encoding,
+            plain_start: is_plain.then_some(start.unwrap_or(0) as u64),
+        })
+    }
 }
 
 impl Segment {
@@ -84,13 +100,7 @@ impl Segment {
         head_cache: &HeadCache,
     ) -> Result<Self> {
         let file = File::open(path).map_err(|error| io_error(error, path))?;
-        let (metadata, mut magic) = (file.metadata()?, Vec::new());
-        (&file).take(Compression::MAGIC_BYTES).read_to_end(&mut magic)?;
-        let (bom_encoding, start) = Encoding::for_bom(&magic).unzip();
-        let compression = Compression::of(&magic);
-        let is_plain = compression.is_none()
-            && bom_encoding.or(encoding).is_none_or(|encoding| encoding == UTF_8);
-        let plain_start = is_plain.then_some(start.unwrap_or(0) as u64);
+        let metadata = file.metadata()?;
         let mut segment = Self {
             path: path.to_owned(),
             size: metadata.len(),
@@ -106,17 +116,25 @@ impl Segment {
             zone_notice: None,
             lead: Vec::new(),
             is_blank: true,
-            storage: Storage { compression, encoding, plain_start },
+            storage: Storage::default(),
             file: Arc::new(file),
         };
-        let cached = lock(&head_cache.0).get(&segment.version).cloned();
-        let head = cached.map_or_else(|| segment.read_head(format), Ok)?;
-        if compression.is_some() {
+        let head;
+        let cached = lock(&head_cache.0).get(&segment.version.file).cloned();
+        if let Some((_, storage, own)) = cached.filter(|(version, ..)| *version == segment.version)
+        {
+            (segment.storage, head) = (storage, own);
+        } else {
+            segment.storage = Storage::of(&segment.file, encoding)?;
+            head = segment.read_head(format)?;
             let mut heads = lock(&head_cache.0);
             if heads.len() >= MAX_CACHED_HEADS {
                 heads.clear();
             }
-            heads.insert(segment.version, head.clone());
+            if !segment.is_recent {
+                heads
+                    .insert(segment.version.file, (segment.version, segment.storage, head.clone()));
+            }
         }
         segment.identity = segment.version.file ^ head.first_line.unwrap_or(0);
         segment.is_blank = head.first_line.is_none();

@@ -88,7 +88,7 @@ impl Stream {
     pub(super) fn watch(&self, watch: &Watch) {
         watch_path(watch, &self.folder);
         self.folder.canonicalize().iter().for_each(|folder| watch_names(watch, folder));
-        self.paths(&[]).iter().flatten().for_each(|path| watch_open_file(watch, path));
+        self.paths(&[]).iter().flatten().for_each(|(path, _)| watch_open_file(watch, path));
     }
 
     /// Whether the canonical `path` is one of this stream's files.
@@ -97,21 +97,28 @@ impl Stream {
             && self.folder.canonicalize().ok().as_deref() == path.parent()
     }
 
-    /// The stream's file paths, or "not found" if there are none. Skips links to the files of
-    /// `forbidden` streams, unless the config names the link itself.
-    pub(super) fn paths(&self, forbidden: &[Arc<Self>]) -> Result<Vec<PathBuf>> {
+    /// The stream's file paths, each with its canonical form unless that is denied, or "not found" if
+    /// there are none. Skips links to the files of `forbidden` streams, unless the config names the
+    /// link itself.
+    pub(super) fn paths(&self, forbidden: &[Arc<Self>]) -> Result<Vec<(PathBuf, Option<PathBuf>)>> {
         let unreadable = |error| missing_root(io_error(error, &self.folder));
-        let mut paths = Vec::new();
+        let (mut paths, real_folder) = (Vec::new(), self.folder.canonicalize());
         for entry in self.folder.read_dir().map_err(unreadable)? {
-            let (name, path) =
-                entry.map(|entry| (entry.file_name(), entry.path())).map_err(unreadable)?;
+            let entry = entry.map_err(unreadable)?;
+            let (name, path) = (entry.file_name(), entry.path());
             if !self.names.is_match(&name) || is_secret_file(&path) {
                 continue;
             }
-            let real = match path.canonicalize() {
+            // Resolving a path takes a system call for each folder in it, and only a link needs that.
+            let is_regular = entry.metadata().is_ok_and(|metadata| metadata.is_file());
+            let real = match &real_folder {
+                Ok(folder) if is_regular => Ok(folder.join(&name)),
+                _ => path.canonicalize(),
+            };
+            let real = match real {
                 Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
                     // Keep the path, so that `open` adds a notice that the file is left out.
-                    paths.push(path);
+                    paths.push((path, None));
                     continue;
                 }
                 Err(_) => continue,
@@ -120,12 +127,12 @@ impl Stream {
             let is_forbidden = name != *self.pattern
                 && forbidden.iter().any(|other| other.contains_file(&real))
                 && !self.contains_file(&real);
-            if real.is_file()
+            if (is_regular || real.is_file())
                 && !is_secret_file(&real)
                 && !self.own_files.contains(&real)
                 && !is_forbidden
             {
-                paths.push(path);
+                paths.push((path, Some(real)));
             }
         }
         let pattern = self.folder.join(&self.pattern);
@@ -147,21 +154,18 @@ impl Stream {
         cancel: &Cancel,
     ) -> Result<Vec<Segment>> {
         let (mut paths, mut segments) = (self.paths(forbidden)?, Vec::new());
-        paths.sort_by_cached_key(|path| rotation_order(path));
+        paths.sort_by_cached_key(|(path, _)| rotation_order(path));
         let mut seen = std::collections::HashSet::new();
-        for path in &paths {
+        for (path, real) in &paths {
             cancel.check()?;
             let extension = path.extension().unwrap_or_default().to_string_lossy();
+            let name = path.file_name().unwrap_or_default().display();
+            let is_listed = |wanted: PathBuf| paths.iter().any(|(own, _)| *own == wanted);
             // A file appears twice while it is being compressed, or if a link points to it.
-            let (real, name) =
-                (path.canonicalize(), path.file_name().unwrap_or_default().display());
-            let is_denied = real
-                .as_ref()
-                .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied);
             let is_duplicate = (Compression::EXTENSIONS.contains(&&*extension)
-                && paths.contains(&path.with_extension("")))
-                || !seen.insert(real.ok());
-            if is_denied {
+                && is_listed(path.with_extension("")))
+                || !seen.insert(real);
+            if real.is_none() {
                 notices.push(format!("{name} is left out: the server may not follow that link."));
             } else if UNSUPPORTED_EXTENSIONS.contains(&&*extension) {
                 notices

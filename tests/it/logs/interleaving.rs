@@ -201,3 +201,24 @@ fn a_quiet_file_may_grow_between_parts() {
     let rest = session.parts(&next_uri(&first).unwrap()).concat();
     assert_eq!((first[0]["text"].as_str().unwrap().to_owned() + &rest).lines().count(), 202);
 }
+
+#[test]
+fn filtered_parts_join_while_the_log_grows_but_not_after_an_edit() {
+    let entry = |second| line(second, ["INFO sent", "WARN slow"][second as usize % 2]);
+    let (all, kept) = ((0..24_000).map(entry), (1..24_000).step_by(2).map(entry));
+    let (all, kept) = (String::from_iter(all), String::from_iter(kept));
+    let files = [("logs/api.log", all.trim_end()), ("logs/web.log", &line(0, "INFO web"))];
+    let scratch = Scratch::with(&format!("limits.read = '100 KiB'\n{TWO}"), &files);
+    let mut session = scratch.serve();
+    let uri = "logs:///*?level=warn";
+    assert!(session.parts(uri).concat() == kept.trim_end());
+
+    let first = session.read(uri);
+    let (start, next) = (first[0]["text"].as_str().unwrap(), next_uri(&first).unwrap());
+    scratch.append("logs/web.log", &line(1, "INFO web"));
+    assert!(start.to_owned() + &session.parts(&next).concat() == kept.trim_end());
+
+    // The file keeps its size and its first line.
+    scratch.write("logs/api.log", all.trim_end().replacen("slow", "late", 1));
+    assert_has(session.refusal(&next), "changed");
+}

@@ -78,13 +78,17 @@ class Endpoint:
             raise ServerError(self.name, f"acknowledged {method} with {first}")
         return messages
 
+    def initialize(self, connection: HTTPConnection | None = None) -> str:
+        """Opens a session, and returns its id."""
+        handshake = self._call(connection or self._connect(), {}, "initialize", INITIALIZE)
+        return handshake.headers["mcp-session-id"]
+
     def subscribe(self, uri: str) -> Messages:
-        """Opens a session with `initialize`, subscribes, and returns the session's stream."""
+        """Opens a session, subscribes, and returns the session's stream."""
         connection = self._connect()
-        handshake = self._call(connection, {}, "initialize", INITIALIZE)
         headers = {
             "mcp-protocol-version": str(INITIALIZE["protocolVersion"]),
-            "mcp-session-id": handshake.headers["mcp-session-id"],
+            "mcp-session-id": self.initialize(connection),
         }
         self._post(connection, headers, {"method": "notifications/initialized"}).read()
         self._call(connection, headers, "resources/subscribe", {"uri": uri})

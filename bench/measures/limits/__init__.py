@@ -9,6 +9,7 @@ from bench.measures.limits import (
     archives,
     callers,
     content,
+    costly,
     mounted,
     over_http,
     sites,
@@ -37,6 +38,7 @@ AREAS = [
     upstream,
     sites,
     mounted,
+    costly,
 ]
 CASES: list[Case] = [case for area in AREAS for case in area.CASES]
 # The reasons why a limit is not tried, each with its limits.
@@ -48,21 +50,18 @@ NOT_TRIED = {
     "It sizes a cache, a batch or a sample, so no answer names it": (
         "`cache` and the other caches, temporary files, failed conversions, completion candidates, "
         "a map's definitions of one file, the members of a `deepObject`, page headers and footers, "
-        "wrappers of a log line, a site's address, `robots.txt`, a masked secret, subscriptions at "
+        "wrappers of a log line, a site's address, `robots.txt`, subscriptions at "
         "an `mcp` source, the files and time of a page of `skills/list`, the time of the overview, "
         "requests for embeddings, and the line that ends an `mcp` source's child"
     ),
-    "Reaching it takes more memory than this run allows, or gibibytes of disk": (
-        "10,000 sessions, 4 GiB of decompressed log, the memory of a conversion, 512 MiB in an "
-        "Office file or in Parquet pages, 1 GiB of a site, and 200,000 resources for a glob"
+    "Reaching it takes gibibytes of real data": (
+        "512 MiB in Parquet pages, 1 GiB of a site, and 200,000 resources for a glob"
     ),
     "It is a wait of half a minute or more": (
         "a `Crawl-delay`, the start of a `command`, a `--remote` server, and a batch of embeddings"
     ),
     "The limit on steps comes first, unless the machine is busy": "the time of parsing code",
-    "It needs a host that never answers, or the machine's metadata service": (
-        "the waits for a connection to an API or a database, and for EC2's credentials"
-    ),
+    "It needs the machine's metadata service": "the wait for EC2's credentials",
     "It needs a cluster, which `scripts/test` and `shared` have": (
         "the text, estimates, groups and fields of OpenSearch, the shared index, and "
         "`resourcery index`"
@@ -79,6 +78,7 @@ def capped(server: Server) -> Server:
 def attempt(case: Case, server: Server, folder: Path) -> Outcome:
     """A crash or a hang fails this case only, so that the other cases still run."""
     folder.mkdir()
+    server = capped(server) if case.is_capped else server
     try:
         return case.attempt(with_cache_folder(server, folder / ".cache"), folder)
     except ServerError as error:
@@ -92,7 +92,7 @@ def is_named(case: Case, outcome: Outcome) -> bool:
 
 
 def measure(servers: Servers, folder: Path) -> Result:
-    server = capped(with_config_file(servers.ours))
+    server = with_config_file(servers.ours)
     tried = [(case, attempt(case, server, folder / str(n))) for n, case in enumerate(CASES)]
 
     unnamed = [case.limit for case, outcome in tried if not is_named(case, outcome)]
@@ -107,8 +107,9 @@ def measure(servers: Servers, folder: Path) -> Result:
     return Result(
         title="Just past each limit",
         method=(
-            f"A fresh process for each, with {mebibytes(MEMORY_CAP)} of memory and "
-            f"{TIMEOUT_SECONDS} s. Other services are mocks on loopback. Where the limit is "
+            f"A fresh process for each, with {TIMEOUT_SECONDS} s and, unless reaching the limit "
+            f"takes more, {mebibytes(MEMORY_CAP)} of memory. "
+            "Other services are mocks on loopback. Where the limit is "
             f"a time, the target counts only the seconds beyond it, as it does for a limit "
             f"that takes long work to reach. Not tried:\n{untried}"
         ),

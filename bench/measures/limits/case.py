@@ -38,6 +38,7 @@ class Case:
     expected: str  # text that the answer must contain
     attempt: Attempt
     wait: float = 0  # the seconds that the limit itself allows, or that reaching it may take
+    is_capped: bool = True  # false if reaching the limit takes more memory than the cap
 
 
 def write(folder: Path, config: str, files: Files | None = None) -> None:

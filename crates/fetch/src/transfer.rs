@@ -231,11 +231,11 @@ fn connection_error(url: &Url, error: reqwest::Error) -> Error {
     let error = error.without_url();
     let causes =
         std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    Error::unreachable(format!(
-        "{} cannot be reached: {}",
-        host(url),
-        causes.last().unwrap_or(&error)
-    ))
+    let cause = match error.is_connect() && error.is_timeout() {
+        true => format!("no connection in {CONNECT_TIMEOUT:?}"),
+        false => causes.last().unwrap_or(&error).to_string(),
+    };
+    Error::unreachable(format!("{} cannot be reached: {cause}", host(url)))
 }
 
 fn timeout_error(url: &Url, what: &str) -> Error {

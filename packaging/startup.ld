@@ -25,6 +25,7 @@ SECTIONS { .text.start : {
 .text*._ZN11core_detect5cache21detect_and_initialize17h*
 .text*._ZN11encoding_rs8Encoding27decode_without_bom_handling17h*
 .text*._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$6extend17h*
+.text*._ZN124_$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$14handle_request17h*
 .text*._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref17h*
 .text*._ZN127_$LT$resourcery_server..stdio..LineTransport$u20$as$u20$rmcp..transport..Transport$LT$rmcp..service..server..RoleServer$GT$$GT$4send17h*
 .text*._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$5parse17h*
@@ -176,6 +177,7 @@ SECTIONS { .text.start : {
 .text*._ZN17resourcery_server5tools11definitions17h*
 .text*._ZN17resourcery_server6server6Server3new17h*
 .text*._ZN17resourcery_server6server6Server6record17h*
+.text*._ZN17resourcery_server7handler13reject_cursor17h*
 .text*._ZN17resourcery_server7handler7Session12instructions17h*
 .text*._ZN17resourcery_server7handler7Session6narrow17h*
 .text*._ZN17resourcery_server7prompts13ChangeWatcher3new17h*
@@ -227,7 +229,6 @@ SECTIONS { .text.start : {
 .text*._ZN3url25path_to_file_url_segments17h*
 .text*._ZN4core3ptr25swap_nonoverlapping_bytes26swap_nonoverlapping_chunks17h*
 .text*._ZN4core4hash11BuildHasher8hash_one17h*
-.text*._ZN4core4iter6traits8iterator8Iterator5eq_by17h*
 .text*._ZN4core5slice4sort6stable14driftsort_main17h*
 .text*._ZN4core5slice4sort6stable9quicksort9quicksort17h*
 .text*._ZN4jiff3fmt8temporal7printer15DateTimePrinter15print_timestamp17h*
@@ -383,7 +384,6 @@ SECTIONS { .text.start : {
 .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$6finish17h*
 .text*._ZN97_$LT$regex_syntax..hir..translate..TranslatorI$u20$as$u20$regex_syntax..ast..visitor..Visitor$GT$9visit_pre17h*
 .text*._ZN97_$LT$tokio_util..sync..cancellation_token..CancellationToken$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
-.text*._ZN98_$LT$core..iter..adapters..rev..Rev$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold17h*
 .text*._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
 .text*._ZN9crc32fast11specialized9pclmulqdq5State15detect_uncached17h*
 .text*._ZN9crc32fast11specialized9pclmulqdq9calculate17h*
@@ -467,6 +467,7 @@ SECTIONS { .text.start : {
 .text*.mi_free_batch_miss
 .text*.mi_free_block_mt_batch
 .text*.mi_free_block_mt_batch_init
+.text*.mi_free_generic_local
 .text*.mi_free_small_nonnull
 .text*.mi_heap_main
 .text*.mi_heap_main_init
@@ -516,12 +517,15 @@ SECTIONS { .text.start : {
 .text*._ZN12aho_corasick3nfa13noncontiguous3NFA12copy_matches17h*
 .text*._ZN12aho_corasick3nfa13noncontiguous3NFA15init_full_state17h*
 .text*._ZN12aho_corasick3nfa13noncontiguous9QueuedSet6insert17h*
-.text*._ZN12aho_corasick6packed5teddy7builder6x86_6422FatAVX2$LT$3_usize$GT$13new_unchecked17h*
-.text*._ZN12aho_corasick6packed5teddy7builder6x86_6422FatAVX2$LT$3_usize$GT$3new17h*
+.text*._ZN12aho_corasick6packed5teddy7builder6x86_6422FatAVX2$LT$4_usize$GT$13new_unchecked17h*
+.text*._ZN12aho_corasick6packed5teddy7builder6x86_6422FatAVX2$LT$4_usize$GT$3new17h*
+.text*._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$3_usize$GT$13new_unchecked17h*
+.text*._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$3_usize$GT$3new17h*
 .text*._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$13new_unchecked17h*
 .text*._ZN12aho_corasick6packed5teddy7builder6x86_6423SlimAVX2$LT$4_usize$GT$3new17h*
 .text*._ZN12aho_corasick6packed5teddy7generic14Teddy$LT$_$GT$3new17h*
-.text*._ZN136_$LT$aho_corasick..packed..teddy..builder..x86_64..FatAVX2$LT$3_usize$GT$$u20$as$u20$aho_corasick..packed..teddy..builder..SearcherT$GT$4find17h*
+.text*._ZN136_$LT$aho_corasick..packed..teddy..builder..x86_64..FatAVX2$LT$4_usize$GT$$u20$as$u20$aho_corasick..packed..teddy..builder..SearcherT$GT$4find17h*
+.text*._ZN137_$LT$aho_corasick..packed..teddy..builder..x86_64..SlimAVX2$LT$3_usize$GT$$u20$as$u20$aho_corasick..packed..teddy..builder..SearcherT$GT$4find17h*
 .text*._ZN137_$LT$aho_corasick..packed..teddy..builder..x86_64..SlimAVX2$LT$4_usize$GT$$u20$as$u20$aho_corasick..packed..teddy..builder..SearcherT$GT$4find17h*
 .text*._ZN4core3ptr64drop_in_place$LT$aho_corasick..nfa..noncontiguous..QueuedSet$GT$17h*
 .text*._ZN4core5slice4sort6stable5drift4sort17h*
@@ -802,7 +806,6 @@ SECTIONS { .text.start : {
 .text*._ZN3std2io5error14repr_bitpacked11decode_repr17h*
 .text*._ZN3std4sync4mpmc4list16Channel$LT$T$GT$4recv28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN4core10intrinsics25typed_swap_nonoverlapping17h*
-.text*._ZN4core3cmp5impls69_$LT$impl$u20$core..cmp..PartialEq$LT$$RF$B$GT$$u20$for$u20$$RF$A$GT$2eq17h*
 .text*._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
 .text*._ZN4core3ops8function6FnOnce9call_once17h*
 .text*._ZN4core3ptr100drop_in_place$LT$alloc..vec..Vec$LT$inotify..events..Event$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
@@ -850,7 +853,6 @@ SECTIONS { .text.start : {
 .text*._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$3get17h*
 .text*._ZN9hashbrown3raw13RawTableInner22fallible_with_capacity17h*
 .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash28_$u7b$$u7b$closure$u7d$$u7d$17h*
-.text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$25find_or_find_insert_index28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$4find17h*
 )
 *.notify_types.*-cgu*(
@@ -1190,6 +1192,7 @@ SECTIONS { .text.start : {
 .text*._ZN15resourcery_core7secrets12MaskedString8count_in17h*
 .text*._ZN15resourcery_core7secrets4text9is_listed17h*
 .text*._ZN15resourcery_core7secrets6Masker4find17h*
+.text*._ZN15resourcery_core7secrets6finder6Finder3new28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN15resourcery_core7secrets6merged17h*
 .text*._ZN15resourcery_core7secrets6notice17h*
 .text*._ZN15resourcery_core7secrets6shapes4find17h*
@@ -1352,7 +1355,6 @@ SECTIONS { .text.start : {
 .text*._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
 .text*._ZN11escape_simd4simd4avx213format_string17h*
 .text*._ZN123_$LT$serde_json..map..Map$LT$alloc..string..String$C$serde_json..value..Value$GT$$u20$as$u20$serde_core..ser..Serialize$GT$9serialize17h*
-.text*._ZN124_$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$14handle_request28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN127_$LT$resourcery_server..stdio..LineTransport$u20$as$u20$rmcp..transport..Transport$LT$rmcp..service..server..RoleServer$GT$$GT$4send28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN127_$LT$resourcery_server..stdio..LineTransport$u20$as$u20$rmcp..transport..Transport$LT$rmcp..service..server..RoleServer$GT$$GT$7receive28_$u7b$$u7b$closure$u7d$$u7d$17h*
 .text*._ZN12futures_util6stream17futures_unordered27FuturesUnordered$LT$Fut$GT$3new17h*
@@ -1402,11 +1404,12 @@ SECTIONS { .text.start : {
 .text*._ZN4core3ptr104drop_in_place$LT$$LP$resourcery_core..catalog..lister..Key$C$resourcery_core..resource..Resource$RP$$GT$17h*
 .text*._ZN4core3ptr107drop_in_place$LT$core..result..Result$LT$rmcp..model..ClientNotification$C$serde_json..error..Error$GT$$GT$17h*
 .text*._ZN4core3ptr110drop_in_place$LT$core..result..Result$LT$resourcery_server..codec..Envelope$C$serde_json..error..Error$GT$$GT$17h*
+.text*._ZN4core3ptr116drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$$GT$17h*
+.text*._ZN4core3ptr128drop_in_place$LT$core..option..Option$LT$rmcp..model..serde_impl..WithMeta$LT$rmcp..model..ReadResourceRequestParams$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr1390drop_in_place$LT$$LP$tokio..sync..mpsc..bounded..Receiver$LT$rmcp..model..JsonRpcMessage$LT$rmcp..model..ServerRequest$C$rmcp..model..ServerResult$C$rmcp..model..ServerNotification$GT$$GT$..recv..$u7b$$u7b$closure$u7d$$u7d$$C$$LT$resourcery_server..stdio..LineTransport$u20$as$u20$rmcp..transport..Transport$LT$rmcp..service..server..RoleServer$GT$$GT$..receive..$u7b$$u7b$closure$u7d$$u7d$$C$tokio..sync..mpsc..bounded..Receiver$LT$rmcp..service..PeerSinkMessage$LT$rmcp..service..server..RoleServer$GT$$GT$..recv..$u7b$$u7b$closure$u7d$$u7d$$C$tokio..task..join_set..JoinSet$LT$rmcp..service..serve_inner..$u7b$$u7b$closure$u7d$$u7d$..SendTaskResult$GT$..join_next..$u7b$$u7b$closure$u7d$$u7d$$C$futures_util..stream..stream..next..Next$LT$futures_util..stream..futures_unordered..FuturesUnordered$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$rmcp..service..serve_inner..$u7b$$u7b$closure$u7d$$u7d$..SendTaskResult$u2b$core..marker..Send$GT$$GT$$GT$$GT$$C$tokio..task..join_set..JoinSet$LT$$LP$$RP$$GT$..join_next..$u7b$$u7b$closure$u7d$$u7d$$C$tokio_util..sync..cancellation_token..WaitForCancellationFuture$C$rmcp..service..serve_inner$LT$rmcp..service..server..RoleServer$C$resourcery_server..stdio..SubscribeFirst$C$resourcery_server..stdio..LineTransport$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$17h*
 .text*._ZN4core3ptr144drop_in_place$LT$rmcp..model..JsonRpcMessage$LT$rmcp..model..ClientRequest$C$rmcp..model..ClientResult$C$rmcp..model..ClientNotification$GT$$GT$17h*
 .text*._ZN4core3ptr144drop_in_place$LT$rmcp..model..JsonRpcMessage$LT$rmcp..model..ServerRequest$C$rmcp..model..ServerResult$C$rmcp..model..ServerNotification$GT$$GT$17h*
 .text*._ZN4core3ptr145drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$serde_core..private..content..Content$C$serde_core..private..content..Content$RP$$GT$$GT$17h*
-.text*._ZN4core3ptr153drop_in_place$LT$$LT$resourcery_server..handler..Session$u20$as$u20$rmcp..handler..server..ServerHandler$GT$..list_tools..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr155drop_in_place$LT$$LT$resourcery_server..handler..Session$u20$as$u20$rmcp..handler..server..ServerHandler$GT$..list_prompts..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr156drop_in_place$LT$$LT$resourcery_server..handler..Session$u20$as$u20$rmcp..handler..server..ServerHandler$GT$..read_resource..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr157drop_in_place$LT$$LT$resourcery_server..handler..Session$u20$as$u20$rmcp..handler..server..ServerHandler$GT$..list_resources..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -1448,12 +1451,12 @@ SECTIONS { .text.start : {
 .text*._ZN4core3ptr292drop_in_place$LT$tokio..time..timeout..Timeout$LT$futures_util..future..future..catch_unwind..CatchUnwind$LT$core..panic..unwind_safe..AssertUnwindSafe$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$resourcery_core..source..info..Root..describe..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr293drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..task..task_local..TaskLocalFuture$LT$resourcery_core..owner..Scope$C$resourcery_server..live..watcher..Watchers..run..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr313drop_in_place$LT$$u5b$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$resourcery_core..source..entry..Entry$GT$$C$resourcery_core..catalog..lister..Lister..entries..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$17h*
-.text*._ZN4core3ptr324drop_in_place$LT$core..option..Option$LT$tokio..task..task_local..TaskLocalFuture$LT$core..option..Option$LT$rmcp..model..ProtocolVersion$GT$$C$$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$..handle_request..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr349drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$resourcery_core..catalog..resolver..discovery..$LT$impl$u20$resourcery_core..catalog..resolver..Resolver$GT$..discover_all..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$LT$i32$GT$$GT$$u5d$$GT$$GT$$GT$17h*
-.text*._ZN4core3ptr374drop_in_place$LT$tokio..task..task_local..TaskLocalFuture$LT$rmcp..model..NumberOrString$C$tokio..task..task_local..TaskLocalFuture$LT$core..option..Option$LT$rmcp..model..ProtocolVersion$GT$$C$$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$..handle_request..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
+.text*._ZN4core3ptr371drop_in_place$LT$core..option..Option$LT$tokio..task..task_local..TaskLocalFuture$LT$core..option..Option$LT$rmcp..model..ProtocolVersion$GT$$C$core..pin..Pin$LT$alloc..boxed..Box$LT$$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$..handle_request..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr383drop_in_place$LT$tokio..time..timeout..Timeout$LT$futures_util..future..future..catch_unwind..CatchUnwind$LT$core..panic..unwind_safe..AssertUnwindSafe$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$resourcery_core..catalog..lister..Lister..entries..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr388drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$resourcery_core..source..entry..Entry$GT$$C$resourcery_core..catalog..lister..Lister..entries..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr388drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tracing..instrument..Instrumented$LT$rmcp..service..serve_inner$LT$rmcp..service..server..RoleServer$C$resourcery_server..stdio..SubscribeFirst$C$resourcery_server..stdio..LineTransport$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..current_thread..Handle$GT$$GT$$GT$17h*
+.text*._ZN4core3ptr421drop_in_place$LT$tokio..task..task_local..TaskLocalFuture$LT$rmcp..model..NumberOrString$C$tokio..task..task_local..TaskLocalFuture$LT$core..option..Option$LT$rmcp..model..ProtocolVersion$GT$$C$core..pin..Pin$LT$alloc..boxed..Box$LT$$LT$resourcery_server..stdio..SubscribeFirst$u20$as$u20$rmcp..service..Service$LT$rmcp..service..server..RoleServer$GT$$GT$..handle_request..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$GT$$GT$17h*
 .text*._ZN4core3ptr44drop_in_place$LT$rmcp..model..tool..Tool$GT$17h*
 .text*._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$17h*
 .text*._ZN4core3ptr46drop_in_place$LT$resourcery_core..uri..Uri$GT$17h*
@@ -1495,14 +1498,12 @@ SECTIONS { .text.start : {
 .text*._ZN4core3ptr90drop_in_place$LT$resourcery_core..fair..FairPool..acquire..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr91drop_in_place$LT$rmcp..service..RequestContext$LT$rmcp..service..server..RoleServer$GT$$GT$17h*
 .text*._ZN4core3ptr93drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$tokio..time..sleep..Sleep$GT$$GT$$GT$17h*
-.text*._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
 .text*._ZN4core3ptr94drop_in_place$LT$resourcery_core..catalog..Catalog..read_part..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr95drop_in_place$LT$resourcery_core..change..Subject..fingerprint..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr96drop_in_place$LT$resourcery_core..catalog..lister..Lister..head..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr96drop_in_place$LT$resourcery_core..catalog..lister..Lister..page..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr96drop_in_place$LT$resourcery_server..live..watcher..State..ready..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr97drop_in_place$LT$resourcery_server..live..watcher..Watchers..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-.text*._ZN4core3ptr98drop_in_place$LT$indexmap..inner..Core$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
 .text*._ZN4core3ptr99drop_in_place$LT$core..option..Option$LT$resourcery_core..pager..continuation..Continuation$GT$$GT$17h*
 .text*._ZN4core3ptr99drop_in_place$LT$resourcery_core..catalog..lister..Lister..page_of..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
 .text*._ZN4core3ptr99drop_in_place$LT$resourcery_core..catalog..skills..Skills..is_file..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*

@@ -7,7 +7,6 @@
 use std::mem::take;
 use std::sync::OnceLock;
 
-use futures::FutureExt;
 use http::StatusCode;
 use http::header::ORIGIN;
 use http::request::Parts;
@@ -93,14 +92,10 @@ impl Direct {
         let mut context = RequestContext::new(id.clone(), peer.clone());
         context.meta = take(request.get_meta_mut());
         context.extensions.insert(head);
+        // On its own task, the handler lives to record a request whose client has left.
         let session = session();
-        let mut work = Box::pin(async move { session.handle_request(request, context).await });
-        let outcome = match work.as_mut().now_or_never() {
-            Some(outcome) => Ok(outcome),
-            // On its own task, the handler lives to record a request whose client has left.
-            None => tokio::spawn(work).await,
-        };
-        let message = match outcome {
+        let task = tokio::spawn(async move { session.handle_request(request, context).await });
+        let message = match task.await {
             Ok(Ok(result)) => JsonRpcMessage::response(result, id),
             Ok(Err(error)) => JsonRpcMessage::error(error, Some(id)),
             Err(error) => return plain(StatusCode::INTERNAL_SERVER_ERROR, format!("{error}\n")),

@@ -218,6 +218,10 @@ export const content = (page) => page.locator("#content");
 /** Waits until the content has this text. */
 export const shows = (page, text) => content(page).getByText(text).first().waitFor();
 
+/** The page's hidden title is a heading too, and often has the same words. */
+export const hasHeading = (page, name) =>
+  content(page).getByRole("heading", { name }).first().waitFor();
+
 export const treeItem = (page, name) => page.getByRole("treeitem", { name, exact: true });
 
 export const isLive = (page) => page.getByRole("button", { name: "Live" }).waitFor();

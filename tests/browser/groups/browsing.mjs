@@ -3,6 +3,7 @@ import { after, before, describe, test } from "node:test";
 import {
   content,
   fragmentOf,
+  hasHeading,
   open,
   Server,
   SHOP,
@@ -58,7 +59,7 @@ describe("browsing", () => {
     await shows(page, "Nothing found");
     await page.goBack();
     await content(page).getByRole("link", { name: "assets/brewing-guide.pdf" }).first().click();
-    await page.getByRole("heading", { name: "Times" }).waitFor();
+    await hasHeading(page, "Times");
   });
 
   test("a search that finds nothing while the index is built repeats by itself", async (t) => {
@@ -117,7 +118,7 @@ describe("browsing", () => {
     await press("t", "ArrowRight");
     await treeItem(page, "README.md").waitFor();
     await press("ArrowRight", "ArrowLeft", ...Array(5).fill("ArrowDown"), "Enter");
-    await page.getByRole("heading", { name: "Tea Shop" }).waitFor();
+    await hasHeading(page, "Tea Shop");
     const active = await page.getByRole("tree").getAttribute("aria-activedescendant");
     assert.equal(await page.locator(`#${active}`).innerText(), "README.md");
 
@@ -155,7 +156,7 @@ describe("browsing", () => {
   test("errors say what to do", async (t) => {
     const page = await open(t, shop, "docs://shiping");
     await page.getByRole("alert").getByRole("link", { name: "docs://shipping" }).click();
-    await page.getByRole("heading", { name: "Shipping" }).waitFor();
+    await hasHeading(page, "Shipping");
     await visit(page, "docs://shipping?colour=red");
     await shows(page, "known: lines, tail");
     await visit(page, "nonsense");

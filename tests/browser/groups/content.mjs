@@ -9,6 +9,7 @@ import {
   downloads,
   FILES_CONFIG,
   fragmentOf,
+  hasHeading,
   hasRows,
   link,
   open,
@@ -74,7 +75,7 @@ from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
 
   test("Markdown is rendered, with its own images and links", async (t) => {
     const page = await open(t, server, "files:///docs/guide.md");
-    await page.getByRole("heading", { name: "Guide" }).waitFor();
+    await hasHeading(page, "Guide");
     await shows(page, "Tea & biscuits");
     await page.getByRole("cell", { name: "Sencha" }).waitFor();
     await content(page).locator(".t-keyword", { hasText: "fn" }).waitFor();
@@ -116,7 +117,7 @@ from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
     await visit(page, "files:///tone.wav");
     await page.waitForFunction(() => document.querySelector("audio")?.duration === 1);
     await visit(page, "files:///guide.pdf");
-    await page.getByRole("heading", { name: "Brewing guide" }).waitFor();
+    await hasHeading(page, "Brewing guide");
     await visit(page, "files:///blob.bin");
     await link(page, "Download 4 B").click();
     await becomes(downloads, [[0, 1, 2, 255]]);
@@ -124,7 +125,7 @@ from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
 
   test("each member of a bundle shows as its own type", async (t) => {
     const page = await open(t, server, "context://both");
-    await page.getByRole("heading", { name: "Guide", exact: true }).waitFor();
+    await hasHeading(page, "Guide");
     await shows(page, "price: 1.50");
   });
 
@@ -138,7 +139,7 @@ from = ["files:///guide.pdf", "files:///stock.xlsx", "files:///people.csv"]\n`,
 
   test("a PDF over the limit for blobs has a preview", async (t) => {
     const page = await open(t, server, "files:///large.pdf");
-    await page.getByRole("heading", { name: "Brewing guide" }).waitFor();
+    await hasHeading(page, "Brewing guide");
   });
 
   test("an archive is a folder, and a compressed file is what it holds", async (t) => {

@@ -6,6 +6,7 @@ import {
   becomes,
   button,
   content,
+  hasHeading,
   hasUri,
   isInView,
   link,
@@ -122,7 +123,7 @@ describe("places", () => {
     await visit(page, "files:///");
     await shows(page, "wrapped.txt");
     await visit(page, "/README.md");
-    await page.getByRole("heading", { name: "Read me" }).waitFor();
+    await hasHeading(page, "Read me");
   });
 
   for (const width of [400, 1200]) {

@@ -9,6 +9,7 @@ import {
   button,
   content,
   FILES_CONFIG,
+  hasHeading,
   hasRows,
   hasUri,
   link,
@@ -86,7 +87,7 @@ describe("tables", () => {
     await link(page, "Teas").click();
     await hasRows(page, [["tea"], ["Assam"]]);
     await visit(page, "files:///values.xlsx?as=text");
-    await page.getByRole("heading", { name: "Sizes" }).waitFor();
+    await hasHeading(page, "Sizes");
     await hasRows(page, rows);
   });
 

@@ -99,7 +99,7 @@ fn tables_and_folders_keep_their_views() {
     let mut session = scratch.serve();
     for (uri, expected) in [
         (
-            "docs:///a.csv?where=price.gt.2&order=price.asc&limit=1&columns=tea",
+            "docs:///a.csv?where=price.gt.2&order=price&limit=1&columns=tea",
             r#"{"tea":"Sencha"}"#,
         ),
         ("docs:///a.csv?columns=tea,sum(price)&as=csv", "tea,sum(price)\nAssam,6\n"),

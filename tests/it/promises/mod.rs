@@ -98,10 +98,7 @@ fn tables_and_folders_keep_their_views() {
     let scratch = Scratch::with(DOCS, &files);
     let mut session = scratch.serve();
     for (uri, expected) in [
-        (
-            "docs:///a.csv?where=price.gt.2&order=price&limit=1&columns=tea",
-            r#"{"tea":"Sencha"}"#,
-        ),
+        ("docs:///a.csv?where=price.gt.2&order=price&limit=1&columns=tea", r#"{"tea":"Sencha"}"#),
         ("docs:///a.csv?columns=tea,sum(price)&as=csv", "tea,sum(price)\nAssam,6\n"),
         ("docs:///a.csv?as=stats", r#"{"name":"tea","type":"text","nulls":0,"distinct":2,"#),
         (r#"query:///?sql=select max(price) as m from "docs:///a.csv""#, r#"[{"m":4}]"#),

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from bench.client import Client, connect
 from bench.process import ServerError
 from bench.servers import Server, with_arguments, with_cache_folder
-from bench.usage import children, cpu_seconds, peak_memory
+from bench.usage import children, cpu_seconds, peak_memory_with_children
 
 # Allowed cost ratios for ten times the size, with a margin for sorting and CPU caches.
 CONSTANT, LINEAR = 3, 15
@@ -23,8 +23,7 @@ class Cost:
 
     @staticmethod
     def so_far(pid: int) -> "Cost":
-        processes = [pid, *children(pid)]
-        return Cost(sum(map(cpu_seconds, processes)), sum(map(peak_memory, processes)))
+        return Cost(sum(map(cpu_seconds, [pid, *children(pid)])), peak_memory_with_children(pid))
 
     def __sub__(self, earlier: "Cost") -> "Cost":
         return Cost(self.seconds - earlier.seconds, max(self.memory - earlier.memory, 0))
